@@ -1,0 +1,3 @@
+from task_shepherd.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""State as text for agents. The wording sits in `wording/`."""

@@ -1,0 +1,80 @@
+"""Entry points, and the one place where a failure becomes a message and an exit code."""
+
+import io
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from task_shepherd.cli import commands
+from task_shepherd.errors import ShepherdError
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from pkgutil import iter_modules
+
+        return sorted(module.name.replace("_", "-") for module in iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
+        if not module.rpartition("commands.")[2].isidentifier() or cmd_name.startswith("_"):
+            return None
+        try:
+            command: click.Command = import_module(module).command
+        except ModuleNotFoundError as error:
+            if error.name != module:
+                raise
+            return None
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="task-shepherd")
+def shepherd() -> None:
+    """Take a coding agent through a long task, one enforced step at a time."""
+
+
+def main(*command: str) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # As an exception, so that child process groups are ended on the way out.
+    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _frame: sys.exit(128 + number))
+    try:
+        shepherd.main([*command, *sys.argv[1:]], prog_name="shepherd")
+    except ShepherdError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Mend that, then repeat the command.", 2)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    from task_shepherd.views.plain import plain
+
+    click.echo(plain(message), err=True)
+    sys.exit(exit_code)
+
+
+def next_step() -> NoReturn:
+    main("next")
+
+
+def finish_step() -> NoReturn:
+    main("finish")
+
+
+def wait_step() -> NoReturn:
+    main("wait")
+
+
+def list_plans() -> NoReturn:
+    main("list")

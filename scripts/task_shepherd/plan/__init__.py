@@ -1,0 +1,1 @@
+"""Plans: find, load, validate, compare and import."""

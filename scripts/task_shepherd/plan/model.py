@@ -1,0 +1,137 @@
+"""A plan's meaning, built from its document: `shepherd.yaml` as normalised JSON data.
+
+The journal stores the document, so this module is on every command's path. It is pure, and
+uses named tuples because they are the cheapest frozen values to define and to build.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+PLAN_FILE = "shepherd.yaml"
+
+PRIMARY = "primary-agent"
+EXECUTOR = "delegated-executor"
+REVIEWER = "reviewer"
+SYNTHESIZER = "synthesizer"
+
+Document = dict[str, Any]
+
+
+class Check(NamedTuple):
+    run: str
+    timeout: float = 600
+    cache: bool = True
+    reruns: int = 0
+
+
+class OnError(NamedTuple):
+    retries: int = 2
+    then: str = "block"
+    hint: str = ""
+
+
+class Budget(NamedTuple):
+    """Cost is in US dollars and times are in seconds. None is no limit."""
+
+    cost: float | None = None
+    tokens: int | None = None
+    time: float | None = None
+    steps: int | None = None
+    step_time: float | None = None
+
+
+class WorktreeSetup(NamedTuple):
+    base: str = ""
+    copy: Sequence[str] = ()
+    setup: Sequence[str] = ()
+
+
+class Segment(NamedTuple):
+    id: str
+    needs: Sequence[str] = ()
+    # False where `needs` is only the default, the segment before: its failure then blocks nothing.
+    names_needs: bool = False
+    kind: str = "work"
+    role: str = PRIMARY
+    title: str = ""
+    instructions: str = ""
+    references: Sequence[str] = ()
+    checks: Sequence[Check] = ()
+    criteria: Sequence[str] = ()
+    read: Sequence[str] = ()
+    write: Sequence[str] | None = None
+    protect: Sequence[str] = ()
+    external: Sequence[str] = ()
+    on_error: OnError = OnError()
+    gate: str = ""
+    agent: str = ""
+    model: str = ""
+    max_rounds: int | None = None
+    # Finished before the plan began, as an imported task may be.
+    imported_done: bool = False
+    # Settings of the segment's kind.
+    options: Mapping[str, Any] = {}
+
+    @property
+    def read_only(self) -> bool:
+        if self.write is None:
+            return self.kind == "work" and self.role == REVIEWER
+        return not self.write
+
+
+class Plan(NamedTuple):
+    segments: Mapping[str, Segment]
+    goal: str = ""
+    context: str = ""
+    workdir: str = ""
+    protect: Sequence[str] = ()
+    checks: Sequence[Check] = ()
+    mode: str = "supervised"
+    preapprove: Sequence[str] = ()
+    worktree: WorktreeSetup | None = None
+    budget: Budget = Budget()
+    notify: str = ""
+    policy_ref: str = ""
+    checkpoint_ref: str = ""
+    # By role; the key "default" serves the roles that are not named.
+    agent: Mapping[str, str] = {}
+    model: Mapping[str, str] = {}
+    # Archived as soon as it is complete.
+    auto_archive: bool = False
+
+    @property
+    def unsupervised(self) -> bool:
+        return self.mode == "unsupervised"
+
+
+class LoadedPlan(NamedTuple):
+    document: Document
+    # The text of `shepherd.yaml` and of each instructions file, by path from the plan directory.
+    files: dict[str, str]
+
+
+def plan_from(document: Document) -> Plan:
+    segments: dict[str, Segment] = {}
+    before: tuple[str, ...] = ()
+    for entry in document["segments"]:
+        segments[entry["id"]] = _segment_from(entry, before)
+        before = (entry["id"],)
+    fields = {**document, "segments": segments, "checks": _checks_from(document)}
+    if "worktree" in document:
+        fields["worktree"] = WorktreeSetup(**document["worktree"])
+    if "budget" in document:
+        fields["budget"] = Budget(**document["budget"])
+    return Plan(**fields)
+
+
+def _segment_from(entry: Document, before: tuple[str, ...]) -> Segment:
+    fields = {"needs": before, "names_needs": "needs" in entry, **entry}
+    if "checks" in entry:
+        fields["checks"] = _checks_from(entry)
+    if "on_error" in entry:
+        fields["on_error"] = OnError(**entry["on_error"])
+    return Segment(**fields)
+
+
+def _checks_from(entry: Document) -> tuple[Check, ...]:
+    return tuple(Check(**check) for check in entry.get("checks", ()))

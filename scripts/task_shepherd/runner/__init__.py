@@ -1,0 +1,1 @@
+"""The one way state changes: lock, replay, decide, append."""
