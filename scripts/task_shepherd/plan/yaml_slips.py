@@ -1,0 +1,54 @@
+"""Slips that stop a YAML parser: name each, and mend it in memory so that the rest is checked."""
+
+import re
+from typing import NamedTuple
+
+from task_shepherd.plan.problems import excerpt
+
+
+class Slip(NamedTuple):
+    line: int
+    message: str
+    # The whole text, with every line where it was.
+    mended: str
+
+
+def find_slip(text: str, starts_at: int, fails_at: int) -> Slip | None:
+    """The known slip behind a parser's error, given as offsets into the text."""
+    if text[starts_at : starts_at + 1] == "*":
+        return _unquoted_glob(text, starts_at)
+    return _tab(text, fails_at)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def quote_glob(glob: str) -> str:
+    return f'{excerpt(glob)} starts with `*`, which YAML reads as an alias. Quote it: "{glob}".'
+
+
+def _unquoted_glob(text: str, offset: int) -> Slip:
+    glob = re.split(r"[\s,\]}]", text[offset : offset + 200])[0]
+    return Slip(line_at(text, offset), quote_glob(glob), f"{text[:offset]}_{text[offset + 1 :]}")
+
+
+def _tab(text: str, offset: int) -> Slip | None:
+    start = text.rfind("\n", 0, offset) + 1
+    before, rest = text[:start], text[start:].lstrip(" \t")
+    if "\t" not in text[start : len(text) - len(rest)]:
+        return None
+    mended = before + " " * _likely_indent(before, rest) + rest
+    return Slip(line_at(text, offset), "indented with a tab. YAML needs spaces.", mended)
+
+
+def _likely_indent(before: str, rest: str) -> int:
+    lines = [line for line in before[-5000:].split("\n") if line.strip()[:1] not in ("", "#")]
+    above = lines[-1] if lines else ""
+    key_column = len(above) - len(above.lstrip(" -"))
+    if above.rstrip().endswith((":", "|", ">")):
+        return key_column + 2
+    if not rest.startswith("- "):
+        return key_column
+    like = "- id:" if rest.startswith("- id:") else "- "
+    return next((line.index("-") for line in lines[::-1] if line.lstrip().startswith(like)), 0)
