@@ -1,0 +1,73 @@
+"""What a run has spent, and whether the budget allows another step."""
+
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Step
+from task_shepherd.engine.state import State
+from task_shepherd.plan.model import REVIEWER, Budget
+
+# The key in `State.settings` of the limits that the user gave as flags.
+SETTING = "budget"
+
+
+class Spent(NamedTuple):
+    """Cost and tokens are the sums of what hosts reported."""
+
+    cost: float
+    tokens: int
+    time: float
+    steps: int
+
+
+def limits(state: State) -> Budget:
+    return state.plan.budget._replace(**state.settings.get(SETTING, {}))
+
+
+def spent(state: State) -> Spent:
+    return Spent(
+        sum(run.cost or 0 for run in state.agent_runs),
+        sum(run.tokens or 0 for run in state.agent_runs),
+        _working_time(state),
+        len(state.attempts) + len(state.tickets),
+    )
+
+
+def refusal(state: State, segment_id: str, step: Step) -> str | None:
+    """Why no agent may start on this step, if a limit is reached."""
+    budget = limits(state)
+    if budget == Budget():
+        return None
+    used = spent(state)
+    if state.run(segment_id).ticket:
+        used = used._replace(steps=used.steps - 1)
+    reviews = 0 if step.role == REVIEWER else _reviews_to_come(state, segment_id)
+    for name, amount in used._asdict().items():
+        limit = getattr(budget, name)
+        kept = reviews * amount / used.steps if used.steps else reviews * (name == "steps")
+        if limit is not None and amount + kept >= limit:
+            room = f", and {kept:.4g} is kept for the reviews to come" if amount < limit else ""
+            return f"The budget for {name} is used up: {round(amount, 2)} of {limit}{room}."
+    return None
+
+
+def _reviews_to_come(state: State, besides: str) -> int:
+    return sum(
+        (segment.role == REVIEWER or segment.kind in ("review", "clarity"))
+        and segment.id != besides
+        and not state.finished(segment.id)
+        for segment in state.plan.segments.values()
+    )
+
+
+def _working_time(state: State) -> float:
+    """Wall time in which anything worked. Waiting for the user or for a restart is free."""
+    spans = [(run.ended_at - run.seconds, run.ended_at) for run in state.agent_runs]
+    for attempt in state.attempts:
+        checking = sum(check.seconds for check in attempt.checks if not check.reused)
+        begun = attempt.closed_at - checking if attempt.ticket.driven else attempt.ticket.begun_at
+        spans.append((begun, attempt.closed_at))
+    total = reached = 0.0
+    for start, end in sorted(spans):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total

@@ -1,0 +1,152 @@
+"""What has happened in a run, as frozen values."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Facts, Step
+
+# File digests by path. An empty digest stands for a file that is not there.
+Files = Mapping[str, str]
+
+
+class CheckRecord(NamedTuple):
+    run: str
+    # passed, failed, timed out or not found
+    outcome: str
+    exit_code: int | None
+    seconds: float
+    # The end of the output, and the whole of it by path from the plan directory.
+    output: str
+    log: str
+    # The content that the check left behind, which is what it is evidence for.
+    tree: str
+    flaky: bool = False
+    reused: bool = False
+    waived: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "passed"
+
+
+class Ticket(NamedTuple):
+    segment: str
+    step: Step
+    attempt: int
+    begun_at: float
+    commit: str = ""
+    # The host's id of the agent that took it, and of the conversation that began it.
+    agent: str = ""
+    session: str = ""
+    # Begun by `shepherd run`.
+    driven: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.step.id}@{self.attempt}"
+
+
+class Attempt(NamedTuple):
+    """A closed ticket."""
+
+    ticket: Ticket
+    closed_at: float
+    # done, refused, error, blocked or suspended
+    outcome: str
+    note: str = ""
+    result: Facts = {}
+    checks: Sequence[CheckRecord] = ()
+    # What the guards refused.
+    violations: Sequence[str] = ()
+    changed: Files = {}
+    # HEAD, and the digest of the tree's content, where the step was guarded or checked.
+    commit: str = ""
+    content: str = ""
+
+
+class Answer(NamedTuple):
+    """The user's answer to an `Ask`, or a command such as `stop` that nothing asked for."""
+
+    verb: str
+    note: str
+    # terminal or relayed
+    via: str
+    at: float
+    reason: str = ""
+    facts: Facts = {}
+    # What the kind's `read_answer` made of it.
+    reading: Facts = {}
+
+
+class Outcome(NamedTuple):
+    """An `Act` that succeeded."""
+
+    name: str
+    args: Facts
+    data: Facts
+    at: float
+
+
+class Reply(NamedTuple):
+    """Words that the segment's next step must be shown."""
+
+    segment: str
+    # user, shepherd or reviewer
+    by: str
+    text: str
+    question: str = ""
+
+
+class Hold(NamedTuple):
+    """Why a segment cannot go on by itself."""
+
+    # failed, blocked, question, declined or action
+    reason: str
+    text: str
+    step: str = ""
+    # The shepherd may try to answer before the user is asked.
+    answerable: bool = False
+
+
+class Note(NamedTuple):
+    id: int
+    text: str
+    # "user", or the ticket that asked to remember it
+    by: str
+
+
+class Workspace(NamedTuple):
+    """A worktree that the runner made."""
+
+    root: str
+    workdir: str
+    branch: str = ""
+    base: str = ""
+    base_ref: str = ""
+
+
+class AgentRun(NamedTuple):
+    """One agent process. Cost and tokens are its own share, and None where unknown."""
+
+    ticket: str
+    segment: str
+    role: str
+    host: str
+    ended_at: float
+    seconds: float
+    session: str = ""
+    model: str = ""
+    cost: float | None = None
+    tokens: int | None = None
+    outcome: str = ""
+    transcript: str = ""
+
+
+class TreeRecord(NamedTuple):
+    """A snapshot, as the difference from its parent snapshot or else from the commit `head`."""
+
+    head: str
+    parent: str
+    files: Files
+    # The ignore rules by directory; None where they are the parent's.
+    rules: Mapping[str, str] | None = None

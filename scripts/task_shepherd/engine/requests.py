@@ -1,0 +1,87 @@
+"""Requests: everything that is asked of the user, and the wording of the engine's own."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Ask
+from task_shepherd.engine.records import Attempt, CheckRecord, Hold
+from task_shepherd.engine.state import OPENING, Run, State
+
+STALE_CHOICES = ("recheck", "redo")
+
+
+class Request(NamedTuple):
+    segment: str
+    ask: Ask
+    # Asked by the segment's kind, which then hears the answer.
+    from_kind: bool = False
+
+    @property
+    def id(self) -> str:
+        from hashlib import sha256
+
+        content = [self.segment, self.ask.reason, self.ask.text, self.ask.facts]
+        digest = sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        return f"{self.ask.reason}-{digest[:10]}"
+
+
+def for_hold(run: Run, hold: Hold) -> Ask:
+    verbs = ["resume"] if run.id == OPENING.id else ["resume", "skip"]
+    if hold.reason in ("failed", "blocked") and any(not check.passed for check in run.checks):
+        verbs.append("waive")
+    if hold.reason == "failed":
+        last = run.attempts[-1]
+        text = f"{last.ticket.id} failed, and no retries are left.\n{why_failed(last)}"
+    else:
+        text = _HOLDS[hold.reason].format(segment=run.id, step=hold.step, text=hold.text)
+    return Ask(hold.reason, text, verbs, {"attempts": len(run.attempts)})
+
+
+_HOLDS = {
+    "blocked": "{step} is blocked:\n{text}",
+    "question": "{step} asks:\n{text}",
+    "declined": "The gate of {segment} was declined. Resuming asks it again.\n{text}",
+    "action": "The runner could not go on with {segment}. Resuming tries again.\n{text}",
+}
+
+
+def for_gate(gate: str) -> Ask:
+    return Ask("gate", gate, facts={"gate": gate})
+
+
+def for_needs(state: State, segment_id: str, unmet: Sequence[str]) -> Ask:
+    listed = ", ".join(f"{need} ({state.run(need).state})" for need in unmet)
+    text = f"{segment_id} needs {listed}. Resuming runs it regardless."
+    return Ask("needs", text, ("resume", "skip"), {"needs": list(unmet)})
+
+
+def for_stale(state: State) -> Ask:
+    stale = [each for each in state.plan.segments if state.run(each).stale == "ask"]
+    text = (
+        f"These segments are stale, since work that they rest on has changed: {', '.join(stale)}.\n"
+        "`recheck` (or approving) runs their checks again, with any side effects, and redoes "
+        "those that fail. `redo` gives each to an agent again."
+    )
+    return Ask("stale", text, ("decide", "approve"), {"segments": stale}, "recheck|redo")
+
+
+def why_failed(attempt: Attempt) -> str:
+    failed = [describe_failure(check) for check in attempt.checks if not check.passed]
+    said = [attempt.note or "The agent gave no reason."] if attempt.outcome == "error" else []
+    return "\n".join([*said, *failed, *attempt.violations])
+
+
+def describe_failure(check: CheckRecord) -> str:
+    if check.outcome == "timed out":
+        return f"Check timed out after {check.seconds:.0f} s: {check.run}"
+    why = _EXIT_CODES.get(check.exit_code or 0, "")
+    return f"Check failed with exit {check.exit_code}{why}: {check.run}"
+
+
+_EXIT_CODES = {
+    126: " (not executable)",
+    127: " (command not found)",
+    141: " (SIGPIPE: a reader such as `head` or `grep -q` closed a pipe early, "
+    "which fails under pipefail)",
+}
