@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
+from pathspec import GitIgnoreSpec
 
 from task_shepherd.bundle import bundled
 from task_shepherd.plan.problems import Problem, Route, excerpt
@@ -23,6 +24,15 @@ _TYPE_NAMES = {
     "number": "a number",
     "boolean": "true or false",
 }
+_FORMATS = FormatChecker(formats=())
+
+
+@_FORMATS.checks("gitignore", raises=(ValueError, re.error))
+def _is_glob(value: object) -> bool:
+    # Only a class or an escape can be malformed, and compiling every glob would be slow.
+    if isinstance(value, str) and re.search(r"[\[\\]", value):
+        GitIgnoreSpec.from_lines([value])
+    return True
 
 
 @cache
@@ -79,7 +89,7 @@ def _scalar(text: str, types: list[str]) -> str | float:
 
 
 def schema_problems(value: Any, schema: Schema, route: Route = ()) -> Iterator[Problem]:
-    errors = Draft202012Validator(schema).iter_errors(value)
+    errors = Draft202012Validator(schema, format_checker=_FORMATS).iter_errors(value)
     seen: set[Problem] = set()
     for error in errors:
         for problem in _problems(error, (*route, *error.absolute_path)):
@@ -139,6 +149,8 @@ def _complaint(error: ValidationError, schema: Schema, value: Any) -> str:
         case "pattern" if "patternErrorMessage" in schema:
             found = f" Found {_shown(value)}." if value.strip() else ""
             return f"{schema['patternErrorMessage']}.{found}"
+        case "format":
+            return f"is not a valid {schema['format']} pattern: {_shown(value)}."
         case "minimum":
             return f"must be {schema['minimum']} or more, not {value}."
         case "minItems":

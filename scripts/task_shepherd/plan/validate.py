@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.model import Document
+from task_shepherd.plan.graph import graph_problems
+from task_shepherd.plan.model import Document, plan_from
 from task_shepherd.plan.normalise import normalised
 from task_shepherd.plan.problems import Problem, Route, excerpt
 from task_shepherd.plan.schema import bundled_schema, schema_problems, typed
@@ -51,7 +52,17 @@ class _Validation:
         plan["segments"] = list(self._segments(plan.get("segments", [])))
         if self._dir and "workdir" in plan and not (self._dir / plan["workdir"]).is_dir():
             self._missing(("workdir",), "directory", plan["workdir"])
-        return Validated(normalised(plan), self._problems, self._files, self._routes)
+        document = normalised(plan)
+        self._problems += self._graph_problems(document)
+        return Validated(document, self._problems, self._files, self._routes)
+
+    def _graph_problems(self, document: Document) -> list[Problem]:
+        """A warning could be about a part that was left out as unsound, so errors come first."""
+        return [
+            Problem((*self._routes[found.segment], found.key), found.message, found.warning)
+            for found in graph_problems(plan_from(document))
+            if not (found.warning and self._problems)
+        ]
 
     def _sound(self, entry: Document, route: Route) -> Document:
         return {key: value for key, value in entry.items() if (*route, key) not in self._faulty}

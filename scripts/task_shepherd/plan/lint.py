@@ -1,0 +1,94 @@
+"""Warnings: what is valid in a plan, but unlikely to do what its author meant."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from pathspec import GitIgnoreSpec
+
+from task_shepherd.plan.load import Reading
+from task_shepherd.plan.model import Check, Plan, Segment, plan_from
+from task_shepherd.plan.problems import Remark, Route, excerpt
+from task_shepherd.plan.shell_lines import scripts_run, unwatched_lines
+from task_shepherd.plan.yaml_tree import Node
+
+_COMMANDS = {"checks", "run", "setup", "notify"}
+_PROSE = {"instructions", "goal", "context", "title", "gate", "hint", "criteria", "external"}
+
+Warnings = Iterator[tuple[int, str]]
+
+
+def all_remarks(reading: Reading) -> list[Remark]:
+    """Errors and warnings, in the order of the file."""
+    plan, root = plan_from(reading.plan.document), reading.root
+    found = [*_cut_texts(root), *_plan_warnings(plan, root)]
+    for name, segment in plan.segments.items():
+        found += _segment_warnings(plan, segment, root, reading.plan.routes[name])
+    warnings = [Remark(reading.file, line, message, warning=True) for line, message in found]
+    return sorted(dict.fromkeys([*reading.remarks, *warnings]), key=lambda remark: remark.line)
+
+
+def _cut_texts(root: Node) -> Warnings:
+    for route, node in root.cut_texts():
+        keys = [step for step in route if isinstance(step, str)]
+        if keys and keys[-1] in _COMMANDS | _PROSE and not any(k.startswith("x-") for k in keys):
+            cut = f"YAML reads {excerpt(node.cut_off)} as a comment, leaving {excerpt(node.value)}."
+            yield node.line, f"{cut} Quote the text, or set a real comment off by two spaces."
+
+
+def _plan_warnings(plan: Plan, root: Node) -> Warnings:
+    writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
+    yield from _check_warnings(plan, plan.checks, writers, root, ())
+    yield from _glob_warnings(plan.protect, root, ("protect",))
+
+
+def _segment_warnings(plan: Plan, segment: Segment, root: Node, route: Route) -> Warnings:
+    yield from _check_warnings(plan, segment.checks, [segment], root, route)
+    yield from _glob_warnings(segment.write or (), root, (*route, "write"))
+    yield from _glob_warnings(segment.protect, root, (*route, "protect"))
+
+
+def _check_warnings(
+    plan: Plan, checks: Sequence[Check], segments: list[Segment], root: Node, route: Route
+) -> Warnings:
+    for index, check in enumerate(checks):
+        node = root.nearest((*route, "checks", index, "run"))
+        yield from _shell_warnings(check.run, node)
+        for script in dict.fromkeys(scripts_run(check.run)):
+            if writer := next((s for s in segments if _may_write(plan, s, script)), None):
+                risk = f"segment {excerpt(writer.id)} may rewrite its check script `{script}`."
+                yield node.line, f"{risk} Add the script to `protect`."
+
+
+def _shell_warnings(command: str, node: Node) -> Warnings:
+    for index, sign in unwatched_lines(command):
+        missed = f"a failure here is missed: `bash -e` ignores `{sign}` before the last line."
+        line = node.line + 1 + index if node.literal else node.line
+        yield line, f"{missed} Make it a check of its own, or end it with `|| exit 1`."
+    if command.startswith("-"):
+        listed = f"{excerpt(command)} is not a command: YAML reads `[ ... ]` as a list."
+        yield node.line, f"{listed} Quote the check, or use `test`."
+
+
+def _glob_warnings(globs: Sequence[str], root: Node, route: Route) -> Warnings:
+    for index, glob in enumerate(globs):
+        line = root.nearest((*route, index)).line
+        if re.search(r"\{.*,|, ", glob):
+            yield line, f"{excerpt(glob)} is one pattern, commas and all. List each by itself."
+        elif re.search(r"\\(?:\w|\*\*)", glob):
+            yield line, f"a backslash in {excerpt(glob)} is an escape. Separate folders with `/`."
+
+
+def _may_write(plan: Plan, segment: Segment, path: str) -> bool:
+    if segment.read_only or _matches(plan.protect, path) or _matches(segment.protect, path):
+        return False
+    return segment.write is None or _matches(segment.write, path)
+
+
+def _matches(globs: Sequence[str], path: str) -> bool:
+    return _spec(tuple(globs)).match_file(path)
+
+
+@cache
+def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(globs)
