@@ -1,0 +1,76 @@
+"""Codex."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from task_shepherd.agents.fields import Fields, Usage, token_count
+from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
+from task_shepherd.agents.protocol import Heard, Job, Launch
+
+_PROVIDER_FLAG = re.compile(r"--oss|-p$|--profile|--remote|.*model_provider")
+
+
+class Codex(ModelHost):
+    name = "codex"
+    sign_in_advice = "Run `codex login`, or set CODEX_API_KEY"
+    reports_running_totals = True
+
+    def signed_out(self, arguments: Sequence[str]) -> bool:
+        if _may_need_no_login(arguments):
+            return False
+        code, output = ask_host(["codex", "login", "status"])
+        return code != 0 and "Not logged in" in output
+
+    def launch(self, job: Job) -> Launch:
+        # Options must come before `resume`, which restores neither the sandbox nor the directory.
+        return Launch(
+            [
+                *("codex", "exec", "--json", "--skip-git-repo-check", "--cd", str(job.workdir)),
+                *("--sandbox", "workspace-write" if job.writes else "read-only"),
+                *each_after("--add-dir", job.git_dirs if job.writes else ()),
+                *each_after("--model", [job.model]),
+                *job.arguments,
+                *each_after("resume", [job.session]),
+                "-",
+            ]
+        )
+
+    def hear_event(self, heard: Heard, event: Fields) -> Heard:
+        match event["type"].text:
+            case "thread.started":
+                return heard._replace(session=event["thread_id"].identifier)
+            case "item.started" | "item.completed":
+                return _with_item(heard, event["item"])
+            case "turn.completed":
+                tokens = token_count(
+                    event["usage"]["input_tokens"], event["usage"]["output_tokens"]
+                )
+                return heard._replace(usage=Usage(tokens=tokens), error="")
+            case "error" | "turn.failed":
+                message = event["message"].text or event["error"]["message"].text
+                return heard._replace(error=message or "unknown error")
+        return heard
+
+
+def _may_need_no_login(arguments: Sequence[str]) -> bool:
+    """`codex login status` knows nothing of keys in the environment or of other providers."""
+    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    return (
+        bool({"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"} & os.environ.keys())
+        or any(map(_PROVIDER_FLAG.match, arguments))
+        or (config.is_file() and b"model_provider" in config.read_bytes())
+    )
+
+
+def _with_item(heard: Heard, item: Fields) -> Heard:
+    match item["type"].text:
+        case "agent_message":
+            return heard._replace(reply=item["text"].text, action=item["text"].text, error="")
+        case "command_execution":
+            return heard._replace(action=item["command"].text, error="")
+        case "file_change":
+            paths = ", ".join(change["path"].text for change in item["changes"].each())
+            return heard._replace(action=f"edit: {paths}", error="")
+    return heard

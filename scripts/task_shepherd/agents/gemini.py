@@ -1,0 +1,96 @@
+"""Gemini CLI."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from task_shepherd.agents.fields import Fields, Usage, token_count, tool_action
+from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
+from task_shepherd.agents.protocol import READING_COMMANDS, Exit, Heard, Job, Launch, Trouble
+
+_NOT_SIGNED_IN = 41
+# After an API error it exits with the HTTP status, of which the system keeps the low byte.
+_STATUS_BY_EXIT = {status % 256: status for status in (401, 403, 429, 500, 502, 503, 504)}
+
+_SHELL_POLICY = """
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+priority = 0
+allowRedirection = true
+allowCommandSubstitution = true
+"""
+_READING_POLICY = f"""
+[[rule]]
+toolName = ["write_file", "replace", "run_shell_command"]
+decision = "deny"
+priority = 997
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {json.dumps(READING_COMMANDS)}
+decision = "allow"
+priority = 998
+
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = ".*--ou"
+decision = "deny"
+priority = 999
+denyMessage = "--output writes a file, and this step is read-only."
+"""
+
+
+class Gemini(ModelHost):
+    name = "gemini"
+    sign_in_advice = "Start `gemini` once and sign in, or set GEMINI_API_KEY"
+    asks_for_shell = True
+
+    def signed_out(self, arguments: Sequence[str]) -> bool:
+        # It looks for credentials first, and only then refuses the empty prompt.
+        return ask_host(["gemini", "--skip-trust", *arguments])[0] == _NOT_SIGNED_IN
+
+    def launch(self, job: Job) -> Launch:
+        return Launch(
+            [
+                *("gemini", "--output-format", "stream-json", "--skip-trust"),
+                *("--approval-mode", "auto_edit" if job.writes else "default"),
+                *each_after("--policy", _policies(job)),
+                *each_after("--include-directories", job.readable),
+                *each_after("--model", [job.model]),
+                *each_after("--resume", [job.session]),
+                *job.arguments,
+            ]
+        )
+
+    def hear_event(self, heard: Heard, event: Fields) -> Heard:
+        match event["type"].text:
+            case "init":
+                return heard._replace(session=event["session_id"].identifier)
+            case "message" if event["role"].text == "assistant":
+                reply = heard.reply + event["content"].text
+                return heard._replace(reply=reply, action=reply)
+            case "tool_use":
+                action = tool_action(event["tool_name"], event["parameters"])
+                return heard._replace(action=action, reply="")
+            case "result":
+                usage = Usage(tokens=token_count(event["stats"]["total_tokens"]))
+                return heard._replace(usage=usage, error=event["error"]["message"].text)
+        return heard
+
+    def trouble(self, heard: Heard, ended: Exit) -> Trouble:
+        if ended.code == _NOT_SIGNED_IN:
+            return Trouble.SIGN_IN
+        status = _STATUS_BY_EXIT.get(ended.code, 0)
+        return super().trouble(heard._replace(http_status=status), ended)
+
+
+def _policies(job: Job) -> list[Path]:
+    if job.writes and not job.may_use_shell:
+        return []
+    ours = job.scratch / "gemini-policy.toml"
+    ours.write_text(_SHELL_POLICY if job.writes else _READING_POLICY)
+    # Naming any policy hides the user's own, whose deny rules must still hold.
+    own = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "policies")
+    return [own, ours] if own.is_dir() else [ours]

@@ -1,0 +1,111 @@
+"""Each adapter against its real CLI. Only the model is scripted."""
+
+import json
+import os
+import subprocess
+from functools import reduce
+from unittest.mock import patch
+from uuid import uuid4
+
+import pytest
+
+from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
+from task_shepherd.agents import HOSTS
+from task_shepherd.agents.protocol import Exit, Heard, Job, Trouble
+
+DONE = Say('All set.\n```json\n{"status": "done", "note": "ok"}\n```')
+
+
+class Site:
+    """A linked worktree, and a HOME that lasts through several runs."""
+
+    def __init__(self, root):
+        self.home, self.workdir = root / "home", root / "work tree"
+        repository = root / "repository"
+        repository.mkdir()
+        git = "git -c user.name=T -c user.email=t@example.invalid"
+        setup = f"{git} init -q; {git} commit -qm first --allow-empty; git worktree add -qb work"
+        subprocess.run(f"{setup} '../work tree'", shell=True, cwd=repository, check=True)
+        git_dirs = [repository / ".git", *(repository / ".git/worktrees").iterdir()]
+        self.job = Job(self.workdir, root, may_use_shell=True, git_dirs=git_dirs)
+
+    def run(self, name, script, without=(), **job):
+        require(name)
+        host = HOSTS[name]
+        with ScriptedModel(script) as self.model:
+            env = {k: v for k, v in isolated_env(self.home, self.model).items() if k not in without}
+            with patch.dict(os.environ, env, clear=True):
+                argv, added = host.launch(self.job._replace(**job))
+            done = subprocess.run(
+                argv, input="Go", env=env | added, cwd=self.workdir, capture_output=True, text=True
+            )
+        self.exit = Exit(done.returncode, done.stderr)
+        return reduce(host.hear, done.stdout.splitlines(), Heard())
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_writer_commits_in_a_linked_worktree_and_is_resumed(site, name):
+    commit = Shell("echo x > new.txt && git add . && git commit -qm marker-one")
+    first = site.run(name, [commit, DONE])
+    second = site.run(name, [Shell("git log --oneline"), DONE], session=first.session)
+
+    assert HOSTS[name].closing(first)[:2] == ("done", "ok")
+    assert "marker-one" in site.model.requests[-1].tool_output
+    assert "All set." in site.model.requests[0].text
+    assert second.session == first.session
+    assert HOSTS[name].reports_running_totals
+    assert (first.usage.tokens, second.usage.tokens) == (2200, 4400)
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_reviewer_reads_the_history_and_cannot_write(site, name):
+    allow_all = {"permissions": {"allow": ["Bash", "Write"]}}
+    (site.home / ".claude").mkdir(parents=True)
+    (site.home / ".claude/settings.json").write_text(json.dumps(allow_all))
+    writes = ["touch a", "git log > b", "git log --output=c", "git log; touch d"]
+
+    heard = site.run(name, [*map(Shell, writes), Shell("git log --oneline"), DONE], writes=False)
+
+    assert [path.name for path in site.workdir.iterdir()] == [".git"]
+    assert "first" in site.model.requests[-1].tool_output
+    assert HOSTS[name].closing(heard).status == "done"
+    assert heard.usage.tokens == 6600
+
+
+def test_a_claude_reviewer_signs_in_through_the_users_settings(site):
+    (site.home / ".claude").mkdir(parents=True)
+    (site.home / ".claude/settings.json").write_text('{"apiKeyHelper": "echo made-up"}')
+    heard = site.run("claude", [DONE], without=["ANTHROPIC_API_KEY"], writes=False)
+    assert HOSTS["claude"].closing(heard).status == "done"
+
+
+def test_claude_runs_no_program_unless_the_shell_was_allowed(site):
+    site.run("claude", [Shell('python3 -c \'open("a", "w")\''), DONE], may_use_shell=False)
+    assert len(site.model.requests) == 2
+    assert not (site.workdir / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "trouble"),
+    [
+        *((name, 401, Trouble.SIGN_IN) for name in HOSTS),
+        *((name, code, Trouble.OUTAGE) for name in ("claude", "codex") for code in (429, 500, 503)),
+    ],
+)
+def test_an_api_error_is_told_by_its_cause(site, name, status, trouble):
+    heard = site.run(name, lambda _: Refuse(status))
+    assert HOSTS[name].trouble(heard, site.exit) == trouble
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize(
+    "job", [{"session": str(uuid4())}, {"arguments": ["--bad"]}], ids=["id", "flag"]
+)
+def test_an_unknown_session_or_flag_is_no_failure_of_the_work(site, name, job):
+    heard = site.run(name, [DONE], **job)
+    assert HOSTS[name].trouble(heard, site.exit) == Trouble.CANNOT_START
