@@ -8,7 +8,8 @@ from task_shepherd.agents.fields import Fields
 
 STATUSES = ("done", "error", "blocked")
 _LIMIT = 2 * 2**20  # a note and a result, of 1 MB each
-_OPENING = re.compile(r'\{\s*"(?:status|note|result|remember)"')
+# Not the value of a key or the start of a list: that is a piece of an object that was cut short.
+_OPENING = re.compile(r'(?<!": )(?<!":)(?<!\[)\{\s*"(?:status|note|result|remember)"')
 _OPENINGS_TRIED = 100
 
 
