@@ -1,0 +1,1 @@
+"""GitHub and GitLab, through their own command-line clients."""

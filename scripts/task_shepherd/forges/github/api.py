@@ -1,0 +1,72 @@
+"""GraphQL calls about one repository, with every connection read to its end."""
+
+from typing import Any
+
+from task_shepherd.forges.client import Client
+from task_shepherd.forges.github import queries
+from task_shepherd.forges.github.reading import Node
+from task_shepherd.forges.model import ForgeError, Repository
+
+
+class Api:
+    def __init__(self, repository: Repository) -> None:
+        self.client = Client("gh", {"GH_HOST": repository.host})
+        owner, _, name = repository.path.partition("/")
+        self._names = {"owner": owner, "name": name}
+
+    def query(self, text: str, **variables: object) -> Any:
+        body = {"query": text, "variables": variables}
+        answer = self.client.send("POST", "graphql", body).json()
+        if answer.get("errors") or not answer.get("data"):
+            raise ForgeError(f"GitHub answered only in part: {answer.get('errors')}")
+        return answer["data"]
+
+    def mutate(self, name: str, selection: str = "clientMutationId", **fields: object) -> Any:
+        return self.query(queries.mutation(name, selection), input=fields)[name]
+
+    def repository(self, selection: str, declared: str = "", **variables: object) -> Any:
+        text = queries.in_repository(selection, declared)
+        return _present(self.query(text, **self._names, **variables)["repository"], "repository")
+
+    def numbered(self, field: str, number: int, selection: str) -> Node:
+        found = self.repository(
+            f"{field}(number: $number) {{ {selection} }}", "$number: Int!", number=number
+        )
+        return _present(found[field], f"{field} {number}")
+
+    def listing(
+        self, field: str, selection: str, filters: str, declared: str = "", **variables: object
+    ) -> list[Node]:
+        text = queries.connection(field, selection, filters, after="$after")
+        nodes: list[Node] = []
+        after = None
+        while True:
+            page = self.repository(text, f"$after: String {declared}", after=after, **variables)
+            nodes += page[field]["nodes"]
+            if not (after := _cursor(page[field], after)):
+                return nodes
+
+    def whole(self, parent: Node, type_name: str, field: str) -> list[Node]:
+        """The nodes of a connection whose first page `parent` holds."""
+        page, after = parent[field], None
+        nodes = list(page["nodes"])
+        while after := _cursor(page, after):
+            text = queries.next_page(type_name, field)
+            page = _present(self.query(text, id=parent["id"], after=after)["node"], field)[field]
+            nodes += page["nodes"]
+        return nodes
+
+
+def _cursor(page: Node, previous: str | None) -> str | None:
+    if not page["pageInfo"]["hasNextPage"]:
+        return None
+    cursor: str | None = page["pageInfo"]["endCursor"]
+    if cursor in (None, previous):
+        raise ForgeError("GitHub announced another page, but gave no way to it.")
+    return cursor
+
+
+def _present(node: Node | None, what: str) -> Node:
+    if node is None:
+        raise ForgeError(f"GitHub has no such {what}, or this account may not see it.", 404)
+    return node

@@ -1,0 +1,1 @@
+"""GitLab, through `glab api`."""

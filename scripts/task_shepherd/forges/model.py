@@ -1,0 +1,166 @@
+"""What a forge tells us and what we ask of it, in words that fit every forge."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from task_shepherd.errors import NotNow
+
+CheckState = Literal["passed", "skipped", "pending", "manual", "failed"]
+MergeMethod = Literal["squash", "merge", "rebase"]
+PullState = Literal["open", "merged", "closed"]
+ReviewState = Literal["approved", "changes requested", "required", "none"]
+# "blocked" stands for any requirement of the repository; "unknown" is still being computed.
+Mergeability = Literal["ready", "conflict", "behind", "blocked", "unknown", "queued"]
+
+
+class ForgeError(NotNow):
+    """A call that failed, or whose answer was not whole. A write may still have happened."""
+
+    def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+    @property
+    def refused(self) -> bool:
+        """The forge understood and said no, so that asking again soon will not help."""
+        return 400 <= self.status < 500 and not self.retry_after
+
+
+class Repository(NamedTuple):
+    forge: str
+    host: str
+    path: str
+
+
+class Author(NamedTuple):
+    login: str
+    id: str = ""
+    # True only where the forge has said so with the comment; `Forge.is_member` knows more.
+    member: bool = False
+
+
+class Comment(NamedTuple):
+    id: str
+    author: Author
+    body: str
+    # Written under the account that we use, whether by us or by the user.
+    own_account: bool = False
+
+
+class Conversation(NamedTuple):
+    """Only a `thread` takes replies and can be resolved. A `review` sums up its threads."""
+
+    id: str
+    kind: Literal["thread", "review", "comment"]
+    comments: Sequence[Comment]
+    place: str = ""
+    resolved: bool = False
+
+
+class Check(NamedTuple):
+    id: str
+    name: str
+    state: CheckState
+    url: str = ""
+    summary: str = ""
+    # The forge's handles for the log and for a retry; empty for a check that runs elsewhere.
+    job: str = ""
+    run: str = ""
+
+
+class Pull(NamedTuple):
+    """A pull request or a merge request."""
+
+    id: str
+    number: int
+    url: str
+    title: str
+    body: str
+    state: PullState
+    head: str
+    branch: str
+    base: str
+    author: str
+    draft: bool = False
+    from_fork: bool = False
+
+
+class Progress(NamedTuple):
+    """A pull request with everything that has been said about it and run on its head."""
+
+    pull: Pull
+    conversations: Sequence[Conversation]
+    checks: Sequence[Check]
+    review: ReviewState
+    mergeability: Mergeability
+    # The forge's own word for `mergeability`.
+    merge_detail: str
+
+
+class Issue(NamedTuple):
+    id: str
+    number: int
+    url: str
+    title: str
+    body: str
+
+
+class Forge(Protocol):
+    """Every read is whole or raises ForgeError. Every write is sent once, as it is given."""
+
+    repository: Repository
+
+    def account(self) -> str: ...
+
+    def default_branch(self) -> str: ...
+
+    def is_member(self, author: Author) -> bool: ...
+
+    def pull(self, number: int) -> Pull: ...
+
+    def open_pulls(self) -> list[Pull]: ...
+
+    def pulls_from(self, branch: str) -> list[Pull]:
+        """Those from this repository's own branch, in any state, the newest first."""
+
+    def head_ref(self, pull: Pull) -> str:
+        """The ref under which this repository serves the head, even of a fork."""
+
+    def source_path(self, pull: Pull) -> str:
+        """The path of the repository that holds the branch."""
+
+    def progress(self, number: int) -> Progress: ...
+
+    def job_log(self, check: Check) -> str: ...
+
+    def retry(self, checks: Sequence[Check]) -> None: ...
+
+    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull: ...
+
+    def comment(self, pull: Pull, body: str) -> None: ...
+
+    def reply(self, pull: Pull, thread: str, body: str) -> None: ...
+
+    def resolve(self, pull: Pull, thread: str) -> None: ...
+
+    def review(self, pull: Pull, body: str, request_changes: bool) -> bool:
+        """Returns whether changes were requested, which a forge may not let this account do."""
+
+    def merge(self, pull: Pull, method: MergeMethod) -> None:
+        """Merges or queues `pull.head` and no other commit. Read the state back to know which."""
+
+    def issue(self, number: int) -> Issue: ...
+
+    def open_issues(self) -> list[Issue]: ...
+
+    def own_latest_issues(self) -> list[Issue]:
+        """The last hundred that this account opened, in any state."""
+
+    def issue_comments(self, issue: Issue) -> list[Comment]: ...
+
+    def open_issue(self, title: str, body: str) -> Issue: ...
+
+    def comment_on_issue(self, issue: Issue, body: str) -> None: ...
+
+    def edit_issue(self, issue: Issue, title: str, body: str) -> None: ...

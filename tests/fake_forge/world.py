@@ -1,0 +1,201 @@
+"""What both fakes hold and the rules that both enforce. Tests arrange and inspect this."""
+
+import itertools
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+ACCOUNT = "me"
+_ids = itertools.count(1000)
+
+
+def _new_id():
+    return field(default_factory=lambda: next(_ids))
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, headers=None):
+        super().__init__(message)
+        self.status, self.headers = status, headers or {}
+
+
+class Write(NamedTuple):
+    kind: str
+    subject: object = None
+    text: str = ""
+
+
+@dataclass
+class Note:
+    author: str
+    body: str
+    # "approved" or "changes", which makes this a review.
+    verdict: str = ""
+    id: int = _new_id()
+
+
+@dataclass
+class Thread:
+    notes: list
+    path: str = "app.py"
+    line: int = 1
+    resolved: bool = False
+    id: int = _new_id()
+
+
+@dataclass
+class Job:
+    name: str
+    # passed, failed, running or manual
+    state: str
+    log: str = ""
+    optional: bool = False
+    id: int = _new_id()
+
+
+@dataclass
+class Pull:
+    number: int
+    branch: str
+    base: str = "main"
+    title: str = "A change"
+    body: str = ""
+    author: str = ACCOUNT
+    state: str = "open"
+    head: str = ""
+    draft: bool = False
+    conflict: bool = False
+    behind: bool = False
+    queued: bool = False
+    merged_by: str = ""
+    # The bare repository of a fork.
+    fork: object = None
+    # While set, the forge goes on showing the old head after a push.
+    lagging: bool = False
+    notes: list = field(default_factory=list)
+    threads: list = field(default_factory=list)
+
+    def say(self, author, body, verdict=""):
+        self.notes.append(Note(author, body, verdict))
+        return self.notes[-1]
+
+    def thread(self, author, body, **place):
+        self.threads.append(Thread([Note(author, body)], **place))
+        return self.threads[-1]
+
+    @property
+    def verdicts(self):
+        return {note.author: note.verdict for note in self.notes if note.verdict}
+
+
+@dataclass
+class Issue:
+    number: int
+    title: str
+    body: str = ""
+    author: str = "member"
+    state: str = "open"
+    notes: list = field(default_factory=list)
+
+
+def git(directory, *arguments):
+    command = ["git", "-C", str(directory), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+class World:
+    def __init__(self, bare, head_ref):
+        self.bare, self._head_ref = bare, head_ref
+        self.pulls, self.issues, self.jobs = {}, {}, defaultdict(list)
+        # "private" is a member whose comments do not show it.
+        self.members = {ACCOUNT, "member", "private"}
+        self.requires_approval = self.merge_queue = False
+        self.writes = []
+        self.after_write = lambda write: None
+        self._numbers = itertools.count(1)
+
+    def add_pull(self, branch, **fields):
+        pull = Pull(next(self._numbers), branch, **fields)
+        self.pulls[pull.number] = pull
+        self.see_pushes()
+        return pull
+
+    def add_issue(self, title, body="", **fields):
+        issue = Issue(next(self._numbers), title, body, **fields)
+        self.issues[issue.number] = issue
+        return issue
+
+    def add_job(self, pull, name, state, **fields):
+        self.jobs[pull.head].append(Job(name, state, **fields))
+        return self.jobs[pull.head][-1]
+
+    def job(self, job_id):
+        return next(job for jobs in self.jobs.values() for job in jobs if job.id == int(job_id))
+
+    def see_pushes(self):
+        for pull in self.pulls.values():
+            if pull.state == "open" and not pull.lagging:
+                ref = self._head_ref.format(pull.number)
+                git(self.bare, "fetch", "-q", str(pull.fork or "."), f"+{pull.branch}:{ref}")
+                pull.head = git(self.bare, "rev-parse", ref)
+
+    def branches(self):
+        return git(self.bare, "branch", "--format=%(refname:short)").split()
+
+    @property
+    def kinds(self):
+        return [write.kind for write in self.writes]
+
+    def wrote(self, *write):
+        self.writes.append(Write(*write))
+        self.after_write(self.writes[-1])
+
+    def blocked(self, pull):
+        verdicts = set(pull.verdicts.values())
+        return self.requires_approval and verdicts != {"approved"}
+
+    def open_pull(self, branch, base, title, body):
+        if branch not in self.branches():
+            raise Refusal(422, "No such branch")
+        if any(p.branch == branch and p.state == "open" for p in self.pulls.values()):
+            raise Refusal(409, "One already exists for this branch")
+        pull = self.add_pull(branch, base=base, title=title, body=body)
+        self.wrote("open", pull.number, body)
+        return pull
+
+    def post(self, kind, notes, subject, body, verdict=""):
+        if len(body) > 65536:
+            raise Refusal(422, "Body is too long")
+        notes.append(Note(ACCOUNT, body, verdict))
+        self.wrote(kind, subject, body)
+        return notes[-1]
+
+    def resolve(self, thread):
+        thread.resolved = True
+        self.wrote("resolve", thread.id)
+
+    def retry(self, jobs, failed):
+        for job in failed:
+            jobs[jobs.index(job)] = Job(job.name, "running")
+        self.wrote("retry", [job.name for job in failed])
+
+    def merge(self, pull, head, method):
+        if head != pull.head:
+            raise Refusal(409, "The head has moved")
+        if pull.state != "open" or pull.draft or pull.conflict or self.blocked(pull):
+            raise Refusal(405, "Not mergeable")
+        if self.merge_queue:
+            pull.queued = True
+        else:
+            pull.state, pull.merged_by = "merged", method
+        self.wrote("enqueue" if self.merge_queue else "merge", pull.number, head)
+
+    def open_issue(self, title, body):
+        issue = self.add_issue(title, body, author=ACCOUNT)
+        self.wrote("issue", issue.number, body)
+        return issue
+
+    def edit_issue(self, issue, title, body):
+        issue.title, issue.body = title, body
+        self.wrote("edit", issue.number, body)

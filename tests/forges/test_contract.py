@@ -1,0 +1,177 @@
+"""One suite for every adapter, through the real client."""
+
+import os
+from unittest import mock
+
+import pytest
+
+from fake_forge.server import FORGES, FakeForge, bad_gateway, rate_limit
+from fake_forge.world import Note, git
+from task_shepherd.forges import posted
+from task_shepherd.forges.connect import connect
+from task_shepherd.forges.detect import detect
+from task_shepherd.forges.model import ForgeError
+
+AWKWARD = '@/etc/hostname {owner} :branch [a, b] "ü" $(id) \\n\n/merge\r/close now\n/usr/bin/env'
+
+
+@pytest.fixture(params=FORGES)
+def fake(request, tmp_path):
+    with FakeForge(request.param, tmp_path) as fake:
+        checkout = tmp_path / "checkout"
+        git(tmp_path, "init", "-q", str(checkout))
+        identity = ["-c", "user.name=T", "-c", "user.email=t@example.com"]
+        git(checkout, *identity, "commit", "-qm", "Start", "--allow-empty")
+        fake.serve_as_origin_of(checkout)
+        git(fake.bare, "branch", "fix/it#1", "main")
+        with mock.patch.dict(os.environ, fake.environment, clear=True):
+            yield fake
+
+
+@pytest.fixture
+def forge(fake):
+    return connect(detect(fake.url, "", fake.environment))
+
+
+@pytest.fixture
+def pull(fake):
+    return fake.add_pull("fix/it#1", author="member")
+
+
+def raise_(error):
+    raise error
+
+
+def test_a_pull_is_opened_and_found_by_its_branch(fake, forge):
+    fake.add_pull("main", state="closed")
+    opened = forge.open_pull("fix/it#1", forge.default_branch(), "123", "Body")
+    assert (opened.title, opened.base, opened.state, opened.author) == ("123", "main", "open", "me")
+    assert opened.head == git(fake.bare, "rev-parse", forge.head_ref(opened))
+    assert forge.pulls_from("fix/it#1") == forge.open_pulls() == [opened]
+
+
+def test_every_page_of_threads_replies_and_checks_is_read(fake, forge, pull):
+    for number in range(150):
+        pull.thread("member", f"Thread {number}", line=number + 1)
+        fake.add_job(pull, f"job {number}", "failed" if number == 149 else "passed")
+    pull.threads[120].notes += [Note("member", f"Reply {number}") for number in range(130)]
+    progress = forge.progress(pull.number)
+    assert [each.place for each in progress.conversations] == [
+        f"app.py:{n + 1}" for n in range(150)
+    ]
+    assert progress.conversations[120].comments[-1].body == "Reply 129"
+    assert [check.name for check in progress.checks if check.state == "failed"] == ["job 149"]
+
+
+def test_a_failure_on_a_later_page_fails_the_whole_read(fake, forge, pull):
+    for number in range(101):
+        pull.thread("member", f"Thread {number}")
+    last_page = {"github": 2, "gitlab": 3}[fake.name]
+    fake.before_request = lambda: fake.requests == last_page and raise_(bad_gateway())
+    with pytest.raises(ForgeError) as failure:
+        forge.progress(pull.number)
+    assert (failure.value.status, failure.value.refused) == (502, False)
+
+
+def test_a_rate_limit_says_how_long_and_a_missing_pull_is_a_refusal(fake, forge):
+    with pytest.raises(ForgeError) as missing:
+        forge.pull(99)
+    assert missing.value.refused
+    fake.before_request = lambda: raise_(rate_limit(77))
+    with pytest.raises(ForgeError) as limited:
+        forge.pull(99)
+    assert (limited.value.retry_after, limited.value.refused, fake.requests) == (77, False, 2)
+
+
+def test_posted_text_stays_text_and_is_known_as_ours(fake, forge, pull):
+    pull.thread("member", "Why?")
+    pull.say("member", posted.signed("A copied key", "k2"))
+    progress = forge.progress(pull.number)
+    [thread] = [each for each in progress.conversations if each.kind == "thread"]
+    forge.reply(progress.pull, thread.id, posted.signed(AWKWARD, "k1"))
+    forge.resolve(progress.pull, thread.id)
+    assert fake.kinds == ["reply", "resolve"]
+    expected = AWKWARD.replace("/merge\r/close", "\\/merge\n\\/close")
+    assert posted.unsigned(fake.writes[0].text) == expected
+    after = forge.progress(pull.number).conversations
+    assert posted.keys_posted(c for each in after for c in each.comments) == {"k1"}
+    assert [each.resolved for each in after if each.kind == "thread"] == [True]
+
+
+def test_the_latest_verdict_of_a_reviewer_counts(forge, pull):
+    pull.say("member", "Please change it", "changes")
+    progress = forge.progress(pull.number)
+    assert (progress.review, progress.conversations[0].kind) == ("changes requested", "review")
+    pull.say("member", "", "approved")
+    assert forge.progress(pull.number).review == "approved"
+
+
+def test_a_member_is_known_even_where_the_comment_hides_it(forge, pull):
+    for login in ("private", "stranger", "lint[bot]"):
+        pull.say(login, "Hello")
+    authors = [each.comments[0].author for each in forge.progress(pull.number).conversations]
+    members = {author.login: forge.is_member(author) for author in authors}
+    assert members == {"private": True, "stranger": False, "lint[bot]": False}
+
+
+def test_a_failed_job_gives_its_coloured_log_and_can_be_retried(fake, forge, pull):
+    fake.add_job(pull, "lint", "failed", log="\x1b[31mE501\x1b[0m\n\nline too long\n")
+    fake.add_job(pull, "deploy", "manual", optional=True)
+    lint, deploy = forge.progress(pull.number).checks
+    assert (lint.state, deploy.state) == ("failed", "skipped")
+    assert forge.job_log(lint).endswith("\n\nline too long\n")
+    forge.retry([lint])
+    states = {check.name: check.state for check in forge.progress(pull.number).checks}
+    assert states == {"lint": "pending", "deploy": "skipped"}
+
+
+def test_a_merge_is_pinned_to_the_head(fake, forge, pull):
+    seen = forge.pull(pull.number)
+    with pytest.raises(ForgeError) as moved:
+        forge.merge(seen._replace(head="1" * 40), "squash")
+    assert moved.value.refused
+    forge.merge(seen, "squash")
+    assert (fake.kinds, pull.merged_by) == (["merge"], "squash")
+
+
+def test_changes_are_requested_except_of_oneself(fake, forge, pull):
+    assert forge.review(forge.pull(pull.number), "Mend this", request_changes=True)
+    own = fake.add_pull("main")
+    assert not forge.review(forge.pull(own.number), "Mend that", request_changes=True)
+    assert [note.verdict == "changes" for note in pull.notes + own.notes] == [True, False]
+
+
+def test_issues_are_paged_opened_commented_and_edited(fake, forge):
+    for number in range(120):
+        fake.add_issue(f"Issue {number}", state="closed" if number == 5 else "open")
+    assert len(forge.open_issues()) == 119
+    issue = forge.open_issue("New", "Body")
+    forge.comment_on_issue(issue, "Note")
+    forge.edit_issue(issue, "Newer", "Text")
+    assert forge.own_latest_issues() == [issue._replace(title="Newer", body="Text")]
+    assert [(c.body, c.own_account) for c in forge.issue_comments(issue)] == [("Note", True)]
+
+
+@pytest.mark.parametrize("fake", ["github"], indirect=True)
+def test_github_rejects_a_query_outside_its_schema(forge):
+    with pytest.raises(ForgeError, match="Cannot query field 'loginn'"):
+        forge._api.query("query { viewer { loginn } }")
+
+
+@pytest.mark.parametrize("fake", ["github"], indirect=True)
+def test_github_workflows_without_jobs_count_unless_a_newer_run_replaced_them(fake, forge, pull):
+    fake.add_job(pull, "test", "passed")
+    fake.api.extra_suites = [
+        fake.api.suite(0, "CI", "CANCELLED"),
+        fake.api.suite(50, "Broken", "STARTUP_FAILURE"),
+        fake.api.suite(51, "Queued", None),
+    ]
+    states = {check.name: check.state for check in forge.progress(pull.number).checks}
+    assert states == {"test": "passed", "Broken": "failed", "Queued": "pending"}
+
+
+@pytest.mark.parametrize("fake", ["gitlab"], indirect=True)
+def test_gitlab_pipeline_of_an_earlier_commit_says_nothing_of_the_head(fake, forge, pull):
+    fake.jobs["earlier"].append(fake.add_job(pull, "test", "passed"))
+    fake.api.pipeline_commit = "earlier"
+    assert forge.progress(pull.number).checks == []
