@@ -31,7 +31,7 @@ def unwatched_lines(command: str) -> Iterator[tuple[int, str]]:
 def _blanked(match: re.Match[str]) -> str:
     if match[0].startswith("#"):
         return ""
-    return "x" + "\\\n" * match[0].count("\n")
+    return "x" + "\\\nx" * match[0].count("\n")
 
 
 def scripts_run(command: str) -> Iterator[str]:

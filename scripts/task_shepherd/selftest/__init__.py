@@ -1,0 +1,1 @@
+"""The bundled selftest plan, played by a script."""
