@@ -31,12 +31,13 @@ def _a_cycle(needs: Needs) -> list[str]:
 
 def waves(plan: Plan) -> list[list[str]]:
     """What is left to do, in groups that need only earlier groups. The first is ready at once."""
-    needs = _open_needs(plan)
+    needs = _needs(plan)
+    left = {name: True for name, segment in plan.segments.items() if not segment.imported_done}
     depth: dict[str, int] = {}
     for name in TopologicalSorter(needs).static_order():
-        depth[name] = max((depth[needed] + 1 for needed in needs[name]), default=0)
-    groups: list[list[str]] = [[] for _ in set(depth.values())]
-    for name in needs:
+        depth[name] = max((depth[need] + (need in left) for need in needs[name]), default=0)
+    groups: list[list[str]] = [[] for _ in {depth[name] for name in left}]
+    for name in left:
         groups[depth[name]].append(name)
     return groups
 
@@ -47,7 +48,7 @@ def unordered(plan: Plan, among: Sequence[str]) -> list[int]:
     Each answer is a set of positions in `among`, as the bits of a number: a plan of thousands of
     segments has millions of pairs.
     """
-    needs = _open_needs(plan)
+    needs = _needs(plan)
     order = list(TopologicalSorter(needs).static_order())
     bits = {name: 1 << index for index, name in enumerate(among)}
     before = {name: bits.get(name, 0) for name in order}
@@ -62,7 +63,5 @@ def unordered(plan: Plan, among: Sequence[str]) -> list[int]:
     return [everyone & ~(before[name] | after[name]) for name in among]
 
 
-def _open_needs(plan: Plan) -> Needs:
-    """A segment that was imported as done holds nothing back."""
-    left = {name: each for name, each in plan.segments.items() if not each.imported_done}
-    return {name: [n for n in each.needs if n in left] for name, each in left.items()}
+def _needs(plan: Plan) -> Needs:
+    return {name: segment.needs for name, segment in plan.segments.items()}

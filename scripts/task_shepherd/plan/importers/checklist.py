@@ -1,0 +1,122 @@
+"""What the formats that list tasks as checkboxes have in common."""
+
+import re
+from collections.abc import Iterator
+from textwrap import dedent
+from typing import NamedTuple
+
+from task_shepherd.plan.importers.markdown import Box, Outline
+from task_shepherd.plan.importers.prose import criteria_in, needs_in
+from task_shepherd.plan.importers.sections import Share, divide
+from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
+
+
+def id_pattern(name: str, end: str = r"[.:)]?") -> re.Pattern[str]:
+    """Matches an id at the start of a checkbox's text, in whatever dress."""
+    dress = r"(?:\[P\] |[*_`~\[]|(?i:task) ){0,6}"
+    return re.compile(rf"{dress}(?P<id>(?>{name}))(?!\.\d)[*_`\]]{{0,3}}{end}(?![0-9A-Za-z%])")
+
+
+_ANY_NUMBER = id_pattern(r"\d+[a-z]?(?:\.\d+[a-z]?)*")
+_DOTTED = id_pattern(r"[A-Z]?\d*[a-z]?(?:\.\d+[a-z]?)+")
+
+
+class _Start(NamedTuple):
+    id: str
+    box: Box
+    title: str
+    subtasks: list[Box]
+
+
+def numbered(outline: Outline, pattern: re.Pattern[str]) -> list[str]:
+    return [match["id"] for box in outline.boxes if (match := pattern.match(box.text))]
+
+
+def read_checklist(outline: Outline, pattern: re.Pattern[str]) -> Found:
+    """A task is a checkbox whose text begins with `pattern`; without any, each outermost one."""
+    if not outline.boxes:
+        return Found([])
+    sorter = _Sorter(outline, pattern)
+    for box in outline.boxes:
+        sorter.place(box)
+    division = divide(outline, outline.headings, sorter.owners)
+    pairs = zip(sorter.starts, division.shares, strict=True)
+    tasks = [_task(outline, start, share) for start, share in pairs]
+    notes = [*sorter.notes(), *division.notes]
+    return Found(tasks, division.title, division.context, notes=notes)
+
+
+class _Sorter:
+    """Tells tasks from subtasks: by number where there is one, and else by indentation."""
+
+    def __init__(self, outline: Outline, pattern: re.Pattern[str]) -> None:
+        self.starts: list[_Start] = []
+        self.owners: dict[int, int] = {}
+        self._pattern = pattern
+        self._has_ids = bool(numbered(outline, pattern))
+        self._headings = sorted((heading.line for heading in outline.headings), reverse=True)
+        self._by_id: dict[str, int] = {}
+        self._open: int | None = None
+        self._strays: list[int] = []
+        self._orphans: list[str] = []
+
+    def place(self, box: Box) -> None:
+        while self._headings and self._headings[-1] <= box.line:
+            self._headings.pop()
+            self._open = None
+        dotted = _DOTTED.match(box.text)
+        if own := self._pattern.match(box.text):
+            self._begin(box, own)
+        elif dotted and (parent := self._parent(dotted["id"])) is not None:
+            self._join(box, parent)
+        elif self._open is not None and box.indent > self.starts[self._open].box.indent:
+            self._join(box, self._open)
+        elif dotted and self._has_ids:
+            self._orphans.append(dotted["id"])
+            self._begin(box, dotted)
+        elif self._has_ids:
+            self._strays.append(box.line + 1)
+        else:
+            self._begin(box, _ANY_NUMBER.match(box.text))
+
+    def notes(self) -> Iterator[str]:
+        odd = (start.id for start in self.starts if start.box.mark and not start.box.done)
+        parallel = any(re.search(r"\[P\]|\(P\)", start.box.text) for start in self.starts)
+        yield from note_on("Neither ticked nor empty, so taken as not done", odd)
+        yield from note_on("Subtasks without a parent became tasks", self._orphans)
+        yield from note_on("Checkboxes without an id are not tasks, on lines", self._strays)
+        if not self._has_ids:
+            yield "The file lacks this format's task ids, so each outermost checkbox is a task."
+        if parallel:
+            yield "Tasks marked as parallel run in turn until you give them `needs` and `write`."
+
+    def _parent(self, name: str) -> int | None:
+        parts = name.split(".")[:8]
+        above = (".".join(parts[:length]) for length in range(len(parts) - 1, 0, -1))
+        return next((self._by_id[each] for each in above if each in self._by_id), None)
+
+    def _begin(self, box: Box, match: re.Match[str] | None) -> None:
+        name = match["id"] if match else str(len(self.starts) + 1)
+        self._open = self.owners[box.line] = len(self.starts)
+        if match:
+            self._by_id[name] = self._open
+        self.starts.append(_Start(name, box, box.text[match.end() if match else 0 :], []))
+
+    def _join(self, box: Box, task: int) -> None:
+        self._open = self.owners[box.line] = task
+        self.starts[task].subtasks.append(box)
+
+
+def _task(outline: Outline, start: _Start, share: Share) -> Task:
+    details = dedent(outline.text_of(share.lines[1:]))
+    optional = "This task is optional." * start.box.optional
+    starred = "A subtask marked * is optional." * any(box.optional for box in start.subtasks)
+    return Task(
+        id=start.id,
+        title=re.sub(r"^[\s:.\-\u2013\u2014]*(?:(?:\[\w{1,12}\]|\(P\))\s+)*", "", start.title),
+        text=paragraphs(start.box.text, details, optional, starred, share.group),
+        done=start.box.done,
+        needs=needs_in(outline, share.lines),
+        criteria=criteria_in(outline, share.lines),
+        subtasks=[box.done for box in start.subtasks],
+    )

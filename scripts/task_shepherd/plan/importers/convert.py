@@ -1,0 +1,111 @@
+"""From another tool's file to plan data that validates, with a list of what did not carry over."""
+
+import re
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import Any, NamedTuple
+
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.importers.formats import FORMATS
+from task_shepherd.plan.importers.mend import mended
+from task_shepherd.plan.importers.source import Source
+from task_shepherd.plan.importers.values import Found, Task, note_on
+from task_shepherd.plan.model import PRIMARY, Document
+from task_shepherd.plan.yaml_io import MAX_ENTRIES
+
+_TITLE_LENGTH = 120
+# What neither YAML nor a terminal should be handed: control characters and halves of pairs.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Converted(NamedTuple):
+    format: str
+    data: Document
+    tasks: Sequence[Task]
+    notes: Sequence[str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        subtasks = [done for task in self.tasks for done in task.subtasks]
+        return {
+            "tasks": len(self.tasks),
+            "done": sum(task.done for task in self.tasks),
+            "subtasks": len(subtasks),
+            "subtasks_done": sum(subtasks),
+        }
+
+
+def convert(source: Source, format_name: str = "", checks: Sequence[str] = ()) -> Converted:
+    format_name = format_name or _format_of(source)
+    if source.tag and format_name != "taskmaster":
+        raise BadInput(f"{source.path}: only Task Master files have tags. Leave out --tag.")
+    found = FORMATS[format_name].read(source)
+    if not found.tasks:
+        raise BadInput(f"{source.path}: no tasks in it, read as {format_name}. {_advice()}")
+    if len(found.tasks) > MAX_ENTRIES:
+        raise BadInput(f"{source.path}: more than the limit of {MAX_ENTRIES:,} tasks. Split it up.")
+    found = mended(found)
+    notes = _clean([*found.notes, *_mismatches(found.tasks)])
+    return Converted(format_name, _plan(found, checks), found.tasks, notes)
+
+
+def _format_of(source: Source) -> str:
+    for name, candidate in FORMATS.items():
+        if candidate.recognises(source):
+            return name
+    raise BadInput(f"{source.path}: no tasks in a known format. {_advice()}")
+
+
+def _advice() -> str:
+    return f"Check that it is the task list, or name its format with --from: {', '.join(FORMATS)}."
+
+
+def _mismatches(tasks: Sequence[Task]) -> list[str]:
+    early = (task.id for task in tasks if task.done and not all(task.subtasks))
+    late = (task.id for task in tasks if not task.done and task.subtasks and all(task.subtasks))
+    return [
+        *note_on("Marked done with open subtasks, which will not be run", early),
+        *note_on("Not marked done though every subtask is, so still to run", late),
+    ]
+
+
+def _plan(found: Found, checks: Sequence[str]) -> Document:
+    segments = []
+    for before, task in zip([None, *found.tasks], found.tasks, strict=False):
+        by_default = [before.id] if before else []
+        # Tasks that run in turn read better without `needs`.
+        implied = found.in_turn and task.needs == by_default
+        segments.append(_segment(task, None if implied else task.needs, checks))
+    settings = _filled({"goal": found.goal, "context": found.context, **found.settings})
+    return {**settings, "segments": segments}
+
+
+def _segment(task: Task, needs: Sequence[str] | None, checks: Sequence[str]) -> Document:
+    title = shorten(task.title[:1000].replace("**", ""), _TITLE_LENGTH, placeholder="...")
+    settings = {key: value for key, value in task.settings.items() if value != PRIMARY}
+    entry = _filled(
+        {
+            "id": task.id,
+            "title": title if title != "..." else task.title[:_TITLE_LENGTH],
+            "imported_done": task.done,
+            "needs": needs,
+            **settings,
+            "instructions": _clean(task.text) or f"Do task {task.id}.",
+            "criteria": task.criteria,
+        }
+    )
+    return {**entry, "checks": list(checks)} if checks else entry
+
+
+def _filled(entry: Document) -> Document:
+    """Without the keys that say nothing. An empty `needs` or `write` does say something."""
+    cleaned = {key: _clean(value) for key, value in entry.items()}
+    return {k: v for k, v in cleaned.items() if v or (v == [] and k in ("needs", "write"))}
+
+
+def _clean(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [item for item in map(_clean, value) if item]
+    if not isinstance(value, str):
+        return value
+    return "\n".join(line.rstrip() for line in _UNPRINTABLE.sub("", value).split("\n")).strip()

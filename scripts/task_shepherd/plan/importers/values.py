@@ -1,0 +1,41 @@
+"""What a format's reader finds in a file, before it is made into a valid plan."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Task(NamedTuple):
+    id: str
+    title: str
+    text: str
+    done: bool = False
+    needs: Sequence[str] = ()
+    criteria: Sequence[str] = ()
+    # Whether each is done. Their wording is part of `text`.
+    subtasks: Sequence[bool] = ()
+    # Among tasks that run in turn, the lowest goes first.
+    rank: float = 0
+    # Further keys of the segment.
+    settings: Mapping[str, Any] = {}
+
+
+class Found(NamedTuple):
+    tasks: Sequence[Task]
+    goal: str = ""
+    context: str = ""
+    # Whether the tasks run one after another, on top of what they need.
+    in_turn: bool = True
+    # What was changed or left behind.
+    notes: Sequence[str] = ()
+    # Further keys of the plan.
+    settings: Mapping[str, Any] = {}
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text.strip("\n") for text in texts if text.strip())
+
+
+def note_on(what: str, names: Iterable[object]) -> list[str]:
+    """One note that lists the names, or none without names."""
+    listed = ", ".join(dict.fromkeys(map(str, names)))
+    return [f"{what}: {listed}."] if listed else []
