@@ -64,4 +64,6 @@ def unordered(plan: Plan, among: Sequence[str]) -> list[int]:
 
 
 def _needs(plan: Plan) -> Needs:
-    return {name: segment.needs for name, segment in plan.segments.items()}
+    """Those within the plan, which may be a part of a larger one."""
+    segments = plan.segments
+    return {name: [n for n in each.needs if n in segments] for name, each in segments.items()}
