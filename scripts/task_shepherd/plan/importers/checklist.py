@@ -17,7 +17,7 @@ def id_pattern(name: str, end: str = r"[.:)]?") -> re.Pattern[str]:
     return re.compile(rf"{dress}(?P<id>(?>{name}))(?!\.\d)[*_`\]]{{0,3}}{end}(?![0-9A-Za-z%])")
 
 
-_ANY_NUMBER = id_pattern(r"\d+[a-z]?(?:\.\d+[a-z]?)*")
+_OTHER_ID = id_pattern(r"\d+[a-z]?(?=[.:)])|[A-Z]{1,8}(?:-\d\d|\d{3})\d*")
 _DOTTED = id_pattern(r"[A-Z]?\d*[a-z]?(?:\.\d+[a-z]?)+")
 
 
@@ -77,7 +77,7 @@ class _Sorter:
         elif self._has_ids:
             self._strays.append(box.line + 1)
         else:
-            self._begin(box, _ANY_NUMBER.match(box.text))
+            self._begin(box, dotted or _OTHER_ID.match(box.text))
 
     def notes(self) -> Iterator[str]:
         odd = (start.id for start in self.starts if start.box.mark and not start.box.done)

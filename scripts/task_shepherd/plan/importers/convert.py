@@ -1,6 +1,5 @@
 """From another tool's file to plan data that validates, with a list of what did not carry over."""
 
-import re
 from collections.abc import Sequence
 from textwrap import shorten
 from typing import Any, NamedTuple
@@ -9,13 +8,11 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.importers.formats import FORMATS
 from task_shepherd.plan.importers.mend import mended
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, note_on
+from task_shepherd.plan.importers.values import Found, Task, note_on, tidy
 from task_shepherd.plan.model import PRIMARY, Document
 from task_shepherd.plan.yaml_io import MAX_ENTRIES
 
 _TITLE_LENGTH = 120
-# What neither YAML nor a terminal should be handed: control characters and halves of pairs.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Converted(NamedTuple):
@@ -106,6 +103,4 @@ def _filled(entry: Document) -> Document:
 def _clean(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item for item in map(_clean, value) if item]
-    if not isinstance(value, str):
-        return value
-    return "\n".join(line.rstrip() for line in _UNPRINTABLE.sub("", value).split("\n")).strip()
+    return tidy(value) if isinstance(value, str) else value

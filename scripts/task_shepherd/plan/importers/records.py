@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.values import note_on
+from task_shepherd.plan.importers.values import note_on, tidy
 from task_shepherd.plan.yaml_io import MAX_LEVELS
 
 Record = dict[str, Any]
@@ -29,7 +29,7 @@ def text(value: Any, level: int = 0) -> str:
         return "\n".join(f"- {text(item, level + 1)}" for item in value)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else str(value).strip()
+    return "" if value is None else tidy(str(value))
 
 
 def texts(value: Any) -> list[str]:

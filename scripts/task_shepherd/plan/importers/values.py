@@ -1,7 +1,11 @@
 """What a format's reader finds in a file, before it is made into a valid plan."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+# What neither YAML nor a terminal should be handed: control characters and halves of pairs.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Task(NamedTuple):
@@ -29,6 +33,11 @@ class Found(NamedTuple):
     notes: Sequence[str] = ()
     # Further keys of the plan.
     settings: Mapping[str, Any] = {}
+
+
+def tidy(text: str) -> str:
+    """Without what would keep YAML from showing it as a block."""
+    return "\n".join(line.rstrip() for line in _UNPRINTABLE.sub("", text).split("\n")).strip()
 
 
 def paragraphs(*texts: str) -> str:
