@@ -36,7 +36,7 @@ def _blanked(match: re.Match[str]) -> str:
 
 def scripts_run(command: str) -> Iterator[str]:
     """The files that the command runs as programs, where they are named from the workdir."""
-    for part in re.split(r"[\n;|&]+", command):
+    for part in dict.fromkeys(re.split(r"[\n;|&]+", command)):
         try:
             words = [w for w in shlex.split(part[:1000], comments=True) if not _is_prefix(w)]
         except ValueError:

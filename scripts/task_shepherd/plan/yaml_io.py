@@ -74,6 +74,8 @@ def _offsets(error: yaml.MarkedYAMLError) -> tuple[int, int]:
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, source: str) -> Remark:
     start, line = (line_at(text, min(offset, len(text.rstrip()))) for offset in _offsets(error))
+    if "nesting depth" in (error.problem or ""):  # The scanner reads ahead of the builder.
+        return Remark(source, *_too_deep(line).args)
     context = f" {error.context} from line {start}" if error.context and start != line else ""
     advice = "Check the indentation, and quote text that holds `: ` or starts with a symbol."
     return Remark(source, line, f"not valid YAML: {error.problem}{context}. {advice}")
