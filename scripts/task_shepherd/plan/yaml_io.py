@@ -204,6 +204,13 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def analyze_scalar(self, scalar: str) -> yaml.emitter.ScalarAnalysis:
+        analysis = super().analyze_scalar(scalar)
+        # A block may hold tabs, except where one would be taken for its indentation.
+        if "\t" in scalar and not scalar.lstrip("\n ").startswith("\t"):
+            analysis.allow_block = super().analyze_scalar(scalar.replace("\t", "x")).allow_block
+        return analysis
+
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # Only double quotes keep the characters that YAML also takes for line breaks.
         style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
