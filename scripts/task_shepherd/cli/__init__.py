@@ -41,6 +41,9 @@ def shepherd() -> None:
 
 
 def main(*command: str) -> NoReturn:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Paths and arguments are UTF-8 in any locale, and only a new interpreter can be told so.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

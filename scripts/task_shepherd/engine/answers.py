@@ -22,7 +22,7 @@ def answered(state: State, event: Event) -> None:
         _tell_kind(state, tickets.activate(state, event["segment"]), answer)
     elif answer.reason in ("plan-edit", "protected") and answer.verb == "decline":
         state.declined.add(event["request"])
-    elif answer.reason != "plan-edit":
+    elif answer.reason not in ("plan-edit", "skip"):
         _HANDLERS.get(answer.reason, _resume)(state, state.run(event["segment"]), answer)
 
 

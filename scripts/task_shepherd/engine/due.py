@@ -28,6 +28,8 @@ class Act(NamedTuple):
     not_before: float = 0
     # Actions that share a lock run one at a time, across segments and processes.
     lock: str = ""
+    # Only looks. It has no intent event, and an outcome only when it returns something.
+    probe: bool = False
 
 
 class Step(NamedTuple):
@@ -60,6 +62,8 @@ class Ask(NamedTuple):
     facts: Facts = {}
     # What `decide` takes, as shown in the command that answers.
     example: str = "..."
+    # Goes on being performed while the user has not answered.
+    meanwhile: Act | None = None
 
     @property
     def blocks(self) -> bool:

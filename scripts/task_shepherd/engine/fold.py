@@ -6,7 +6,7 @@ from task_shepherd.engine import answers, order, steering, tickets
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.records import AgentRun, CheckRecord, Hold, Outcome, Reply, TreeRecord
-from task_shepherd.engine.state import Baseline, State
+from task_shepherd.engine.state import OPENING, Baseline, State
 
 RECHECK = "recheck"
 
@@ -36,6 +36,9 @@ def _plan_changed(state: State, event: Event) -> None:
         elif kind != state.kind_name(segment_id):
             steering.suspend(state, state.runs[segment_id])
             state.runs[segment_id].kind = None
+    if state.finished(OPENING.id) and state.worktree is None:
+        # The edit may call for a worktree.
+        steering.redo(state, OPENING.id)
     edited = {each for each in event.get("edited", ()) if state.finished(each)}
     if edited:
         steering.mark_stale(state, edited | order.descendants(state.plan, edited), "ask")
@@ -46,6 +49,7 @@ def _segment_ended(state: State, event: Event) -> None:
     if run.ticket:
         steering.suspend(state, run)
     run.state, run.note = event["state"], event.get("note", run.note)
+    run.ended_seq = event["seq"]
     run.hold, run.stale, run.acting, run.suspended = None, "", "", False
     if run.state != "done":
         for record in run.steps.values():
@@ -66,7 +70,7 @@ def _action_started(state: State, event: Event) -> None:
 
 def _action_ended(state: State, event: Event) -> None:
     run, data = state.run(event["segment"]), event.get("data", {})
-    run.acting = ""
+    run.acting, run.failed_action = "", event["name"] if "error" in event else ""
     if "tree" in event:
         state.resting[PLAN_WORKSPACE] = Baseline(PLAN_WORKSPACE, event["tree"])
     if "error" in event:
@@ -129,4 +133,5 @@ HANDLERS: dict[str, Callable[[State, Event], None]] = {
     "note_dropped": _note_dropped,
     "setting_recorded": _setting_recorded,
     "agent_ran": _agent_ran,
+    "journal_repaired": lambda _state, _event: None,
 }

@@ -68,6 +68,8 @@ def _place(state: State, segment_id: str) -> str:
     if state.kind_name(segment_id) == "parallel":
         return "own worktree"
     segment = state.segment(segment_id)
+    if segment.kind == "follow" and "number" in segment.options:
+        return "following"
     return "reading" if segment.kind == "work" and segment.read_only else "alone"
 
 

@@ -123,6 +123,8 @@ class Workspace(NamedTuple):
     branch: str = ""
     base: str = ""
     base_ref: str = ""
+    # The last commit that the runner saw on the branch.
+    head: str = ""
 
 
 class AgentRun(NamedTuple):

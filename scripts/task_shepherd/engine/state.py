@@ -62,10 +62,13 @@ class Run:
         self.forgiven_needs: tuple[str, ...] = ()
         # The action whose intent is recorded and whose outcome is not.
         self.acting = ""
+        self.failed_action = ""
         self.suspended = False
         # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
         self.stale = ""
         self.imported = False
+        # The number of the event that last ended it.
+        self.ended_seq = 0
 
     @property
     def finished(self) -> bool:
@@ -74,6 +77,15 @@ class Run:
     @property
     def waived(self) -> bool:
         return any(check.waived for check in self.checks)
+
+    @property
+    def standing(self) -> str:
+        """Its state, or for `done`: verified, self-reported, waived, imported or stale."""
+        if self.state != "done":
+            return self.state
+        if self.stale or self.imported:
+            return "stale" if self.stale else "imported"
+        return "waived" if self.waived else "verified" if self.checks else "self-reported"
 
     def all_tickets(self) -> dict[str, Ticket]:
         """Closed and open, by id."""
@@ -166,7 +178,10 @@ class State:
 
     def accept(self, document: Document) -> None:
         self.document = document
-        self.plan = plan_from({**document, "segments": list(self._entries(document["segments"]))})
+        entries = (
+            list(self._entries(document["segments"])) if self.expansions else document["segments"]
+        )
+        self.plan = plan_from({**document, "segments": entries})
         for segment in self.plan.segments.values():
             if segment.imported_done and self.run(segment.id).state == "pending":
                 run = self.run(segment.id)
@@ -179,6 +194,15 @@ class State:
         self.accept(self.document)
 
     def _entries(self, entries: list[Document]) -> Iterable[Document]:
+        """Whatever follows a segment that was expanded also follows all that it added."""
+        before: list[str] = []
         for entry in entries:
-            yield entry
+            needs = entry.get("needs", before)
+            added = [each["id"] for need in needs for each in self.expansions.get(need, ())]
+            yield (
+                {**entry, "needs": [*needs, *added], "names_needs": "needs" in entry}
+                if added
+                else entry
+            )
             yield from self.expansions.get(entry["id"], ())
+            before = [entry["id"]]

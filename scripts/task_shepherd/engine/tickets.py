@@ -117,6 +117,8 @@ def _attempt_from(ticket: Ticket, event: Event) -> Attempt:
 
 
 def _note_resting(state: State, step: Step, event: Event) -> None:
+    if "commit" in event and (workspace := state.workspaces.get(step.workspace)):
+        state.workspaces[step.workspace] = workspace._replace(head=event["commit"])
     if "tree" in event:
         resting = state.resting[step.workspace] = Baseline(step.workspace, event["tree"])
         resting.accepted.update(event.get("restore", {}))

@@ -1,0 +1,51 @@
+"""What a brief is made from."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Step
+from task_shepherd.engine.kinds.base import Kind
+from task_shepherd.engine.records import Ticket
+from task_shepherd.engine.state import Run, State
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import Segment
+from task_shepherd.runner.places import workdir_of
+from task_shepherd.system.files import file_name, replace_file
+
+
+class BriefContext(NamedTuple):
+    plan: PlanDir
+    state: State
+    ticket: Ticket
+    # `shepherd run` closes the ticket, so the agent is shown no command for that.
+    driven: bool = False
+    # The ticket was open already, so work on it may be under way.
+    again: bool = False
+    # The agent is known to remember this plan's earlier steps.
+    continued: bool = False
+
+    @property
+    def step(self) -> Step:
+        return self.ticket.step
+
+    @property
+    def segment(self) -> Segment:
+        return self.state.segment(self.ticket.segment)
+
+    @property
+    def run(self) -> Run:
+        return self.state.run(self.ticket.segment)
+
+    @property
+    def kind(self) -> Kind:
+        return self.state.kind(self.ticket.segment)
+
+    @property
+    def workdir(self) -> Path:
+        return workdir_of(self.plan, self.state, self.step.workspace)
+
+    def attach(self, suffix: str, text: str) -> Path:
+        """Write a file of this ticket's, for what is too long to stand in the brief."""
+        path = self.plan.run_dir / "briefs" / f"{file_name(self.ticket.id)}{suffix}"
+        replace_file(path, text.encode(errors="replace"))
+        return path

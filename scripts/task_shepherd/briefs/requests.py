@@ -1,0 +1,37 @@
+"""A request as it is put to the user, with the commands that answer it."""
+
+import shlex
+
+from task_shepherd.briefs.commands import command
+from task_shepherd.briefs.words import say
+from task_shepherd.engine.requests import Request
+from task_shepherd.plan.directory import PlanDir
+
+
+def answer_commands(plan: PlanDir, request: Request) -> dict[str, str]:
+    """By verb."""
+    return {verb: _answer_command(plan, request, verb) for verb in request.ask.verbs}
+
+
+def describe_request(plan: PlanDir, request: Request) -> str:
+    lines = [say("turn.request", id=request.id, text=request.ask.text.rstrip())]
+    if commands := answer_commands(plan, request).values():
+        lines.append(say("turn.answer-with", commands="\n".join(f"  {c}" for c in commands)))
+    return "\n".join(lines)
+
+
+def request_json(plan: PlanDir, request: Request) -> dict[str, object]:
+    return {
+        "id": request.id,
+        "text": request.ask.text,
+        "reason": request.ask.reason,
+        "segment": request.segment or None,
+        "commands": answer_commands(plan, request),
+    }
+
+
+def _answer_command(plan: PlanDir, request: Request, verb: str) -> str:
+    if verb == "decide":
+        return f"{command(verb, plan)} {shlex.quote(request.ask.example)}"
+    which = request.id if verb in ("approve", "decline") else request.segment
+    return f'{command(verb, plan, which)} --note "..."'

@@ -1,0 +1,66 @@
+"""What the user's commands have in common."""
+
+import click
+
+from task_shepherd.briefs import turn
+from task_shepherd.briefs.commands import command
+from task_shepherd.briefs.requests import describe_request
+from task_shepherd.cli.options import open_store, show
+from task_shepherd.cli.stepping import Output
+from task_shepherd.engine.requests import Request
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.runner import answering
+from task_shepherd.runner.advancing import look
+from task_shepherd.runner.situation import survey
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import Speaker, the_user
+
+_DONE = {
+    "approve": "Approved",
+    "decline": "Declined",
+    "resume": "Resumed",
+    "decide": "Decided",
+    "stop": "Stopped",
+}
+
+
+def give_answer(verb: str, plan: str | None, reference: str | None, note: str) -> Output:
+    user = the_user(verb, note)
+    store = open_store(plan)
+    if verb == "approve" and reference is None:
+        reference = _confirmed(store, user).id
+    return recorded_answer(store, verb, reference, user)
+
+
+def recorded_answer(
+    store: Store, verb: str, reference: str | None, user: Speaker, text: str = ""
+) -> Output:
+    since = store.read().seq
+    requests = answering.answer(store, verb, reference, user, text)
+    subjects = ", ".join(each.segment or "the plan's edit" for each in requests)
+    return afterwards(store, f"{_DONE[verb]}: {subjects}.", since)
+
+
+def afterwards(store: Store, done: str, since: int | None = None) -> Output:
+    """What was done, and where that leaves the plan."""
+    situation = look(store)
+    endings = [] if since is None else turn.endings(situation.state, since)
+    if situation.name == "ready":
+        now = f"{store.plan.name} is ready. An agent goes on with: {command('next', store.plan)}"
+    elif situation.requests:
+        now = "\n\n".join(describe_request(store.plan, each) for each in situation.requests)
+        now = f"{store.plan.name} is {situation.name}:\n{now}"
+    else:
+        now = turn.standing(situation)
+    return Output("\n".join([done, *endings, now]), turn.standing_json(situation))
+
+
+def _confirmed(store: Store, user: Speaker) -> Request:
+    request = answering.find_requests(survey(store.plan, store.read()), "approve", None)[0]
+    if user.via != "terminal":
+        shown = describe_request(store.plan, request)
+        raise BadInput(f"Away from a terminal, `approve` needs the request's id.\n\n{shown}")
+    show(request.ask.text)
+    if not click.confirm("Approve this?", err=True):
+        raise NotNow("Nothing was approved.")
+    return request

@@ -1,0 +1,28 @@
+import sys
+
+import click
+
+from task_shepherd.cli.closing import judgement
+from task_shepherd.cli.options import json_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
+from task_shepherd.runner.rehearsal import check
+
+
+@click.command("check")
+@plan_argument
+@click.argument("ticket", required=False)
+@json_option
+def command(plan: str | None, ticket: str | None, as_json: bool) -> None:
+    """Run the open step's checks and guards, spending no attempt. Exits 1 if they would refuse it.
+
+    `finish` reuses a pass while the tree stays the same.
+    """
+    store = open_store(plan)
+    meant, verdict = check(store, ticket)
+    judged = judgement(store.plan, verdict.checked.records, verdict.violations)
+    summary = (
+        f"{meant.id} would {'pass' if verdict.passed else 'be refused'}. No attempt was spent."
+    )
+    fields = {"ticket": meant.id, "passed": verdict.passed, **judged.fields}
+    Output(f"{judged.text}\n{summary}".lstrip(), fields).print(as_json)
+    sys.exit(0 if verdict.passed else 1)

@@ -1,0 +1,37 @@
+import click
+
+from task_shepherd.cli.answers import recorded_answer
+from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument, show
+from task_shepherd.errors import BadInput
+from task_shepherd.runner.answering import find_requests
+from task_shepherd.runner.situation import survey
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import Speaker, the_user
+
+
+@click.command("decide")
+@plan_argument
+@click.argument("text", default="")
+@click.option("--request", metavar="ID", help="Exit 3 unless this request is the open one.")
+@note_option
+@json_option
+def command(plan: str | None, text: str, request: str | None, note: str, as_json: bool) -> None:
+    """Decide findings, or choose what a request offers. The user's alone.
+
+    For findings, TEXT is like "accept all", "accept recommended except 3, 5", "reject 2: reason",
+    "modify 4: how" or "defer 1". With no TEXT, a terminal walks through them.
+    """
+    user = the_user("decide", note)
+    store = open_store(plan)
+    if not (text or note):
+        request, text = _ask(store, request, user)
+    recorded_answer(store, "decide", request, user, text).print(as_json)
+
+
+def _ask(store: Store, reference: str | None, user: Speaker) -> tuple[str, str]:
+    state = store.read()
+    request = find_requests(survey(store.plan, state), "decide", reference)[0]
+    if user.via != "terminal":
+        raise BadInput(f'Give the user\'s decision, as in: decide PLAN "{request.ask.example}"')
+    show(request.ask.text)
+    return request.id, click.prompt("Your decision", err=True)

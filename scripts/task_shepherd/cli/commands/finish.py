@@ -1,0 +1,70 @@
+import sys
+
+import click
+
+from task_shepherd.cli import options
+from task_shepherd.cli.closing import closed
+from task_shepherd.cli.stepping import Output, next_step
+from task_shepherd.engine.due import Facts
+from task_shepherd.runner.finishing import TEXT_LIMIT, Report, finish
+
+
+@click.command("finish")
+@options.named_plan_argument
+@click.argument("ticket")
+@click.option(
+    "--status",
+    type=click.Choice(["done", "error", "blocked"]),
+    default="done",
+    show_default=True,
+    help="`error` spends a retry; `blocked` asks the user and spends none.",
+)
+@click.option("--note", help="For the next step, or for the user when blocked; - reads stdin.")
+@click.option("--note-file", metavar="FILE", help="The note, from a file; - is stdin.")
+@click.option("--result", metavar="FILE", help="The step's result as JSON; - is stdin.")
+@click.option("--remember", default="", help="A decision to show in every later brief.")
+@click.option(
+    "--next", "then_next", is_flag=True, help="Also begin the next step and print its brief."
+)
+@options.agent_id_option
+@options.json_option
+def command(
+    plan: str,
+    ticket: str,
+    status: str,
+    note: str | None,
+    note_file: str | None,
+    result: str | None,
+    remember: str,
+    then_next: bool,
+    agent_id: str,
+    as_json: bool,
+) -> None:
+    """Close a ticket. The runner runs its checks and guards, and exits 1 if they refuse "done"."""
+    if note is not None and note_file is not None:
+        raise click.UsageError("Use --note or --note-file, not both.")
+    note_file = "-" if note == "-" else note_file
+    if note_file == result == "-":
+        raise click.UsageError("Only one of the note and the result can come from standard input.")
+    store = options.open_store(plan)
+    text = options.read_input(note_file, TEXT_LIMIT).rstrip("\n") if note_file else note or ""
+    report = Report(status, text, _result(result), remember, agent_id)
+    since = store.read().seq
+    attempt = finish(store, ticket, report)
+    verdict, follows = closed(store, attempt, since)
+    if then_next and follows.fields["state"] == "ready":
+        follows = next_step(store)
+    Output(f"{verdict.text}\n\n{follows.text}", verdict.fields | follows.fields).print(as_json)
+    if attempt.outcome == "refused":
+        click.echo(f'"Done" was refused for {attempt.ticket.id}.', err=True)
+        sys.exit(1)
+
+
+def _result(source: str | None) -> Facts | None:
+    if source is None:
+        return None
+    from task_shepherd.runner.results import parse_result
+
+    return parse_result(
+        options.read_input(source, TEXT_LIMIT), "result" if source == "-" else source
+    )

@@ -1,0 +1,24 @@
+import click
+
+from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
+from task_shepherd.runner import steering
+from task_shepherd.runner.user import the_user
+
+
+@click.command("note")
+@plan_argument
+@note_option
+@click.option("--drop", type=int, metavar="ID", help="Drop this note.")
+@click.option("--list", is_flag=True, expose_value=False, help="Only list them (the default).")
+@json_option
+def command(plan: str | None, note: str, drop: int | None, as_json: bool) -> None:
+    """List the notes that every later brief shows. Adding and dropping are the user's alone."""
+    store = open_store(plan, reading=not note and drop is None)
+    if drop is not None:
+        steering.drop_note(store, drop, the_user("note"))
+    if note:
+        steering.add_note(store, the_user("note", note))
+    notes = store.read().notes
+    text = "\n".join(f"{each.id}. {each.text} ({each.by})" for each in notes) or "No notes."
+    Output(text, {"notes": [each._asdict() for each in notes]}).print(as_json)

@@ -1,0 +1,14 @@
+import click
+
+from task_shepherd.cli.answers import give_answer
+from task_shepherd.cli.options import json_option, note_option, plan_argument
+
+
+@click.command("resume")
+@plan_argument
+@click.argument("segment", required=False)
+@note_option
+@json_option
+def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
+    """Unblock a segment and restore its retries. The next brief has the note. The user's alone."""
+    give_answer("resume", plan, segment, note).print(as_json)

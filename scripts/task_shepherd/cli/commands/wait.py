@@ -1,0 +1,47 @@
+import time
+
+import click
+
+from task_shepherd.briefs import commands, turn
+from task_shepherd.briefs.words import say
+from task_shepherd.cli.options import json_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
+from task_shepherd.runner.situation import survey
+from task_shepherd.runner.waiting import wait_for_turn
+
+_SECONDS = click.FloatRange(min=0, max=10**9)
+
+
+@click.command("wait")
+@plan_argument
+@click.option(
+    "--timeout",
+    type=_SECONDS,
+    default=7 * 86400,
+    metavar="S",
+    help="Exit 3 after S seconds. [default: a week]",
+)
+@click.option(
+    "--delay",
+    type=_SECONDS,
+    default=2,
+    show_default=True,
+    metavar="S",
+    help="Print no sooner than this, so that the turn which armed the handoff can end.",
+)
+@json_option
+def command(plan: str | None, timeout: float, delay: float, as_json: bool) -> None:
+    """Watch a plan; print one line and exit once a step is ready or the plan is complete.
+
+    It also wakes when running checks or the runner's own work end in a new request.
+    """
+    earliest = time.monotonic() + delay
+    store = open_store(plan)
+    situation = wait_for_turn(store, survey(store.plan, store.read()), timeout)
+    time.sleep(max(0, earliest - time.monotonic()))
+    if situation.name == "complete":
+        line = say("turn.woken-complete", plan=store.plan.name, outcome=situation.outcome)
+    else:
+        next_command = commands.command("next", store.plan)
+        line = say("turn.woken", plan=store.plan.name, state=situation.name, next=next_command)
+    Output(line, turn.standing_json(situation)).print(as_json)

@@ -1,0 +1,67 @@
+"""Beginning a step and showing it, for `next`, `finish --next` and `do`."""
+
+import os
+from typing import NamedTuple
+
+from task_shepherd.briefs import brief, turn
+from task_shepherd.briefs.context import BriefContext
+from task_shepherd.cli.options import show, show_json
+from task_shepherd.engine.due import SHEPHERD
+from task_shepherd.runner.advancing import take_step
+from task_shepherd.runner.edits import refuse_invalid
+from task_shepherd.runner.store import Store
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+
+
+class Output(NamedTuple):
+    text: str
+    fields: dict[str, object]
+
+    def print(self, as_json: bool) -> None:
+        if as_json:
+            show_json(self.fields)
+        else:
+            show(self.text)
+
+
+def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:
+    state = store.read()
+    since, were_open = state.seq, {ticket.id for ticket in state.tickets}
+    session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
+    situation, ticket = take_step(store, segment, agent=agent, session=session)
+    refuse_invalid(situation.requests)
+    endings = turn.endings(situation.state, since)
+    if ticket is None:
+        return Output(
+            "\n\n".join([*endings, turn.standing(situation)]), turn.standing_json(situation)
+        )
+    step = _ticket(BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open))
+    if situation.requests:
+        from task_shepherd.briefs.requests import describe_request
+
+        endings += [
+            f"Also ask the user: {describe_request(store.plan, each)}"
+            for each in situation.requests
+        ]
+    return Output("\n\n".join([*endings, step.text]), turn.standing_json(situation) | step.fields)
+
+
+def _ticket(context: BriefContext) -> Output:
+    ticket, text = context.ticket, brief.render(context)
+    fields: dict[str, object] = {
+        "ticket": ticket.id,
+        "segment": ticket.segment,
+        "role": ticket.step.role,
+        "actor": ticket.step.actor,
+        "attempt": ticket.attempt,
+        "workdir": str(context.workdir),
+        "brief": text,
+    }
+    if ticket.step.actor == SHEPHERD:
+        return Output(text, fields)
+    from task_shepherd.briefs.dispatch import dispatch
+
+    path = context.attach(".md", text)
+    short = dispatch(context, path)
+    return Output(short, fields | {"brief_path": str(path), "dispatch": short})

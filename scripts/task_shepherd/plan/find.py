@@ -1,0 +1,141 @@
+"""From what the user typed to a plan directory."""
+
+import os
+from pathlib import Path
+
+from task_shepherd.bundle import bundled
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir, recovery_root
+from task_shepherd.plan.model import PLAN_FILE
+from task_shepherd.system.checkouts import checkout_around
+
+PLANS = Path(".shepherd", "plans")
+ARCHIVES = Path(".shepherd", "archives")
+HAND_WRITTEN = Path("shepherds")
+_BUNDLED = bundled("shepherds", "archives").resolve()
+
+
+def project_root() -> Path:
+    checkout = checkout_around(Path.cwd())
+    return checkout.root if checkout else Path.cwd()
+
+
+def find_plan(reference: str | None, *, reading: bool = False) -> PlanDir:
+    """With `reading`, a bundled plan is not copied, and an archived one is found too."""
+    if reference is None:
+        return _the_one_under_way()
+    for path in _candidates(reference, reading):
+        if is_bundled(path) and (path / PLAN_FILE).is_file():
+            return _own_copy(path, reading)
+        plan = PlanDir.at(path).original()
+        if (plan.path / PLAN_FILE).is_file() or plan.begun:
+            return plan
+    raise BadInput(_not_found(reference))
+
+
+def project_plans(*, archived: bool = False) -> list[PlanDir]:
+    """Those in the project's plan folders, and any other that is under way in its repository."""
+    folders = [PLANS, HAND_WRITTEN, *([ARCHIVES, HAND_WRITTEN / "archives"] if archived else [])]
+    paths = [
+        file.parent
+        for root in _roots()
+        for folder in folders
+        for name in (PLAN_FILE, JOURNAL_FILE)
+        for file in sorted((root / folder).glob(f"*/{name}"))
+        if not is_bundled(file.parent)
+    ]
+    if checkout := checkout_around(Path.cwd()):
+        copies = sorted(recovery_root(checkout).rglob(JOURNAL_FILE))
+        paths += [checkout.root / c.parent.relative_to(recovery_root(checkout)) for c in copies]
+    return list(dict.fromkeys(PlanDir.at(path).original() for path in paths))
+
+
+def bundled_plans() -> list[PlanDir]:
+    return [PlanDir(file.parent, None) for file in sorted(_BUNDLED.glob(f"*/{PLAN_FILE}"))]
+
+
+def is_bundled(path: Path) -> bool:
+    return path.resolve().parent == _BUNDLED
+
+
+def new_plan_dir(name: str) -> Path:
+    """Where a new plan of this name belongs. Its parent is made; it is not."""
+    if not name.isprintable() or not name.strip() or name[0] in ".-" or "/" in name:
+        raise BadInput(f"{name!r} cannot name a plan. Use a plain name, such as csv-export.")
+    for folder in (PLANS, HAND_WRITTEN):
+        taken = PlanDir.at(project_root() / folder / name).original()
+        if taken.path.exists() or taken.begun:
+            raise BadInput(f"{taken.path}: that plan exists. Choose another name, or archive it.")
+    return ignored_folder(project_root() / PLANS) / name
+
+
+def ignored_folder(path: Path) -> Path:
+    path.mkdir(parents=True, exist_ok=True)
+    if not (path / ".gitignore").exists():
+        (path / ".gitignore").write_text("*\n")
+    return path
+
+
+def _roots() -> list[Path]:
+    checkout = checkout_around(Path.cwd())
+    return list(dict.fromkeys([checkout.root, checkout.main_root])) if checkout else [Path.cwd()]
+
+
+def _candidates(reference: str, reading: bool) -> list[Path]:
+    path = Path(os.path.expanduser(reference))  # noqa: PTH111 (Path's raises for unknown users)
+    as_path = path.parent if path.name == PLAN_FILE else path
+    if "/" in reference or reference in (PLAN_FILE, ".", ".."):
+        return [as_path]
+    named = [root / folder / reference for folder in (PLANS, HAND_WRITTEN) for root in _roots()]
+    archives = (ARCHIVES, HAND_WRITTEN / "archives") if reading else ()
+    archived = [root / folder / reference for folder in archives for root in _roots()]
+    return [*named, as_path, _BUNDLED / reference, *archived] if reference else []
+
+
+def _own_copy(source: Path, reading: bool) -> PlanDir:
+    copy = PlanDir.at(project_root() / PLANS / source.name).original()
+    if copy.path.exists() or copy.begun:
+        return copy
+    if reading:
+        return PlanDir(source.resolve(), None)
+    import shutil
+    import tempfile
+
+    # Copied aside and then renamed, so that a crash or a second process leaves no half plan.
+    with tempfile.TemporaryDirectory(prefix=".", dir=ignored_folder(copy.path.parent)) as scratch:
+        draft = Path(scratch, "plan")
+        shutil.copytree(source, draft, ignore=shutil.ignore_patterns("__pycache__"))
+        for path in (draft, *draft.rglob("*")):
+            path.chmod(path.stat().st_mode | 0o200)
+        try:
+            draft.rename(copy.path)
+        except OSError:
+            if not copy.path.exists():
+                raise
+    return copy
+
+
+def _the_one_under_way() -> PlanDir:
+    from task_shepherd.runner.store import is_under_way
+
+    plans = project_plans()
+    if (Path.cwd() / PLAN_FILE).is_file() and not is_bundled(Path.cwd()):
+        plans = list(dict.fromkeys([*plans, PlanDir.at(Path.cwd()).original()]))
+    under_way = [plan for plan in plans if is_under_way(plan)]
+    if len(under_way or plans) == 1:
+        return (under_way or plans)[0]
+    if under_way:
+        names = ", ".join(plan.name for plan in under_way)
+        raise BadInput(f"Several plans are under way: {names}. Name one.")
+    raise BadInput("No plan is under way. Name one; `shepherd list` shows them.")
+
+
+def _not_found(reference: str) -> str:
+    from difflib import get_close_matches
+
+    names = [plan.name for plan in (*project_plans(), *bundled_plans())]
+    close = get_close_matches(reference, names, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`shepherd list` shows the plans."
+    return (
+        f"No plan {reference!r}: it is neither a plan's name nor a folder with {PLAN_FILE}. {hint}"
+    )

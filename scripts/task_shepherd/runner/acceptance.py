@@ -1,0 +1,67 @@
+"""Taking the plan file into the journal: at the start, and when it has been edited."""
+
+import json
+from hashlib import sha256
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Ask
+from task_shepherd.engine.events import FORMAT_VERSION, Event, event
+from task_shepherd.engine.requests import Request
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
+from task_shepherd.plan import compare
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.graph import side_by_side
+from task_shepherd.plan.load import load_plan
+from task_shepherd.plan.model import PLAN_FILE, LoadedPlan, plan_from
+from task_shepherd.system import git
+
+
+class Edit(NamedTuple):
+    """A change of meaning. One with no request only adds checks, and needs no approval."""
+
+    event: Event | None
+    request: Request | None = None
+
+
+def plan_started(plan: PlanDir) -> Event:
+    loaded = load_plan(plan.path)
+    model = plan_from(loaded.document)
+    commit = git.head(plan.workdir(model.workdir))
+    return event(
+        "plan_started",
+        version=FORMAT_VERSION,
+        commit=commit,
+        side_by_side=side_by_side(model) if commit else [],
+        **loaded._asdict(),
+    )
+
+
+def read_edit(plan: PlanDir, state: State) -> Edit | None:
+    try:
+        loaded = load_plan(plan.path)
+    except BadInput as problems:
+        text = f"{problems}\nMend {PLAN_FILE}, or put it back as it was."
+        return Edit(None, Request("", Ask("plan-invalid", text, verbs=())))
+    if loaded.document == state.document:
+        return None
+    if compare.only_adds_checks(state.document, loaded.document):
+        return Edit(_plan_changed(state, loaded, "checks added", []))
+    reworked = compare.reworked_segments(state.document, loaded.document)
+    text = (
+        f"{PLAN_FILE} was edited during the run. Approve the edit, or put the file back.\n"
+        f"{compare.difference(state.document, loaded.document)}"
+    )
+    digest = sha256(json.dumps(loaded.document, sort_keys=True).encode()).hexdigest()
+    request = Request("", Ask("plan-edit", text, facts={"plan": digest}))
+    return Edit(_plan_changed(state, loaded, "approved", reworked), request)
+
+
+def _plan_changed(state: State, loaded: LoadedPlan, cause: str, reworked: list[str]) -> Event:
+    # A plan that began in place stays there.
+    apart = side_by_side(plan_from(loaded.document)) if state.worktree else []
+    planned = [entry["id"] for entries in state.expansions.values() for entry in entries]
+    apart += [each for each in planned if each in state.side_by_side]
+    return event(
+        "plan_changed", cause=cause, edited=reworked, side_by_side=apart, **loaded._asdict()
+    )

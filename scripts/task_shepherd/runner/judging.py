@@ -1,0 +1,138 @@
+"""Observing whether a step is done: its checks first, and then its guards."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from task_shepherd.engine import guards
+from task_shepherd.engine.events import Event
+from task_shepherd.engine.records import CheckRecord, Ticket
+from task_shepherd.engine.state import State
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import REVIEWER, Check
+from task_shepherd.runner import commits, places
+from task_shepherd.runner.checking import Checked, Checker
+from task_shepherd.system import git
+from task_shepherd.system.snapshot import Tree
+
+
+class Verdict(NamedTuple):
+    checked: Checked
+    violations: list[str]
+    changed: dict[str, str]
+    # The digests that wrongly changed protected files should have.
+    restore: dict[str, str]
+
+    @property
+    def passed(self) -> bool:
+        return self.checked.passed and not self.violations
+
+
+class Judge:
+    def __init__(self, plan: PlanDir, state: State, ticket: Ticket) -> None:
+        self.plan, self.state, self.ticket, self.step = plan, state, ticket, ticket.step
+        self.camera = places.camera_in(
+            plan, state, places.usable_workdir(plan, state, self.step.workspace)
+        )
+        self.workspace = state.workspaces.get(self.step.workspace)
+        self.scope = state.kind(ticket.segment).scope(self.step)
+        self.baseline = state.run(ticket.segment).step(self.step.id).baseline
+
+    def verdict(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Verdict:
+        checked = Checker(self.plan, self.state, self.camera, self.ticket.id).run(checks, waived)
+        if self.baseline is None:
+            return Verdict(checked, [], {}, {})
+        start = places.recall(self.state, self.camera, self.baseline.tree)
+        changed = self._changed(start, checked.after)
+        workdir = self.camera.from_root(self.camera.workdir)
+        violations = guards.violations(start.files, changed, self.scope, workdir)
+        violations += self._git_violations(start, checked, changed)
+        restore = {
+            path: self.baseline.accepted.get(path, start.files.get(path, ""))
+            for path in guards.protected(changed, self.scope.protect, workdir)
+        }
+        seen = {
+            p: now for p, now in changed.items() if p in checked.after.files or p in start.files
+        }
+        return Verdict(checked, violations, seen, restore)
+
+    def secure(self, verdict: Verdict) -> Verdict:
+        """Put accepted work into git where the plan builds on commits."""
+        if not (self.step.committed or (self.workspace and self.step.writes)):
+            return verdict
+        checked = verdict.checked
+        paths = self._uncommitted(checked, verdict.changed)
+        if paths or git.try_git(self.camera.root, "rev-parse", "-q", "--verify", "MERGE_HEAD"):
+            commits.commit_paths(self.camera, paths, self._commit_message(checked.after))
+            checked = checked._replace(after=self.camera.take())
+        if self.step.committed and checked.after.head:
+            commits.keep_reachable(self.camera, checked.after.head)
+        return verdict._replace(checked=checked)
+
+    def evidence(self, state: State, verdict: Verdict) -> tuple[list[Event], Event]:
+        """The events that must precede the ticket's closing, and that event's own fields."""
+        tree = verdict.checked.after
+        fields = {
+            **verdict.checked.fields(),
+            "violations": verdict.violations,
+            "changed": verdict.changed,
+            "commit": tree.head,
+            "content": tree.content,
+        }
+        if not guards.all_protected(state.plan):
+            return [], fields
+        resting = {"tree": tree.id, "restore": verdict.restore}
+        return places.tree_seen(state, self.camera, tree), {**fields, **resting}
+
+    def _changed(self, start: Tree, now: Tree) -> dict[str, str]:
+        assert self.baseline
+        if now.rules != start.rules and (self.scope.write is not None or self.scope.protect):
+            now = self.camera.take(start.rules)
+        changed = guards.changes(start.files, now.files)
+        changed = {**self._only_in_commits(start, now), **changed}
+        own = {self.camera.from_root(self.plan.path / name) for name in self.state.files}
+        return {p: d for p, d in guards.unaccepted(changed, self.baseline).items() if p not in own}
+
+    def _only_in_commits(self, start: Tree, now: Tree) -> dict[str, str]:
+        """Committed, then put back in the tree. Committing what was dirty before is no change."""
+        if now.head == start.head:
+            return {}
+        commit = guards.changes(self.camera.committed(start.head), self.camera.committed(now.head))
+        suspects = {
+            path: digest
+            for path, digest in commit.items()
+            if digest != now.files.get(path, "") == start.files.get(path, "")
+        }
+        dirty = git.uncommitted(self.camera.root) if suspects else {}
+        return {path: digest for path, digest in suspects.items() if path in dirty}
+
+    def _git_violations(self, start: Tree, checked: Checked, changed: dict[str, str]) -> list[str]:
+        if not self.step.writes:
+            pinned = (
+                self.step.role == REVIEWER or self.state.segment(self.ticket.segment).kind != "work"
+            )
+            moved = pinned and checked.after.head != start.head
+            return [f"This step may change nothing, but HEAD moved from {start.head}."] * moved
+        found = commits.off_branch(self.camera, self.workspace)
+        if self.step.committed:
+            # What the checks rewrote is the runner's to commit, unless it was uncommitted already.
+            committed = self.camera.committed(checked.after.head)
+            reformatted = {
+                path
+                for path in guards.changes(checked.before.files, checked.after.files)
+                if checked.before.files.get(path) == committed.get(path)
+            }
+            paths = self._uncommitted(checked, changed)
+            found += commits.not_committed([path for path in paths if path not in reformatted])
+        return found
+
+    def _uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
+        byproducts = {*self.state.byproducts, *checked.byproducts}
+        return commits.uncommitted_work(self.camera, changed, byproducts, bool(self.workspace))
+
+    def _commit_message(self, tree: Tree) -> str | None:
+        """None to amend the commit that the step made, where only the checks changed it since."""
+        if not self.step.committed:
+            segment = self.state.segment(self.ticket.segment)
+            return segment.title or segment.id
+        own = tree.head != self.ticket.commit and not commits.is_published(self.camera)
+        return None if own else "Apply the changes that the checks made"

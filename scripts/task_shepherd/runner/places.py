@@ -1,0 +1,73 @@
+"""Where a workspace is on disk, and how its trees get into and out of the journal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from task_shepherd.engine.due import PLAN_WORKSPACE
+from task_shepherd.engine.events import Event
+from task_shepherd.engine.state import State
+from task_shepherd.errors import ShepherdError
+from task_shepherd.plan.directory import PlanDir
+
+if TYPE_CHECKING:
+    from task_shepherd.system.snapshot import Camera, Tree
+
+
+def workdir_of(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> Path:
+    made = state.workspaces.get(workspace)
+    return Path(made.workdir) if made else plan.workdir(state.plan.workdir)
+
+
+def usable_workdir(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> Path:
+    workdir = workdir_of(plan, state, workspace)
+    if not workdir.is_dir():
+        raise ShepherdError(
+            f"{workdir}: the workdir is gone. Put it back, then repeat the command."
+        )
+    return workdir
+
+
+def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
+    """For a check or an agent. In a worktree, nothing in it leads into the user's checkout."""
+    from task_shepherd.system.checkouts import checkout_around
+    from task_shepherd.system.environment import agent_environment
+
+    here, home = checkout_around(workdir), plan.checkout
+    elsewhere = here and home and here.common_dir == home.common_dir and here != home
+    return agent_environment(plan.path, workdir, home.root if home and elsewhere else None)
+
+
+def camera_in(plan: PlanDir, state: State, workdir: Path) -> "Camera":
+    from task_shepherd.engine.guards import named_literally
+    from task_shepherd.system.snapshot import Camera
+
+    return Camera(plan, workdir, named_literally(state.plan))
+
+
+def recall(state: State, camera: "Camera", tree_id: str) -> "Tree":
+    from task_shepherd.system.snapshot import Tree
+
+    chain = [state.trees[tree_id]]
+    while chain[-1].parent:
+        chain.append(state.trees[chain[-1].parent])
+    files = camera.committed(chain[-1].head)
+    for record in reversed(chain):
+        files.update(record.files)
+    rules = next(record.rules for record in chain if record.rules is not None)
+    return Tree(chain[0].head, {path: digest for path, digest in files.items() if digest}, rules)
+
+
+def tree_seen(state: State, camera: "Camera", tree: "Tree") -> list[Event]:
+    """The event that keeps a tree, as its difference from the last one or from its commit."""
+    from task_shepherd.engine.guards import changes
+
+    if tree.id in state.trees:
+        return []
+    seen: Event = {"type": "tree_seen", "id": tree.id, "head": tree.head, "rules": tree.rules}
+    parent = next(reversed(state.trees), "")
+    if parent and state.trees[parent].head == tree.head:
+        before = recall(state, camera, parent)
+        if before.rules == tree.rules:
+            del seen["rules"]
+        return [{**seen, "parent": parent, "files": changes(before.files, tree.files)}]
+    return [{**seen, "files": changes(camera.committed(tree.head), tree.files)}]

@@ -1,0 +1,70 @@
+"""A step's result: JSON, checked against its schema."""
+
+import json
+
+from task_shepherd.engine.due import Facts
+from task_shepherd.errors import BadInput
+
+# Every result must fit this schema, beside its step's own.
+COMMON = "step-result"
+
+
+def parse_result(text: str, source: str) -> Facts:
+    try:
+        result = json.loads(text, object_pairs_hook=_without_duplicates, parse_constant=_not_json)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{source}:{error.lineno}: not JSON: {error.msg}.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{source}: not usable JSON: {error}.") from None
+    if not isinstance(result, dict):
+        raise BadInput(f"{source}: a result is a JSON object, in braces.")
+    return result
+
+
+def validate_result(result: Facts, schema: str) -> None:
+    from jsonschema import Draft202012Validator
+
+    from task_shepherd.plan.schema import bundled_schema
+
+    if _depth(result) > _MOST_LEVELS:
+        raise BadInput(f"The result is nested deeper than the limit of {_MOST_LEVELS} levels.")
+    problems = [
+        f"  {error.json_path}: {_shortened(error.message)}"
+        for name in filter(None, (COMMON, schema))
+        for error in Draft202012Validator(bundled_schema(name) or False).iter_errors(result)
+    ]
+    if problems:
+        listed = "\n".join(list(dict.fromkeys(problems))[:20])
+        raise BadInput(
+            f"The result is not valid. No attempt was spent; mend it and repeat.\n{listed}"
+        )
+
+
+_MOST_LEVELS = 50
+
+
+def _depth(result: Facts) -> int:
+    depth = 0
+    level: list[object] = [result]
+    while level and depth <= _MOST_LEVELS:
+        lists = [each.values() if isinstance(each, dict) else each for each in level]
+        level = [item for each in lists for item in each if isinstance(item, dict | list)]  # type: ignore[attr-defined]
+        depth += 1
+    return depth
+
+
+def _shortened(message: str) -> str:
+    return message if len(message) < 300 else f"{message[:150]} ... {message[-150:]}"
+
+
+def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} is there twice")
+        found[key] = value
+    return found
+
+
+def _not_json(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON value")

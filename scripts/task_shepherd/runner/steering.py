@@ -1,0 +1,70 @@
+"""The user's commands that answer no request: skip, reopen, notes and settings."""
+
+from task_shepherd.engine import notes, order
+from task_shepherd.engine.events import event
+from task_shepherd.engine.state import OPENING, State
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import Speaker
+
+
+def skip(store: Store, segment: str | None, user: Speaker) -> str:
+    with store.transaction() as transaction:
+        state = transaction.state
+        segment = _known(state, segment) if segment else _current(state)
+        if state.finished(segment):
+            raise NotNow(f"{segment} is already {state.run(segment).state}.")
+        transaction.record(
+            event("user_answered", segment=segment, verb="skip", reason="skip", **user._asdict()),
+            event("segment_ended", segment=segment, state="skipped", note=user.note or "Skipped."),
+        )
+    return segment
+
+
+def reopen(store: Store, segment: str, later: str, user: Speaker) -> None:
+    with store.transaction() as transaction:
+        run = transaction.state.run(_known(transaction.state, segment))
+        if not (run.finished or run.stale):
+            raise NotNow(f"{segment} is not finished, so it cannot reopen. Use `note` to steer it.")
+        transaction.record(
+            event("segment_reopened", segment=segment, later=later, **user._asdict())
+        )
+
+
+def add_note(store: Store, user: Speaker) -> None:
+    with store.transaction() as transaction:
+        notes.check_room(transaction.state, user.note)
+        transaction.record(event("note_added", **user._asdict()))
+
+
+def drop_note(store: Store, note_id: int, user: Speaker) -> None:
+    with store.transaction() as transaction:
+        if all(note.id != note_id for note in transaction.state.notes):
+            raise BadInput(f"There is no note {note_id}. `shepherd note PLAN --list` shows them.")
+        transaction.record(event("note_dropped", id=note_id, via=user.via))
+
+
+def record_setting(store: Store, key: str, value: object, user: Speaker) -> None:
+    """A choice of the user's for this run, kept in `State.settings`."""
+    store.record({**event("setting_recorded", key=key, **user._asdict()), "value": value})
+
+
+def _known(state: State, segment: str) -> str:
+    if segment not in state.plan.segments:
+        from difflib import get_close_matches
+
+        close = get_close_matches(segment, state.plan.segments, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`shepherd status` lists them."
+        raise BadInput(f"The plan has no segment {segment}. {hint}")
+    return segment
+
+
+def _current(state: State) -> str:
+    workable = [each for each in order.workable(state) if each != OPENING.id]
+    held = [each for each in workable if state.run(each).hold]
+    candidates = held or [each for each in workable if order.is_running(state, each)] or workable
+    if not candidates:
+        raise NotNow("No segment is due, so there is none to skip. Name one.")
+    if len(candidates) > 1:
+        raise BadInput(f"Name the segment to skip: {', '.join(candidates[:20])}.")
+    return candidates[0]

@@ -1,0 +1,136 @@
+"""Replaying a plan's journal, and appending to it under the lock."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from task_shepherd.engine import agenda, fold
+from task_shepherd.engine.events import Event
+from task_shepherd.engine.state import State
+from task_shepherd.errors import ShepherdError
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.system import journal_format
+from task_shepherd.system.journal import Journal
+from task_shepherd.system.locks import locked
+
+LOCK_SECONDS = 20
+
+# What the fold raises for an event that is well-formed JSON and nothing more.
+UNREPLAYABLE = (LookupError, TypeError, ValueError, AttributeError, ImportError)
+
+
+class Transaction:
+    """Events take effect on `state` at once, and reach the disk together or not at all."""
+
+    def __init__(self, state: State, end: journal_format.Position, now: float) -> None:
+        self.state, self.end, self.now = state, end, now
+        self.lines: list[bytes] = []
+
+    def record(self, *events: Event) -> None:
+        for event in events:
+            self._apply(event)
+        self.settle()
+
+    def settle(self) -> None:
+        while consequences := agenda.consequences(self.state):
+            for event in consequences:
+                self._apply(event)
+
+    def _apply(self, event: Event) -> None:
+        line, self.end = journal_format.encode({"at": self.now, **event}, self.end)
+        self.lines.append(line)
+        # Decoded again, so that the state is exactly what a replay will give.
+        fold.apply(self.state, journal_format.decode(line)[0])
+
+
+class Store:
+    """One plan's state. It replays only what is new since it last looked, and so goes on changing
+    the `State` that it gave out. Each thread needs a store of its own."""
+
+    def __init__(self, plan: PlanDir) -> None:
+        self.plan = plan
+        self._journal = Journal(plan)
+        self._state = State()
+        # Events were just replayed, and a crash may have cut off what follows from them.
+        self._unsettled = False
+
+    def read(self) -> State:
+        """Records nothing and takes no lock. A plan that has not begun has `started_at` 0."""
+        try:
+            state = self._replay()
+            if self._opened(state, now=state.updated_at).lines:
+                self._forget()
+        except BaseException:
+            self._forget()
+            raise
+        return state
+
+    def events(self) -> list[Event]:
+        return Journal(self.plan).read_on()[1]
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """Begins the plan if need be. An exception in the block records nothing."""
+        if not self.plan.run_dir.is_dir():
+            # A bad plan or a lost journal is refused before anything is written.
+            self.read()
+        with self.lock():
+            try:
+                transaction = self._opened(self._replay(), now=round(time.time(), 3))
+                yield transaction
+                if transaction.lines:
+                    self._journal.append(b"".join(transaction.lines), transaction.end)
+            except BaseException:
+                self._forget()
+                raise
+
+    def record(self, *events: Event) -> State:
+        with self.transaction() as transaction:
+            transaction.record(*events)
+        return transaction.state
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        if not (self.plan.run_dir / ".gitignore").exists():
+            from task_shepherd.runner.ignoring import keep_out_of_git
+
+            keep_out_of_git(self.plan)
+        busy = f"{self.plan.name} is busy: another command holds its lock. Repeat this one."
+        with locked(self.plan.run_dir / "plan.lock", LOCK_SECONDS, busy):
+            yield
+
+    def _replay(self) -> State:
+        continues, events = self._journal.read_on()
+        if not continues:
+            self._state = State()
+        self._unsettled = bool(events)
+        state = self._state
+        for line, event in enumerate(events, state.seq + 1):
+            try:
+                if event["seq"] != line:
+                    raise ValueError("out of sequence")
+                fold.apply(state, event)
+            except UNREPLAYABLE as error:
+                what = f"this event cannot be replayed ({error!r}); a newer release may know it"
+                raise self._journal.damage(line, what) from None
+        return state
+
+    def _opened(self, state: State, now: float) -> Transaction:
+        transaction = Transaction(state, self._journal.end, now)
+        if state.seq == 0:
+            from task_shepherd.runner.acceptance import plan_started
+
+            transaction.record(plan_started(self.plan))
+        elif self._unsettled:
+            transaction.settle()
+        return transaction
+
+    def _forget(self) -> None:
+        self._journal = Journal(self.plan)
+
+
+def is_under_way(plan: PlanDir) -> bool:
+    try:
+        return plan.begun and bool(agenda.agenda(Store(plan).read()))
+    except ShepherdError:
+        return True

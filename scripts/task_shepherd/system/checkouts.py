@@ -1,0 +1,31 @@
+"""Where a git checkout keeps its files, found without starting git."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Checkout(NamedTuple):
+    root: Path
+    # Shared by all worktrees of the repository.
+    common_dir: Path
+
+    @property
+    def main_root(self) -> Path:
+        """The root of the repository's first checkout, where this one is a linked worktree."""
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.root
+
+
+def checkout_around(path: Path) -> Checkout | None:
+    for folder in (path, *path.parents):
+        git_dir = folder / ".git"
+        if git_dir.is_file():
+            git_dir = _pointed_at(git_dir, "gitdir:")
+        if (git_dir / "HEAD").is_file():
+            pointer = git_dir / "commondir"
+            return Checkout(folder, _pointed_at(pointer) if pointer.is_file() else git_dir)
+    return None
+
+
+def _pointed_at(pointer: Path, label: str = "") -> Path:
+    target = pointer.read_text("utf-8", "surrogateescape").removeprefix(label).strip()
+    return (pointer.parent / target).resolve()

@@ -1,0 +1,77 @@
+"""Which files a snapshot leaves out: by gitignore rules, and as known caches."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from task_shepherd.system.checkouts import Checkout
+from task_shepherd.system.files import read_if_there
+from task_shepherd.system.git import try_git
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# Rules are texts by folder ("" or "src/"). This key holds those from outside the tree.
+OUTSIDE = "/"
+
+CACHES = frozenset({
+    ".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
+    ".import_linter_cache", ".ipynb_checkpoints", ".eslintcache", ".DS_Store", ".coverage",
+})  # fmt: skip
+
+# Left out like ignored files, so they do count where they are tracked.
+_INSTALLED = frozenset({"node_modules", ".venv", ".tox", ".nox"})
+
+
+def is_disposable(path: str) -> bool:
+    """A known cache or an installed dependency, or a file inside one."""
+    return any(part in CACHES or _is_installed(part) for part in path.split("/"))
+
+
+def is_ignored(path: str, rules: Mapping[str, str]) -> bool:
+    """Judges the last part of a path; a folder's ends with a slash. The nearest rule decides."""
+    parts = path.rstrip("/").split("/")
+    if _is_installed(parts[-1]):
+        return True
+    folders = ["".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts))]
+    for folder in (*reversed(folders), OUTSIDE):
+        if text := rules.get(folder):
+            verdict = _spec(text).check_file(path.removeprefix(folder)).include
+            if verdict is not None:
+                return verdict
+    return False
+
+
+def rules_in(file: Path) -> str:
+    text = (read_if_there(file) or b"").decode("utf-8-sig", "surrogateescape")
+    return "\n".join(line for line in text.splitlines() if line.strip() and line[0] != "#")
+
+
+def rules_outside(checkout: Checkout) -> str:
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    personal = try_git(checkout.root, "config", "--path", "core.excludesFile")
+    files = (
+        checkout.root / (personal or config / "git/ignore"),
+        checkout.common_dir / "info/exclude",
+    )
+    return "\n".join(filter(None, (rules_in(file) for file in files if file.is_file())))
+
+
+def _is_installed(name: str) -> bool:
+    return name in _INSTALLED or name.endswith(".egg-info")
+
+
+@lru_cache(maxsize=512)
+def _spec(text: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    usable = []
+    for line in text.split("\n"):
+        # git passes over a malformed line too.
+        with suppress(ValueError):
+            GitIgnoreSpec.from_lines([line])
+            usable.append(line)
+    return GitIgnoreSpec.from_lines(usable)

@@ -1,0 +1,50 @@
+"""Sleeping until a plan directory changes."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+# The backstop for file systems that send no events, and for changes outside the directory.
+POLL_SECONDS = 3.0
+
+_WRITES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
+
+
+class _Bell(events.FileSystemEventHandler):
+    def __init__(self) -> None:
+        self.rung = threading.Event()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if not os.fsdecode(event.dest_path or event.src_path).endswith(".tmp"):
+            self.rung.set()
+
+    def sleep(self, seconds: float | None = None) -> None:
+        self.rung.wait(POLL_SECONDS if seconds is None else max(0, min(seconds, POLL_SECONDS)))
+        self.rung.clear()
+
+
+@contextmanager
+def watching(folder: Path) -> Iterator[Callable[[float | None], None]]:
+    """Gives `sleep(seconds)`, which returns early for any write since the last time it did.
+
+    Locks and logs live in a subfolder, and reads are not subscribed to, so neither wakes it.
+    """
+    bell, observer = _Bell(), Observer()
+    # Out of inotify watches, the poll alone serves.
+    with suppress(OSError):
+        observer.schedule(bell, str(folder), event_filter=_WRITES)
+        observer.start()
+    try:
+        yield bell.sleep
+    finally:
+        observer.stop()

@@ -1,0 +1,68 @@
+"""Every test gets a home of its own and, if it asks, a project."""
+
+import os
+import pwd
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from harness import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_LEAKS = (
+    "SHEPHERD_",
+    "CLAUDE",
+    "CODEX_",
+    "XDG_",
+    "GH_",
+    "GITHUB_",
+    "GITLAB_",
+    "GLAB_",
+    "GIT_CONFIG",
+)
+
+
+@pytest.fixture
+def real_home():
+    """For the few tests that install packages, and so need the machine's registry settings."""
+    return Path(pwd.getpwuid(os.getuid()).pw_dir)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(_LEAKS)]:
+        monkeypatch.delenv(name)
+    # Users' tools write bytecode, and the guards must not mind.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        "templateDir =\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+    )
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A project without git."""
+    return Project(tmp_path / "a project")
+
+
+@pytest.fixture
+def project(folder):
+    """A git repository with one commit."""
+    folder.git("init", "-q")
+    folder.write("README.md", "A project.\n")
+    folder.commit("Begin")
+    return folder
