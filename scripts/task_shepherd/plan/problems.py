@@ -29,8 +29,10 @@ class Remark(NamedTuple):
 
 
 def listed(remarks: Sequence[Remark], most: int = 200) -> str:
+    """Where there are too many, warnings are left out before errors."""
+    kept = set(sorted(remarks, key=lambda remark: remark.warning)[:most])
     more = [f"... and {len(remarks) - most:,} more."] if len(remarks) > most else []
-    return "\n".join([*map(str, remarks[:most]), *more])
+    return "\n".join([*(str(remark) for remark in remarks if remark in kept), *more])
 
 
 def excerpt(value: object) -> str:

@@ -1,0 +1,43 @@
+"""New plans, in the project's `.shepherd/plans/`."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from task_shepherd.bundle import bundled
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.find import new_plan_dir
+from task_shepherd.plan.load import load_plan
+from task_shepherd.plan.model import PLAN_FILE, Document
+from task_shepherd.plan.render import render_plan
+
+_TEMPLATES = bundled("shepherds", "templates")
+
+
+def create_plan(
+    name: str, plan: Document | str, files: Mapping[str, str] | None = None, comment: str = ""
+) -> Path:
+    """Takes data or YAML text, and other files by name. An invalid plan leaves nothing behind."""
+    text = plan if isinstance(plan, str) else render_plan(plan, comment)
+    plan_dir = new_plan_dir(name)
+    plan_dir.mkdir()
+    try:
+        for file, content in {**(files or {}), PLAN_FILE: text}.items():
+            (plan_dir / file).parent.mkdir(parents=True, exist_ok=True)
+            (plan_dir / file).write_text(content, encoding="utf-8", errors="replace")
+        load_plan(plan_dir)
+    except BaseException:
+        shutil.rmtree(plan_dir)
+        raise
+    return plan_dir
+
+
+def create_starter(name: str, template: str = "starter") -> Path:
+    if template not in template_names():
+        raise BadInput(f"No template {template!r}. Choose one of {', '.join(template_names())}.")
+    text = (_TEMPLATES / template / PLAN_FILE).read_text(encoding="utf-8")
+    return create_plan(name, text)
+
+
+def template_names() -> list[str]:
+    return sorted(file.parent.name for file in _TEMPLATES.glob(f"*/{PLAN_FILE}"))
