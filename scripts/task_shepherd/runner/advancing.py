@@ -35,14 +35,16 @@ def advance(store: Store) -> Situation:
     if not store.plan.journal.exists():
         store.record()
     adopt_edit(store)
-    situation = survey(store.plan, store.read())
-    while _perform_one(store, situation):
-        situation = survey(store.plan, store.read())
+    # One moment for the whole call, or polls that come due again would never let it end.
+    now = time.time()
+    situation = survey(store.plan, store.read(), now)
+    while _perform_one(store, situation, now):
+        situation = survey(store.plan, store.read(), now)
     return _notified(store, situation)
 
 
-def _perform_one(store: Store, situation: Situation) -> bool:
-    beside = {s: act for s, act in situation.meanwhile.items() if act.not_before <= time.time()}
+def _perform_one(store: Store, situation: Situation, now: float) -> bool:
+    beside = {s: act for s, act in situation.meanwhile.items() if act.not_before <= now}
     if not (situation.acts or beside):
         return False
     from task_shepherd.runner.acting import perform

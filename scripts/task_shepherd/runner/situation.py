@@ -66,8 +66,9 @@ class Situation(NamedTuple):
         return run.ticket.id if run.ticket else f"{step.id}@{run.step(step.id).attempts + 1}"
 
 
-def survey(plan: PlanDir, state: State) -> Situation:
+def survey(plan: PlanDir, state: State, now: float | None = None) -> Situation:
     """Records nothing."""
+    now = now or time.time()
     found = Situation(plan, state, state.seq, {}, {}, {}, {}, [], activities(plan))
     busy = {activity.segment for activity in found.activities}
     items = [item for item in agenda.agenda(state) if item.segment not in busy]
@@ -81,7 +82,7 @@ def survey(plan: PlanDir, state: State) -> Situation:
         elif isinstance(due, Step) and segment not in held:
             found.steps[segment] = due
         elif isinstance(due, Act) and segment not in held:
-            (found.later if due.not_before > time.time() else found.acts)[segment] = due
+            (found.later if due.not_before > now else found.acts)[segment] = due
     _apply_policy(found)
     edit = pending_edit(plan, state)
     if edit and edit.request:
