@@ -5,7 +5,7 @@ from collections import Counter
 
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.words import say
-from task_shepherd.engine.state import State
+from task_shepherd.engine.state import OPENING, State
 from task_shepherd.runner.situation import Situation
 
 
@@ -55,7 +55,8 @@ def endings(state: State, since: int) -> list[str]:
     return [
         f"{run.id} ({run.state}): {run.note}"
         for run in state.runs.values()
-        if run.ended_seq > since and run.note and run.id in state.plan.segments
+        if run.ended_seq > since and run.note
+        if run.id in state.plan.segments or run.id == OPENING.id
         if state.kind_name(run.id) != "work"
     ]
 
@@ -81,4 +82,8 @@ def _complete(situation: Situation) -> str:
         counts=", ".join(f"{count} {what}" for what, count in counts.items()),
         report=command("report" if state.worktree else "status", plan),
     )
-    return f"{text}\nThe work is on the branch {state.worktree.branch}." if state.worktree else text
+    if not state.worktree or all(not each.ticket.step.writes for each in state.attempts):
+        return text
+    from task_shepherd.briefs.status_block import branch_text
+
+    return f"{text}\n{branch_text(state)}"

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.state import State
-from task_shepherd.errors import ShepherdError
+from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.system.checkouts import Checkout, checkout_around
 
 if TYPE_CHECKING:
     from task_shepherd.system.snapshot import Camera, Tree
@@ -19,6 +20,10 @@ def workdir_of(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> 
 
 
 def usable_workdir(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> Path:
+    if made := state.workspaces.get(workspace):
+        from task_shepherd.system.worktrees import reach
+
+        reach(repository(plan, state), made)
     workdir = workdir_of(plan, state, workspace)
     if not workdir.is_dir():
         raise ShepherdError(
@@ -27,9 +32,19 @@ def usable_workdir(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE)
     return workdir
 
 
+def repository(plan: PlanDir, state: State) -> Checkout:
+    """The user's checkout, from which the plan's worktrees are made."""
+    workdir = plan.workdir(state.plan.workdir)
+    if checkout := checkout_around(workdir):
+        return checkout
+    raise BadInput(
+        f"The plan works in a git worktree, and {workdir} is in no git repository. "
+        "Run `git init` there and make a first commit."
+    )
+
+
 def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
     """For a check or an agent. In a worktree, nothing in it leads into the user's checkout."""
-    from task_shepherd.system.checkouts import checkout_around
     from task_shepherd.system.environment import agent_environment
 
     here, home = checkout_around(workdir), plan.checkout

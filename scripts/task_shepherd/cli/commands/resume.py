@@ -1,7 +1,11 @@
 import click
 
-from task_shepherd.cli.answers import give_answer
-from task_shepherd.cli.options import json_option, note_option, plan_argument
+from task_shepherd.cli.answers import afterwards, recorded_answer
+from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
+from task_shepherd.runner import lost_worktrees
+from task_shepherd.runner.answering import find_requests
+from task_shepherd.runner.situation import survey
+from task_shepherd.runner.user import the_user
 
 
 @click.command("resume")
@@ -11,4 +15,10 @@ from task_shepherd.cli.options import json_option, note_option, plan_argument
 @json_option
 def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
     """Unblock a segment and restore its retries. The next brief has the note. The user's alone."""
-    give_answer("resume", plan, segment, note).print(as_json)
+    user, store = the_user("resume", note), open_store(plan)
+    request = find_requests(survey(store.plan, store.read()), "resume", segment)[0]
+    if request.ask.reason == lost_worktrees.REASON:
+        output = afterwards(store, lost_worktrees.restore(store, request, user))
+    else:
+        output = recorded_answer(store, "resume", segment, user)
+    output.print(as_json)

@@ -1,0 +1,42 @@
+"""Remove the plan's worktrees, or say what would be lost with them."""
+
+from hashlib import sha256
+
+from task_shepherd.actions import ActionContext
+from task_shepherd.engine.due import Facts
+from task_shepherd.engine.records import Workspace
+from task_shepherd.runner import stakes
+from task_shepherd.runner.places import repository
+from task_shepherd.system import git, worktrees
+from task_shepherd.system.checkouts import Checkout
+
+_MOST_LISTED = 40
+
+
+def perform(context: ActionContext) -> Facts:
+    state = context.state
+    checkout, workspaces = repository(context.plan, state), list(state.workspaces.values())
+    found = {each.root: stakes.all_at_stake(checkout, state, each) for each in workspaces}
+    found = {root: things for root, things in found.items() if things}
+    digest = sha256(repr(found).encode()).hexdigest()[:16]
+    if found and digest != context.args["given_up"]:
+        text = "\n".join(_listing(root, list(things)) for root, things in found.items())
+        return {"at_stake": {"text": text, "digest": digest}}
+    for workspace in workspaces:
+        worktrees.remove(checkout, workspace)
+    return {"note": "\n".join(_farewell(checkout, each) for each in workspaces)}
+
+
+def _listing(root: str, things: list[str]) -> str:
+    lines = [each if each.isprintable() else repr(each) for each in things[:_MOST_LISTED]]
+    lines += [f"and {len(things) - len(lines)} more"] * (len(things) > len(lines))
+    return "\n  ".join([f"The worktree {root} holds work that is nowhere else:", *lines])
+
+
+def _farewell(checkout: Checkout, workspace: Workspace) -> str:
+    ref = f"refs/heads/{workspace.branch}"
+    if git.try_git(checkout.root, "show-ref", "--verify", ref) is None:
+        return f"Removed the worktree {workspace.root}."
+    count = len(stakes.unpushed(checkout.root, ref, workspace.base))
+    local = f", with {count} commit(s) that are not pushed" if count else ""
+    return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."

@@ -1,0 +1,58 @@
+"""Bring the plan's branch onto its base if that has moved, and check it again there."""
+
+from pathlib import Path
+
+from task_shepherd.actions import ActionContext
+from task_shepherd.engine.due import Facts, Step
+from task_shepherd.engine.records import Workspace
+from task_shepherd.errors import ShepherdError
+from task_shepherd.runner.furnishing import failure_of, opened
+from task_shepherd.runner.places import repository
+from task_shepherd.system import base, git
+from task_shepherd.system.merging import Worktree
+
+
+def perform(context: ActionContext) -> Facts:
+    """`base` names another base. `onto` and `conflicts` are of a rebase left to the implementer."""
+    workspace, args = context.state.worktree, context.args
+    assert workspace
+    worktree = opened(context.plan, context.state, workspace)
+    new = _destination(repository(context.plan, context.state).root, workspace, args)
+    facts: Facts = {"base_ref": new.ref, "remarks": [new.warning] * bool(new.warning)}
+    if new.commit == workspace.base and not args.get("onto"):
+        return facts
+    if conflicts := _rebased(worktree, workspace, new.commit):
+        return {**facts, "trouble": {"onto": new.commit, "conflicts": conflicts}}
+    facts = {**facts, "base": new.commit, "head": git.head(worktree.root)}
+    if marked := worktree.unresolved(args.get("conflicts", ())):
+        return {**facts, "trouble": {"onto": new.commit, "conflicts": marked, "committed": True}}
+    if args.get("recheck") and (failed := _recheck(context, workspace)):
+        return {**facts, "trouble": {"onto": new.commit, "failed": failed}}
+    return facts
+
+
+def _destination(root: Path, workspace: Workspace, args: Facts) -> base.Base:
+    if args.get("onto"):
+        return base.Base(args["onto"], workspace.base_ref)
+    if "base" in args:
+        return base.pin(root, args["base"])
+    return base.latest(root, workspace.base_ref, workspace.base)
+
+
+def _rebased(worktree: Worktree, workspace: Workspace, onto: str) -> list[str]:
+    if not worktree.on_branch or worktree.rebasing:
+        raise ShepherdError(
+            f"{worktree.root} must be on the branch {workspace.branch}, with no rebase under way."
+        )
+    root, old = worktree.root, workspace.base
+    # Where the base's history was rewritten, its old commits must not be replayed as ours.
+    holds_dropped = not base.is_ancestor(root, old, onto) and base.is_ancestor(root, old, "HEAD")
+    if holds_dropped or not base.is_ancestor(root, onto, "HEAD"):
+        return worktree.rebase(old if holds_dropped else onto, onto)
+    return []
+
+
+def _recheck(context: ActionContext, workspace: Workspace) -> list[str]:
+    checks = context.state.kind(context.segment.id).checks(Step(context.segment.id))
+    records = context.run_checks(checks, Path(workspace.workdir)).records
+    return [failure_of(context.plan, each) for each in records if not each.passed]

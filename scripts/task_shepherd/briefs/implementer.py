@@ -1,0 +1,49 @@
+"""What every brief of the implementer's holds, so that a new one can take over at any step."""
+
+from task_shepherd.briefs.context import BriefContext
+from task_shepherd.briefs.history import shortened
+from task_shepherd.briefs.status_block import status_text
+from task_shepherd.briefs.words import bullets, say
+from task_shepherd.engine.branch import status_block
+from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.engine.kinds.implement import task_of
+from task_shepherd.engine.records import Reply
+
+
+def sections(context: BriefContext, task: str = "") -> list[str]:
+    """`task` replaces the text of the whole task."""
+    task = task or ("" if context.continued else task_of(context.state))
+    terms = [
+        say("task.stay") if context.state.worktree else "",
+        say("task.commits") if context.step.committed else "",
+    ]
+    return [
+        say("task.task", task=task.strip("\n")) if task else "",
+        status_text(context.state),
+        *(() if context.continued else (_earlier(context), _settled(context))),
+        " ".join(filter(None, terms)),
+    ]
+
+
+def _earlier(context: BriefContext) -> str:
+    block = status_block(context.state)
+    notes = [
+        f"{each.ticket.id}: {each.note}"
+        for each in sorted(context.state.attempts, key=lambda attempt: attempt.closed_at)
+        if each.note and each.outcome == "done" and each.ticket.step.actor == IMPLEMENTER
+    ]
+    if not (block and notes):
+        return ""
+    return say("task.earlier", range=block.range, notes=shortened(context, "notes", bullets(notes)))
+
+
+def _settled(context: BriefContext) -> str:
+    # Those that are new to this step close every brief.
+    earlier = [each for each in context.state.replies if each not in context.run.replies]
+    listed = shortened(context, "settled", bullets(map(_quoted, earlier)))
+    return say("task.settled", replies=listed) if earlier else ""
+
+
+def _quoted(reply: Reply) -> str:
+    asked = f"Asked: {reply.question}\n" if reply.question else ""
+    return f"{asked}The {reply.by}: {reply.text}"

@@ -1,0 +1,25 @@
+"""A task's status block as text."""
+
+from pathlib import Path
+
+from task_shepherd.briefs.words import say
+from task_shepherd.engine.branch import status_block
+from task_shepherd.engine.state import State
+
+
+def status_text(state: State) -> str:
+    """Empty for a plan with no worktree."""
+    block = status_block(state)
+    if block is None:
+        return ""
+    tests = f"{block.tests} ({'; '.join(block.checks)})" if block.checks else block.tests
+    questions = "\n".join(block.open_questions) or "none"
+    return say("task.status", **{**block._asdict(), "tests": tests}, questions=questions)
+
+
+def branch_text(state: State) -> str:
+    """For the end of a run, when the worktree may be gone."""
+    block = status_block(state)
+    assert block
+    there = say("task.still-there", worktree=block.worktree) * Path(block.worktree).exists()
+    return f"{say('task.result', **block._asdict())} {there}".strip()

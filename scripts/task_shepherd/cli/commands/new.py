@@ -1,0 +1,96 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from task_shepherd.briefs.commands import command as shown_command
+from task_shepherd.cli.options import json_option, read_input, show, show_json
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.create import create_starter
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.load import load_plan
+from task_shepherd.plan.model import PLAN_FILE, WorktreeSetup, plan_from
+from task_shepherd.plan.task_plan import Choices
+from task_shepherd.runner.finishing import TEXT_LIMIT
+from task_shepherd.runner.new_plans import Made, new_split, new_task
+
+_TASK = {"task", "task_file", "issue"}
+_SHARED = {"checks", "base", "copy", "setup", "unsupervised"}
+_TASK_ONLY = {"code_review", "clarity_review", "follow"}
+
+
+@click.command("new")
+@click.argument("name")
+@click.option("--task", metavar="TEXT", help="Make a reviewed task of this.")
+@click.option("--task-file", metavar="FILE", help="The task, or more of it; - is standard input.")
+@click.option("--issue", metavar="N", help="Take the task from this issue on the forge.")
+@click.option("--split", metavar="GOAL", help="Have an agent split this goal into a graph.")
+@click.option("--template", metavar="NAME", help="starter, bug-fix, feature or parallel-refactor.")
+@click.option("--check", "checks", metavar="CMD", multiple=True, help="Must pass. Repeatable.")
+@click.option("--base", metavar="REF", default="", help="Default: the remote's default branch.")
+@click.option("--copy", metavar="GLOB", multiple=True, help="Ignored files for the worktree.")
+@click.option("--setup", metavar="CMD", multiple=True, help="Prepares the worktree.")
+@click.option("--unsupervised", is_flag=True, help="The shepherd decides review findings.")
+@click.option("--code-review", metavar="SKILL", default="", help="A skill, builtin or none.")
+@click.option("--clarity-review", metavar="SKILL", default="", help="A skill, builtin or none.")
+@click.option("--follow", is_flag=True, help="Follow the pull request until it is merged.")
+@json_option
+def command(
+    name: str,
+    task: str | None,
+    task_file: str | None,
+    issue: str | None,
+    split: str | None,
+    template: str | None,
+    checks: Sequence[str],
+    base: str,
+    copy: Sequence[str],
+    setup: Sequence[str],
+    unsupervised: bool,
+    code_review: str,
+    clarity_review: str,
+    follow: bool,
+    as_json: bool,
+) -> None:
+    """Write a new plan: a reviewed task, a goal to split, or else a starter to edit."""
+    given = _consistent_options()
+    worktree = WorktreeSetup(base, list(copy), list(setup))
+    choices = Choices(checks, worktree, unsupervised, code_review, clarity_review)
+    if given & _TASK:
+        more = "" if task_file is None else read_input(task_file, TEXT_LIMIT)
+        text = "\n\n".join(filter(None, [task, more]))
+        made = new_task(name, text, issue or "", follow, choices)
+    elif split is not None:
+        made = new_split(name, split, choices)
+    else:
+        made = Made(create_starter(name, template or "starter"), ["Edit it before you begin."])
+    _print(made.path, made.remarks, as_json)
+
+
+def _consistent_options() -> set[str]:
+    context = click.get_current_context()
+    source = click.core.ParameterSource.COMMANDLINE
+    flags = {each.name or "": each.opts[0] for each in context.command.params}
+    given = {name for name in flags if context.get_parameter_source(name) == source}
+    given -= {"name", "as_json"}
+    if given & _TASK:
+        unfit, why = given - _TASK - _SHARED - _TASK_ONLY, "does not go with a task"
+    elif "split" in given:
+        unfit, why = given - _SHARED - {"split"}, "does not go with --split"
+    else:
+        unfit, why = given - {"template"}, "needs --task, --task-file or --issue"
+    if unfit:
+        raise BadInput(f"{flags[min(unfit)]} {why}. See `shepherd new --help`.")
+    return given
+
+
+def _print(path: Path, remarks: list[str], as_json: bool) -> None:
+    plan = plan_from(load_plan(path).document)
+    begin = shown_command("next", PlanDir.at(path))
+    if as_json:
+        checks = [check.run for check in plan.checks]
+        about = {"segments": list(plan.segments), "checks": checks, "remarks": remarks}
+        show_json({"name": path.name, "plan": str(path), **about, "next": begin})
+    else:
+        wrote = f"Wrote {path / PLAN_FILE}: {', '.join(plan.segments)}."
+        show("\n".join([wrote, *remarks, f"Begin with: {begin}"]))

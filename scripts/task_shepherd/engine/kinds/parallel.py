@@ -1,0 +1,121 @@
+"""Work beside other work: in a worktree of its own, and done only once it is merged."""
+
+from task_shepherd.engine import order
+from task_shepherd.engine.branch import note_move
+from task_shepherd.engine.due import Act, Ask, Due, End, Facts, Step
+from task_shepherd.engine.kinds.work import Work
+from task_shepherd.engine.records import Answer, Attempt, CheckRecord, Outcome, Workspace
+from task_shepherd.engine.state import State
+from task_shepherd.plan.model import Check
+
+
+def workspace_of(segment_id: str) -> str:
+    return f"segment:{segment_id}"
+
+
+def own_checks(state: State, segment_id: str) -> list[Check]:
+    """What must pass on the merged tree, less what the user has waived."""
+    kind = state.kind(segment_id)
+    waived = {check.run for check in kind.waived} if isinstance(kind, Parallel) else set()
+    checks = dict.fromkeys([*state.plan.checks, *state.segment(segment_id).checks])
+    return [check for check in checks if check.run not in waived]
+
+
+def sibling_checks(state: State, segment_id: str) -> dict[Check, str]:
+    """The further checks of merged segments that this one does not build on, with their owners."""
+    checks = {
+        check: each.id
+        for each in state.plan.segments.values()
+        if each.checks
+        and isinstance(kind := state.run(each.id).kind, Parallel)
+        and kind.merged
+        and segment_id not in order.descendants(state.plan, [each.id])
+        for check in own_checks(state, each.id)
+    }
+    own = {check.run for check in (*state.plan.checks, *state.segment(segment_id).checks)}
+    return {check: owner for check, owner in checks.items() if check.run not in own}
+
+
+class Parallel(Work):
+    def start(self) -> None:
+        super().start()
+        self.prepared = self.merged = self.tidied = False
+        self.waived: list[CheckRecord] = []
+        # Why the last merge was turned back, and how many have been since the user last resumed.
+        self.setback: Facts = {}
+        self.setbacks = 0
+        self.remarks: list[str] = []
+
+    @property
+    def workspace(self) -> str:
+        return workspace_of(self.run.id)
+
+    def due(self) -> Due:
+        if self.setbacks > self.segment.on_error.retries:
+            return self._given_up()
+        if not self.done:
+            return self.step()
+        if not self.merged and not self.segment.read_only:
+            args = {"conflicts": self.setback.get("conflicts", [])}
+            return Act("merge", args, f"merging {self.run.id}", lock="merge")
+        if not self.tidied:
+            return Act("retire_worktree", doing=f"removing the worktree of {self.run.id}")
+        return End(note="\n".join(filter(None, [self.run.note, *self.remarks])))
+
+    def step(self) -> Step:
+        prepare = Act("branch_off", doing=f"making the worktree of {self.run.id}")
+        return (
+            super()
+            .step()
+            ._replace(
+                brief="parallel",
+                workspace=self.workspace,
+                facts=self.setback,
+                prepare=None if self.prepared else prepare,
+            )
+        )
+
+    def _given_up(self) -> Ask | End:
+        kept = self.state.workspaces[self.workspace]
+        text = (
+            f"{self.run.id} could not be merged, and no retries are left.\n"
+            f"{self.setback['text']}\nThe plan's branch is as it was. The work is in {kept.root}."
+        )
+        if self.segment.on_error.then == "continue":
+            return End("failed", text)
+        return Ask("merge-failed", text, ("resume", "skip"), {"attempts": len(self.run.attempts)})
+
+    def step_done(self, attempt: Attempt) -> None:
+        super().step_done(attempt)
+        self.waived = [check for check in attempt.checks if check.waived]
+
+    def answered(self, answer: Answer) -> None:
+        self.setbacks = 0
+
+    def acted(self, outcome: Outcome) -> None:
+        data = outcome.data
+        self.remarks += data.get("remarks", ())
+        if outcome.name == "branch_off":
+            self.prepared = True
+            self.state.workspaces[self.workspace] = Workspace(**data["site"])
+        elif outcome.name == "merge":
+            self._merge_ended(data)
+        else:
+            self.tidied = True
+            if data["removed"]:
+                del self.state.workspaces[self.workspace]
+
+    def _merge_ended(self, data: Facts) -> None:
+        # The merge brought in other segments' files, which is no change between steps.
+        self.state.resting.pop(self.workspace, None)
+        self.setback = data.get("setback", {})
+        if self.setback:
+            self.done, self.setbacks = False, self.setbacks + 1
+        else:
+            self.merged = True
+            self.run.checks = tuple(dict.fromkeys([*self.run.checks, *self.waived]))
+            note_move(self.state, data)
+            note_move(self.state, data, self.workspace)
+
+
+KIND = Parallel

@@ -1,0 +1,85 @@
+"""The last look at a task: bring it up to date with its base, then try the final code."""
+
+from typing import Any
+
+from task_shepherd.engine.branch import note_move
+from task_shepherd.engine.due import Act, Ask, Due, End, Facts
+from task_shepherd.engine.kinds.base import Kind
+from task_shepherd.engine.kinds.implement import implementer_step
+from task_shepherd.engine.records import Answer, Attempt, Outcome
+from task_shepherd.engine.state import State
+
+REOPENINGS = 3
+
+
+def verified_commit(state: State) -> str:
+    """The commit that a `verify` segment last passed unchanged, if any."""
+    kinds = [run.kind for run in state.runs.values() if isinstance(run.kind, Verify)]
+    return next((kind.commit for kind in reversed(kinds) if kind.commit), "")
+
+
+class Verify(Kind):
+    def start(self) -> None:
+        self.up_to_date = False
+        # The base that a rebase under way is bound for, and what the implementer must mend.
+        self.onto = ""
+        self.trouble: Facts = {}
+        self.conflicts: list[str] = []
+        self.mendings = 0
+        self.remarks: list[str] = []
+        self.changes = 0
+        self.passed = False
+        self.commit = ""
+
+    def due(self) -> Due:
+        if self.passed:
+            return End(note="\n".join(filter(None, [*self.remarks, self.run.note])))
+        if self.trouble:
+            return self._mending()
+        if self.state.worktree and not self.up_to_date:
+            args = {"onto": self.onto, "conflicts": self.conflicts, "recheck": True}
+            return Act("rebase", args, "bringing the branch up to date with its base")
+        if self.changes > REOPENINGS:
+            text = (
+                f"{self.segment.id} was reopened {REOPENINGS} times and changed the code again, so "
+                "the final code is not verified. Resume to go on verifying, or skip it."
+            )
+            return self._block("verify-cap", text)
+        return implementer_step(self.segment.id, "verify", {"changes": self.changes})
+
+    def _mending(self) -> Due:
+        if self.mendings <= self.segment.on_error.retries:
+            return implementer_step(f"{self.segment.id}.rebase", "rebase", self.trouble)
+        text = (
+            f"The rebase onto {self.onto[:12]} is not finished after {self.mendings} attempts. "
+            "Resume to try again, or finish it yourself in the worktree and then resume."
+        )
+        return self._block("rebase-cap", text)
+
+    def _block(self, reason: str, text: str) -> Ask:
+        return Ask(reason, text, ("resume", "skip"), {"attempts": len(self.run.attempts)})
+
+    def acted(self, outcome: Outcome) -> None:
+        data = outcome.data
+        note_move(self.state, data)
+        self.remarks += data.get("remarks", ())
+        self.trouble = data.get("trouble", {})
+        self.onto, self.conflicts = self.trouble.get("onto", ""), self.trouble.get("conflicts", [])
+        self.up_to_date = not self.trouble
+
+    def step_done(self, attempt: Attempt) -> None:
+        if attempt.ticket.step.brief == "rebase":
+            self.trouble, self.mendings = {}, self.mendings + 1
+        elif attempt.changed:
+            self.changes += 1
+        else:
+            self.passed, self.commit = True, attempt.commit
+
+    def answered(self, answer: Answer) -> None:
+        self.trouble, self.mendings, self.changes = {}, 0, 0
+
+    def status(self) -> dict[str, Any]:
+        return {"verified_commit": self.commit or None, "reopened": min(self.changes, REOPENINGS)}
+
+
+KIND = Verify

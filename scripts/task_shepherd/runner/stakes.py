@@ -1,0 +1,33 @@
+"""What would be lost with a worktree."""
+
+from pathlib import Path
+
+from task_shepherd.engine.records import Workspace
+from task_shepherd.engine.state import State
+from task_shepherd.system import loose_files, worktrees
+from task_shepherd.system.checkouts import Checkout
+from task_shepherd.system.git import git
+
+# Each thing as it is shown to the user, with what tells its present state from any other.
+Stakes = dict[str, str]
+
+
+def files_at_stake(checkout: Checkout, state: State, workspace: Workspace) -> Stakes:
+    admin = worktrees.reach(checkout, workspace)
+    files = loose_files.at_stake(Path(workspace.root), admin, checkout.root, state.byproducts)
+    return {f"{each.state} file {each.path}": each.signature for each in files}
+
+
+def all_at_stake(checkout: Checkout, state: State, workspace: Workspace) -> Stakes:
+    """Commits that the plan made stay on their branch, and alone are no reason to ask."""
+    if worktrees.is_gone(workspace):
+        root = Path(workspace.root)
+        return {f"file {path.name}": "" for path in root.iterdir()} if root.is_dir() else {}
+    stakes = files_at_stake(checkout, state, workspace)
+    known = [] if stakes else [workspace.head or workspace.base]
+    return {**stakes, **unpushed(Path(workspace.root), "HEAD", workspace.base, *known)}
+
+
+def unpushed(repository: Path, tip: str, *known: str) -> Stakes:
+    log = ("log", "--no-show-signature", "--format=%h %s", tip, "--not", "--remotes", *known, "--")
+    return {f"unpushed commit {line}": "" for line in git(repository, *log).split("\n") if line}

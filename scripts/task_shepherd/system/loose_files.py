@@ -1,0 +1,104 @@
+"""What a worktree holds that no commit does, and which of it would be missed."""
+
+import filecmp
+import json
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from task_shepherd.system.files import read_if_there, replace_file
+from task_shepherd.system.git import git_names
+from task_shepherd.system.ignores import is_disposable
+
+_FURNISHINGS = "shepherd-furnishings.json"
+_STATES = {"??": "untracked", "!!": "ignored"}
+# Where git ignores them, tools can make these again.
+_OUTPUT = frozenset({
+    "build", "dist", "target", "coverage", "htmlcov", "venv", ".cache", ".gradle", ".next",
+    ".nuxt", ".nyc_output", ".parcel-cache", ".svelte-kit", ".turbo",
+})  # fmt: skip
+
+
+class LooseFile(NamedTuple):
+    path: str
+    # changed, untracked or ignored
+    state: str
+    signature: str
+
+
+def ignored_entries(folder: Path) -> list[str]:
+    """An ignored folder is one entry, which ends with a slash."""
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    return git_names(folder, "ls-files", "-z", *options)
+
+
+def is_furnished(admin: Path, recipe: str) -> bool:
+    return bool(_furnishings(admin).get("recipe") == recipe)
+
+
+def note_furnishings(root: Path, admin: Path, recipe: str) -> None:
+    """Remember what `copy` and `setup` left, which can be had again while it is unchanged."""
+    made = {each.path: each.signature for each in _loose(root) if each.state != "changed"}
+    replace_file(admin / _FURNISHINGS, json.dumps({"recipe": recipe, "files": made}).encode())
+
+
+def _furnishings(admin: Path) -> Any:
+    return json.loads(read_if_there(admin / _FURNISHINGS) or b"{}")
+
+
+def at_stake(root: Path, admin: Path, checkout: Path, spare: Collection[str]) -> list[LooseFile]:
+    """`spare` are the untracked files that checks made."""
+    furnishings = _furnishings(admin).get("files", {})
+    return [
+        each
+        for each in _loose(root)
+        if each.state == "changed"
+        or not (
+            furnishings.get(each.path) == each.signature
+            or each.path in spare
+            or _same(root / each.path, checkout / each.path)
+        )
+    ]
+
+
+def _loose(root: Path) -> Iterator[LooseFile]:
+    options = ("--no-renames", "--untracked-files=all", "--ignored=matching")
+    for entry in git_names(
+        root, "status", "--porcelain", "-z", "--ignore-submodules=none", *options
+    ):
+        state, path = _STATES.get(entry[:2], "changed"), entry[3:]
+        if state == "changed":
+            yield LooseFile(path, state, _signature(root / path))
+        elif not (state == "ignored" and _is_output(path)):
+            yield from (
+                LooseFile(each, state, _signature(root / each)) for each in _files(root, path)
+            )
+
+
+def _is_output(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return not _OUTPUT.isdisjoint(folders) or path.endswith((".pyc", ".tsbuildinfo"))
+
+
+def _files(root: Path, path: str) -> Iterator[str]:
+    if path.endswith("/.git/"):
+        yield path
+    elif is_disposable(path):
+        return
+    elif not path.endswith("/"):
+        yield path
+    else:
+        for entry in sorted(os.scandir(root / path), key=lambda each: each.name):
+            yield from _files(root, path + entry.name + "/" * entry.is_dir(follow_symlinks=False))
+
+
+def _signature(path: Path) -> str:
+    if not os.path.lexists(path):
+        return "deleted"
+    status = path.lstat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
