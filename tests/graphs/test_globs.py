@@ -96,7 +96,7 @@ globs = st.builds(
 ).filter(lambda glob: not glob.endswith("**/"))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(globs, globs)
 def test_agrees_with_pathspec(first, second):
     one, other = parse_glob(first), parse_glob(second)
@@ -108,7 +108,7 @@ def test_agrees_with_pathspec(first, second):
         assert examples
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(globs | st.sampled_from(sum(MEET + APART, ())), min_size=2, max_size=8))
 def test_the_index_finds_what_trying_every_pair_finds(texts):
     expected = {

@@ -15,7 +15,7 @@ from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.render import render_plan
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+thorough = settings(max_examples=150)
 formats = st.sampled_from(["", "", "", "", *FORMATS])
 LINES = [line for text, *_ in SAMPLES.values() for line in text.splitlines()]
 MARKDOWN = [x for name in SAMPLES if name.endswith(".md") for x in SAMPLES[name][0].splitlines()]
@@ -44,13 +44,13 @@ def import_or_refuse(text, format_name=""):
     assert len(reading.plan.document["segments"]) == converted.counts["tasks"]
 
 
-@seeded
+@thorough
 @given(st.lists(st.sampled_from(MARKDOWN) | st.text(max_size=10), max_size=30), formats)
 def test_shuffled_markdown(lines, format_name):
     import_or_refuse("\n".join(lines), format_name)
 
 
-@seeded
+@thorough
 @given(st.sampled_from(list(SAMPLES)), st.data(), formats)
 def test_damaged_files(name, data, format_name):
     text = SAMPLES[name][0]
@@ -61,7 +61,7 @@ def test_damaged_files(name, data, format_name):
     )
 
 
-@seeded
+@thorough
 @given(tasks, st.dictionaries(tops, values), st.sampled_from(["coord", "ralph", "taskmaster", ""]))
 def test_records_of_any_shape(entries, top, format_name):
     import_or_refuse(json.dumps({**top, "tasks": entries}), format_name)

@@ -1,7 +1,7 @@
 """A plan as `.coord/plan.yml`, version 2, and a task packet for each segment."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from task_shepherd.plan.importers.values import note_on, paragraphs
@@ -28,12 +28,12 @@ _VERDICT = "End with one verdict and its evidence: PASS, FAIL or NEEDS_HUMAN."
 
 
 class Exported(NamedTuple):
-    # Text by path from the workdir.
+    # Text by path from the project's root.
     files: dict[str, str]
     notes: Sequence[str]
 
 
-def to_coord(plan: Plan, created_at: str) -> Exported:
+def to_coord(plan: Plan, created_at: str, done: Collection[str] = ()) -> Exported:
     tasks = [_task(plan, each, number) for number, each in enumerate(plan.segments.values(), 1)]
     policy = {"policy_ref": plan.policy_ref, "checkpoint_ref": plan.checkpoint_ref}
     document = {
@@ -45,7 +45,7 @@ def to_coord(plan: Plan, created_at: str) -> Exported:
         "tasks": tasks,
     }
     packets = {task["task_packet"]: _packet(plan, task) for task in tasks}
-    return Exported({COORD_FILE: write_yaml(document), **packets}, list(_losses(plan)))
+    return Exported({COORD_FILE: write_yaml(document), **packets}, list(_losses(plan, done)))
 
 
 def _task(plan: Plan, segment: Segment, number: int) -> Document:
@@ -96,12 +96,10 @@ def _items(items: Sequence[str], otherwise: str) -> str:
     return "\n".join("- " + item.replace("\n", "\n  ") for item in items) or otherwise
 
 
-def _losses(plan: Plan) -> Iterator[str]:
+def _losses(plan: Plan, done: Collection[str]) -> Iterator[str]:
     segments = plan.segments.values()
     lost = {
-        "The format has no status, so these are open again": [
-            s for s in segments if s.imported_done
-        ],
+        "The format has no status, so these are open again": [s for s in segments if s.id in done],
         "These kinds of segment became plain tasks": [s for s in segments if s.kind != "work"],
         "A gate is only a line in the packet": [s for s in segments if s.gate],
         "`references` was left out": [s for s in segments if s.references],

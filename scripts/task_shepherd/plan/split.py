@@ -1,5 +1,6 @@
 """Splitting a goal: the plan that asks for a graph, and the graph that comes back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -40,6 +41,10 @@ def split_problems(plan: Plan, entries: Sequence[Document]) -> list[str]:
         f"The id '{name}' is taken. Give each task its own." for name in uses - Counter(set(uses))
     ]
     whole = joined(plan, entries)
+    if malformed := [
+        fault for entry in entries for fault in _bad_globs(whole.segments[entry["id"]])
+    ]:
+        return problems + malformed
     problems += [each.message for each in graph_problems(whole) if not each.warning]
     return problems + [fault for entry in entries for fault in _faults(whole.segments[entry["id"]])]
 
@@ -47,3 +52,13 @@ def split_problems(plan: Plan, entries: Sequence[Document]) -> list[str]:
 def _faults(task: Segment) -> Iterator[str]:
     if not task.checks and not task.criteria:
         yield f"Task '{task.id}' has neither checks nor criteria. Say how to tell that it is done."
+
+
+def _bad_globs(task: Segment) -> Iterator[str]:
+    from pathspec import GitIgnoreSpec
+
+    for glob in (*(task.write or ()), *task.protect):
+        try:
+            GitIgnoreSpec.from_lines([glob])
+        except (ValueError, re.error):
+            yield f"Task '{task.id}': '{glob}' is not a valid gitignore pattern."

@@ -1,0 +1,19 @@
+import click
+
+from task_shepherd.cli.options import json_option, plan_argument, show, show_json
+from task_shepherd.plan.find import find_plan, project_root
+from task_shepherd.runner.exporting import export_plan
+
+
+@click.command("export")
+@plan_argument
+@click.option("--to", required=True, type=click.Choice(["coord"]), help="The format to write.")
+@json_option
+def command(plan: str | None, to: str, as_json: bool) -> None:
+    """Write PLAN as .coord/plan.yml, with a packet for each task in .ai/."""
+    written = export_plan(find_plan(plan, reading=True), project_root())
+    files = list(map(str, written.files))
+    if as_json:
+        show_json({"format": to, "files": files, "notes": written.notes})
+    else:
+        show("\n".join(["Wrote:", *files, *(f"- {note}" for note in written.notes)]))
