@@ -18,6 +18,7 @@ class Claude(ModelHost):
     sign_in_advice = "Run `claude auth login`, or set ANTHROPIC_API_KEY"
     asks_for_shell = True
     reports_running_totals = True
+    reports_cost = True
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if any(argument.startswith("--settings") for argument in arguments):

@@ -16,6 +16,7 @@ class Codex(ModelHost):
     name = "codex"
     sign_in_advice = "Run `codex login`, or set CODEX_API_KEY"
     reports_running_totals = True
+    project_settings: tuple[str, ...] = (".codex",)
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if _may_need_no_login(arguments):

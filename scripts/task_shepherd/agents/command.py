@@ -20,6 +20,8 @@ class Command:
     sign_in_advice = "Sign in as the agent command requires"
     asks_for_shell = False
     reports_running_totals = False
+    reports_cost = True
+    project_settings: tuple[str, ...] = ()
 
     def __init__(self, shell_command: str) -> None:
         self._shell_command = shell_command

@@ -46,6 +46,7 @@ class Gemini(ModelHost):
     name = "gemini"
     sign_in_advice = "Start `gemini` once and sign in, or set GEMINI_API_KEY"
     asks_for_shell = True
+    project_settings: tuple[str, ...] = (".gemini", ".env")
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         # It looks for credentials first, and only then refuses the empty prompt.

@@ -25,6 +25,8 @@ _OUTAGE = re.compile(
 class ModelHost:
     asks_for_shell = False
     reports_running_totals = False
+    reports_cost = False
+    project_settings: tuple[str, ...] = ()
 
     def hear(self, heard: Heard, line: str) -> Heard:
         return self.hear_event(heard, Fields.parse(line))

@@ -24,6 +24,8 @@ _READING = {
 class Opencode(ModelHost):
     name = "opencode"
     sign_in_advice = "Run `opencode auth login`"
+    reports_cost = True
+    project_settings: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc")
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         """Never known: some of its models need no sign-in."""

@@ -63,6 +63,9 @@ class Host(Protocol):
     asks_for_shell: bool
     # Usage covers the whole session, earlier processes included.
     reports_running_totals: bool
+    reports_cost: bool
+    # Files of a project that can make the host run programs, even in its read-only mode.
+    project_settings: tuple[str, ...]
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         """True only where that is known without asking a model."""

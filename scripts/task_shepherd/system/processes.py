@@ -22,6 +22,15 @@ _UNDER_WATCH = (
 )
 
 
+_alive: set["ProcessGroup"] = set()
+
+
+def end_all() -> None:
+    """For a runner that stops while other threads wait on their groups."""
+    for group in list(_alive):
+        group.end()
+
+
 def shell(command: str) -> list[str]:
     return ["bash", "-eo", "pipefail", "-c", command]
 
@@ -59,6 +68,7 @@ class ProcessGroup:
             raise ShepherdError(f"Cannot start {argv[0]} in {cwd}: {error}.") from None
         finally:
             os.close(watched)
+        _alive.add(self)
 
     def wait(self, seconds: float | None) -> int | None:
         """The exit code as a shell reports it, or None if it is still running."""
@@ -79,6 +89,7 @@ class ProcessGroup:
             self._signal(signal.SIGKILL)
             self._lifeline.close()
             self.process.wait()
+            _alive.discard(self)
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -1,0 +1,53 @@
+"""Reading the flags of `run`."""
+
+import math
+import shlex
+from collections.abc import Collection, Iterable
+
+from task_shepherd.agents import HOSTS
+from task_shepherd.driver.casting import DEFAULT
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.durations import parse_duration
+from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
+
+ROLES = (DEFAULT, PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)
+NO_LIMIT = "none"
+
+
+def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
+    chosen = dict(_scoped(value, ROLES) for value in values)
+    for name in chosen.values():
+        if not name or "=" in name:
+            raise BadInput(f"{flag} takes NAME or ROLE=NAME. The roles: {', '.join(ROLES[1:])}.")
+    return chosen
+
+
+def extra_arguments(values: Iterable[str]) -> dict[str, list[str]]:
+    arguments: dict[str, list[str]] = {}
+    for scope, words in (_scoped(value, (*ROLES, *HOSTS)) for value in values):
+        try:
+            arguments.setdefault(scope, []).extend(shlex.split(words))
+        except ValueError as error:
+            raise BadInput(f"--agent-args {words}: {error}.") from None
+    return arguments
+
+
+def read_limit(key: str, written: str) -> float | None:
+    """A limit of the budget, as in 5, $2.50, 2_000_000 or 90m. `none` lifts it."""
+    if written.strip().lower() == NO_LIMIT:
+        return None
+    if key.endswith("time"):
+        return parse_duration(written)
+    try:
+        amount = float(written.removeprefix("$")) if key == "cost" else int(written)
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < 1e15:
+        kind = "dollars, as in 2.50" if key == "cost" else "a whole number"
+        raise BadInput(f"`{written}` is no limit for {key}. Give {kind}, or `{NO_LIMIT}`.")
+    return amount
+
+
+def _scoped(value: str, scopes: Collection[str]) -> tuple[str, str]:
+    scope, equals, rest = value.partition("=")
+    return (scope, rest) if equals and scope in scopes else (DEFAULT, value)

@@ -1,0 +1,64 @@
+"""What `run` says last."""
+
+from collections import Counter
+
+from task_shepherd.briefs import turn
+from task_shepherd.briefs.commands import command
+from task_shepherd.briefs.requests import describe_request
+from task_shepherd.cli.stepping import Output
+from task_shepherd.driver.progress import describe_cost
+from task_shepherd.engine import budget
+from task_shepherd.engine.state import State
+from task_shepherd.errors import NotNow
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.archiving import archive
+from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.store import Store
+
+
+def conclude(store: Store, situation: Situation) -> tuple[Output, int]:
+    """With the exit code."""
+    if situation.name != "complete":
+        text, exit_code = _needs_user(situation), NotNow.exit_code
+    else:
+        if situation.state.plan.auto_archive:
+            situation = situation._replace(plan=PlanDir.at(archive(store)))
+        text, exit_code = _complete(situation), int(situation.outcome != "passed")
+    spent = _spent(situation.state)
+    fields = {**turn.standing_json(situation), "spent": spent.fields}
+    return Output("\n".join(filter(None, [spent.text, text])), fields), exit_code
+
+
+def _needs_user(situation: Situation) -> str:
+    plan = situation.plan
+    asked = [describe_request(plan, each) for each in situation.requests]
+    heading = f"{plan.name} is {situation.name}: it needs you."
+    return "\n\n".join([heading, *asked, "Then repeat this command. With --watch it would wait."])
+
+
+def _complete(situation: Situation) -> str:
+    plan, state = situation.plan, situation.state
+    counts = Counter(state.run(each).standing for each in state.plan.segments)
+    listed = ", ".join(f"{count} {what}" for what, count in counts.items())
+    branch = f"\nThe work is on the branch {state.worktree.branch}." if state.worktree else ""
+    return (
+        f"{plan.name} is complete: {situation.outcome}. {listed}.{branch}\n"
+        f"See: {command('report' if state.worktree else 'status', plan)}"
+    )
+
+
+def _spent(state: State) -> Output:
+    runs, spent = state.agent_runs, budget.spent(state)
+    cost = round(spent.cost, 6) if any(run.cost is not None for run in runs) else None
+    tokens = spent.tokens if any(run.tokens is not None for run in runs) else None
+    fields: dict[str, object] = {
+        "cost": cost,
+        "tokens": tokens,
+        "time": round(spent.time, 3),
+        "steps": spent.steps,
+        "runs_of_unknown_cost": sum(run.cost is None for run in runs),
+    }
+    counted = "tokens unknown" if tokens is None else f"{tokens:,} tokens"
+    steps = f"{spent.steps} step{'' if spent.steps == 1 else 's'}"
+    text = f"Spent: {describe_cost(runs)}, {counted}, {spent.time:.0f} s, {steps}."
+    return Output(text if runs else "", fields)

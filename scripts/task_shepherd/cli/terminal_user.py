@@ -1,0 +1,63 @@
+"""Asking the person at the terminal, for `run`."""
+
+import click
+
+from task_shepherd.cli.options import show
+from task_shepherd.cli.run_options import NO_LIMIT, read_limit
+from task_shepherd.engine.requests import Request
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.runner import answering
+from task_shepherd.runner.rehearsal import waive
+from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.steering import skip
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import the_user
+
+_LATER = "later"
+
+
+class TerminalUser:
+    def allows_shell(self, question: str) -> bool:
+        return click.confirm(question, default=None, err=True)
+
+    def chooses_limits(self, *, with_cost: bool) -> dict[str, float | None]:
+        limits = {
+            "cost": _limit("cost", "Most to spend, in US dollars") if with_cost else None,
+            "time": _limit("time", "Most working time, as in 90m or 8h"),
+        }
+        return {key: limit for key, limit in limits.items() if limit is not None}
+
+    def answers(self, store: Store, situation: Situation) -> bool:
+        try:
+            return any(_answered(store, each) for each in situation.requests if each.ask.verbs)
+        except (BadInput, NotNow) as problem:
+            show(str(problem), err=True)
+            return True
+
+
+def _limit(key: str, question: str) -> float | None:
+    while True:
+        try:
+            return read_limit(key, click.prompt(question, default=NO_LIMIT, err=True))
+        except BadInput as problem:
+            show(str(problem), err=True)
+
+
+def _answered(store: Store, request: Request) -> bool:
+    """Nothing is the default, so that a stray Enter approves nothing."""
+    show(f"\n{request.ask.text}", err=True)
+    verb = click.prompt("Answer", type=click.Choice([*request.ask.verbs, _LATER]), err=True)
+    if verb == _LATER:
+        return False
+    if verb == "decide":
+        decision = click.prompt(f"Your decision, as in `{request.ask.example}`", err=True)
+        answering.answer(store, verb, request.id, the_user(verb), decision)
+        return True
+    user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
+    if verb == "skip":
+        skip(store, request.segment, user)
+    elif verb == "waive":
+        waive(store, request.segment, user)
+    else:
+        answering.answer(store, verb, request.id, user)
+    return True

@@ -1,0 +1,118 @@
+"""What the user sees of a run: plain lines, and at a terminal a live row for each step."""
+
+import textwrap
+import threading
+import time
+from collections.abc import Sequence
+from typing import NamedTuple, TextIO
+
+from task_shepherd.briefs import turn
+from task_shepherd.briefs.requests import describe_request
+from task_shepherd.engine.records import AgentRun, Attempt, Ticket
+from task_shepherd.engine.requests import why_failed
+from task_shepherd.runner.situation import Situation
+from task_shepherd.views.plain import plain
+
+_ACTION_WIDTH = 160
+
+
+class Row(NamedTuple):
+    ticket: Ticket
+    since: float
+    action: str
+
+
+class Progress:
+    """Any thread may call it."""
+
+    def __init__(self, stream: TextIO, earlier: Sequence[AgentRun], seq: int) -> None:
+        self._stream, self._runs, self._seq = stream, list(earlier), seq
+        self._lock = threading.RLock()
+        self._rows: dict[str, Row] = {}
+        self._told: set[str] = set()
+        self._muted = False
+
+    def say(self, text: str) -> None:
+        with self._lock:
+            if not self._muted:
+                self._write(plain(text).rstrip())
+
+    def started(self, ticket: Ticket, agent: str) -> None:
+        self._rows[ticket.id] = Row(ticket, time.monotonic(), "starting")
+        self.say(f"{ticket.id} ({ticket.step.role}): started {agent}")
+
+    def heard(self, ticket: Ticket, action: str) -> None:
+        row, shown = self._rows[ticket.id], " ".join(plain(action[:2000]).split())[:_ACTION_WIDTH]
+        if shown and shown != row.action:
+            self._rows[ticket.id] = row._replace(action=shown)
+            self._changed(self._rows[ticket.id])
+
+    def agent_ended(self, ticket: Ticket, run: AgentRun) -> None:
+        self._runs.append(run)
+        self._rows[ticket.id] = self._rows[ticket.id]._replace(action="checking")
+
+    def closed(self, attempt: Attempt) -> None:
+        ticket = attempt.ticket
+        runs = [run for run in self._runs if run.ticket == ticket.id]
+        evidence = "verified" if attempt.checks else "self-reported"
+        outcome = attempt.outcome
+        if outcome == "done" and (attempt.checks or ticket.step.writes):
+            outcome += f", {evidence}"
+        row = self._rows.get(ticket.id)
+        took = _elapsed(time.monotonic() - row.since if row else 0)
+        headline = f"{ticket.id} ({ticket.step.role}): {outcome}; {took}; {describe_cost(runs)}"
+        self.say(f"{headline}\n{textwrap.indent(why_failed(attempt)[:2000], '  ')}")
+
+    def left(self, ticket: Ticket) -> None:
+        self._rows.pop(ticket.id, None)
+
+    def tell_endings(self, situation: Situation) -> None:
+        for text in turn.endings(situation.state, self._seq):
+            self.say(text)
+        self._seq = situation.seq
+
+    def tell_waits(self, situation: Situation) -> None:
+        """What is asked or awaited while the run goes on, each once."""
+        asked = [describe_request(situation.plan, each) for each in situation.requests]
+        waits = [
+            *(f"Waiting for you: {text}" for text in asked),
+            *(f"{name}: {act.doing}" for name, act in situation.acts.items() if act.doing),
+            *(f"{name}: {act.doing}" for name, act in situation.later.items() if act.doing),
+        ]
+        for text in waits:
+            if text not in self._told:
+                self.say(text)
+        if not situation.activities:
+            self._told.clear()
+        self._told.update(waits)
+
+    def pause(self) -> None:
+        """Leave the terminal to a question."""
+
+    def close(self) -> None:
+        with self._lock:
+            self.pause()
+            self._muted = True
+
+    def _describe(self, row: Row) -> str:
+        took, ticket = _elapsed(time.monotonic() - row.since), row.ticket
+        so_far = f"; {describe_cost(self._runs)} so far" if self._runs else ""
+        return f"{ticket.id} ({ticket.step.role}): {took}{so_far}; {row.action}"
+
+    def _changed(self, row: Row) -> None:
+        self.say(self._describe(row))
+
+    def _write(self, text: str) -> None:
+        print(text, file=self._stream, flush=True)
+
+
+def describe_cost(runs: Sequence[AgentRun]) -> str:
+    known = [run.cost for run in runs if run.cost is not None]
+    if not known:
+        return "cost unknown"
+    return f"${sum(known):.2f}" + (" + unknown" if len(known) < len(runs) else "")
+
+
+def _elapsed(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}"

@@ -1,0 +1,140 @@
+"""One ticket, from its beginning through its agent to its closing."""
+
+import threading
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from task_shepherd.agents.protocol import Heard, Job, Trouble
+from task_shepherd.briefs.context import BriefContext
+from task_shepherd.driver import accounts, verdict
+from task_shepherd.driver.agent_process import Ended, Start, run_agent
+from task_shepherd.driver.backoff import SESSION_LOST, Backoff
+from task_shepherd.driver.casting import Cast
+from task_shepherd.driver.jobs import environment_for, job_for
+from task_shepherd.driver.options import STEP_SECONDS
+from task_shepherd.driver.progress import Progress
+from task_shepherd.driver.prompt import prompt_for
+from task_shepherd.driver.transcript import Transcript
+from task_shepherd.engine import budget
+from task_shepherd.engine.records import AgentRun, Ticket
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.runner.advancing import begin
+from task_shepherd.runner.finishing import Report, finish
+from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.store import Store
+
+
+class Shared(NamedTuple):
+    """What the turns of one run have in common."""
+
+    progress: Progress
+    backoff: Backoff
+    lock_fd: int
+    # By ticket: reports that could not be recorded yet, as while a plan edit waits for the user.
+    held: dict[str, Report]
+
+
+class Turn:
+    def __init__(self, shared: Shared, cast: Cast, situation: Situation, segment: str) -> None:
+        self._shared, self._cast = shared, cast
+        self._situation, self._segment = situation, segment
+        self._was_open = situation.state.run(segment).ticket is not None
+        self._unwanted = False
+        self.ticket: Ticket | None = None
+        # Held while the agent's process group is alive.
+        self.agent_alive = threading.Lock()
+
+    def cancel(self) -> None:
+        self._unwanted = True
+
+    def play(self, store: Store) -> None:
+        """Returns early where the ticket must be taken up again later."""
+        ticket = self.ticket = begin(store, self._situation, self._segment, driven=True)
+        if ticket is None:
+            return
+        try:
+            if report := self._shared.held.pop(ticket.id, None) or self._ask_agent(store, ticket):
+                self._close(store, ticket, report)
+        finally:
+            self._shared.progress.left(ticket)
+
+    def _ask_agent(self, store: Store, ticket: Ticket) -> Report | None:
+        with TemporaryDirectory(prefix="shepherd-") as scratch:
+            job = job_for(store.plan, store.read(), ticket, self._cast, Path(scratch))
+            outcome, report = self._run(store, ticket, job)
+            if outcome == SESSION_LOST:
+                self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new implementer")
+                outcome, report = self._run(store, ticket, job._replace(session=""))
+        return report
+
+    def _run(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, Report | None]:
+        start = self._start(store, ticket, job)
+        with self.agent_alive:
+            ended = run_agent(start, lambda heard: self._glance(ticket, start.transcript, heard))
+        if self._unwanted:
+            outcome, report = accounts.INTERRUPTED, None
+        else:
+            outcome, report = verdict.judge(self._cast.host, job, ended, start.seconds)
+        run = accounts.settle(store, start.transcript, ended.heard, outcome)
+        self._shared.progress.agent_ended(ticket, run)
+        self._deal_with(store, ticket, outcome, ended)
+        return outcome, report
+
+    def _start(self, store: Store, ticket: Ticket, job: Job) -> Start:
+        plan, state, host = store.plan, store.read(), self._cast.host
+        context = BriefContext(plan, state, ticket, True, self._was_open, bool(job.session))
+        transcript = Transcript.create(plan, ticket.id, prompt_for(context))
+        where = str(transcript.stdout.relative_to(plan.path))
+        who = (ticket.id, ticket.segment, ticket.step.role, host.name)
+        run = AgentRun(*who, round(time.time(), 3), 0, model=job.model, transcript=where)
+        accounts.open_account(transcript, run)
+        self._shared.progress.started(ticket, f"{self._cast}{', resumed' if job.session else ''}")
+        seconds = budget.limits(state).step_time
+        return Start(
+            host,
+            host.launch(job),
+            job.workdir,
+            environment_for(plan, ticket, job.workdir),
+            transcript,
+            STEP_SECONDS if seconds is None else seconds,
+            self._shared.lock_fd,
+        )
+
+    def _glance(self, ticket: Ticket, transcript: Transcript, heard: Heard) -> bool:
+        accounts.note_alive(transcript)
+        self._shared.progress.heard(ticket, heard.error or heard.action)
+        return not self._unwanted
+
+    def _deal_with(self, store: Store, ticket: Ticket, outcome: str, ended: Ended) -> None:
+        """The troubles that are not the work's fault, and so spend no retry."""
+        host, cause = self._cast.host, verdict.cause_of(ended)
+        still_open = f"{ticket.id} stays open, and no retry was spent."
+        if outcome == Trouble.SIGN_IN.value:
+            raise NotNow(
+                f"The sign-in of {host.name} failed: {cause}\n"
+                f"{host.sign_in_advice}, then repeat this command. {still_open}"
+            )
+        if outcome == Trouble.CANNOT_START.value:
+            raise BadInput(
+                f"The agent ({self._cast}) could not start: {cause}\n"
+                f"It is started in the step's workdir. Mend that and repeat. {still_open}"
+            )
+        if outcome == Trouble.OUTAGE.value:
+            seconds = self._shared.backoff.pause(store.read(), ticket.id, host.name, cause)
+            self._shared.progress.say(
+                f"{ticket.id}: rate limit or outage; trying again in {seconds:g} s. {cause}"
+            )
+
+    def _close(self, store: Store, ticket: Ticket, report: Report) -> None:
+        try:
+            try:
+                attempt = finish(store, ticket.id, report)
+            except BadInput as problem:
+                attempt = finish(store, ticket.id, verdict.unusable(str(problem)))
+        except (BadInput, NotNow):
+            # The plan file was edited meanwhile, or the ticket is in other hands.
+            self._shared.held[ticket.id] = report
+        else:
+            self._shared.progress.closed(attempt)
