@@ -1,0 +1,61 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.create import create_plan, create_starter, template_names
+from task_shepherd.plan.verdict import verdict_on
+
+
+@pytest.fixture(autouse=True)
+def in_project(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+
+
+@pytest.mark.parametrize("template", template_names())
+def test_a_template_draws_no_warning(template):
+    assert verdict_on(create_starter("demo", template)).remarks == []
+
+
+def test_the_starter_runs_to_its_end(project):
+    create_starter("demo")
+    assert project.git("status", "--porcelain") == ""
+    assert project.step(code=1) == "draft@1"
+    project.write("OVERVIEW.md")
+    assert [project.step(), project.step()] == ["draft@2", "proofread@1"]
+    assert project.next()["outcome"] == "passed"
+
+
+def test_the_bug_fix_needs_a_test_that_fails_and_then_passes_untouched(project):
+    project.write("conftest.py", "")
+    project.write("half.py", "def half(n):\n    return n // 2\n")
+    project.commit()
+    create_starter("demo", "bug-fix")
+    test = "from half import half\ndef test_odd():\n    assert half(3) == {}\n"
+
+    project.write("tests/test_regression.py", test.format(1))
+    assert project.step(code=1) == "reproduce@1"
+    project.write("tests/test_regression.py", test.format(1.5))
+    assert project.step() == "reproduce@2"
+
+    project.next()
+    project.write("tests/test_regression.py", test.format(1))
+    assert project.step(code=1) == "fix@1"
+    project.write("tests/test_regression.py", test.format(1.5))
+    project.write("half.py", "def half(n):\n    return n / 2\n")
+    assert [project.step(), project.step()] == ["fix@2", "neighbours@1"]
+    assert project.next()["outcome"] == "passed"
+
+
+def test_an_invalid_plan_leaves_nothing_and_an_existing_one_is_kept(project):
+    plan = {"segments": [{"id": "a", "instructions_file": "a.md"}]}
+    with pytest.raises(BadInput, match=r"no file `a\.md`"):
+        create_plan("demo", plan)
+    assert not project.plan_dir.exists()
+    create_plan("demo", plan, {"a.md": "Mine."})
+    with pytest.raises(BadInput, match="exists"):
+        create_starter("demo")
+    assert "Mine." in project.next()["brief"]
