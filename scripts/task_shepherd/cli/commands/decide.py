@@ -33,5 +33,9 @@ def _ask(store: Store, reference: str | None, user: Speaker) -> tuple[str, str]:
     request = find_requests(survey(store.plan, state), "decide", reference)[0]
     if user.via != "terminal":
         raise BadInput(f'Give the user\'s decision, as in: decide PLAN "{request.ask.example}"')
+    if request.ask.reason == "findings":
+        from task_shepherd.cli.walkthrough import walk_through
+
+        return request.id, walk_through(state, request.segment)
     show(request.ask.text)
     return request.id, click.prompt("Your decision", err=True)

@@ -54,7 +54,7 @@ class Reviewer(Reviewing):
     def step_refused(self, attempt: Attempt) -> None:
         """No vote replaces a check, and only the work's author can make it pass."""
         super().step_refused(attempt)
-        if attempt.violations or self.run.hold or not self._writers():
+        if attempt.violations or self.run.hold or not self.writers():
             return
         found = self._opened(attempt)
         for check in (check for check in attempt.checks if not check.passed):
@@ -72,7 +72,7 @@ class Reviewer(Reviewing):
         last.verdict = verdict
         if verdict == PASS:
             last.closed, self.stop_reason = True, "clean"
-        elif verdict == FAIL and (self.at_cap or not self._writers()):
+        elif verdict == FAIL and (self.at_cap or not self.writers()):
             self.stop_reason = "cap"
         elif verdict == FAIL:
             self._send_back(last, Decision("accept", by, "Sent back to its author."))
@@ -115,27 +115,13 @@ class Reviewer(Reviewing):
 
     def _authors(self, finding: Finding) -> list[str]:
         """The segments that changed the finding's file, or else all the work under review."""
-        writers, path = self._writers(), finding.identity[0]
+        writers, path = self.writers(), finding.identity[0]
         changed = [
             each
             for each in writers
             if any(path in attempt.changed for attempt in self.state.run(each).attempts)
         ]
         return changed or writers
-
-    def _writers(self) -> list[str]:
-        """The nearest segments before this one that may write."""
-        found, frontier, seen = [], list(self.segment.needs), set()
-        while frontier:
-            segment = self.state.segment(frontier.pop(0))
-            if segment.id in seen:
-                continue
-            seen.add(segment.id)
-            if segment.read_only or segment.kind not in ("work", "implement"):
-                frontier += segment.needs
-            elif self.state.run(segment.id).state != "skipped":
-                found.append(segment.id)
-        return found
 
     def status(self) -> dict[str, Any]:
         verdict = self.rounds[-1].verdict if self.rounds else None

@@ -29,7 +29,7 @@ _HEAD = re.compile(
 )
 _ASK = re.compile(
     rf"(?:ask|question)\b(?:{_GAP}++(?:about|on))?(?:{_GAP}++(?P<numbers>{_LIST}))?{_GAP}*+:?"
-    rf"|(?=(?P<about>{_LIST}):[^?]*+\?)",
+    rf"|(?=(?P<about>{_NUMBER}):[^?;\n]*+\?)",
     re.IGNORECASE,
 )
 _QUESTION_WORD = re.compile(
@@ -128,7 +128,7 @@ def _quoted(phrase: str, start: int) -> tuple[str, int] | None:
 
 def _begins_clause(phrase: str, found: re.Match[str], at: int, asking: bool) -> bool:
     head, ask = _HEAD.match(phrase, at), _ASK.match(phrase, at)
-    if ask and (ask["numbers"] or ask["about"] or ask[0].endswith(":")):
+    if ask and (ask["numbers"] or ask[0].endswith(":") or (ask["about"] and found["hard"])):
         return True
     if head and (found["hard"] or _START_OF_REASON.match(phrase, head.end())):
         return True

@@ -59,6 +59,20 @@ class Reviewing(skills.SkillChoice):
         """The findings that a new one may repeat or reverse."""
         return self.entries
 
+    def writers(self) -> list[str]:
+        """The nearest segments before this one that may write."""
+        found, frontier, seen = [], list(self.segment.needs), set()
+        while frontier:
+            segment = self.state.segment(frontier.pop(0))
+            if segment.id in seen:
+                continue
+            seen.add(segment.id)
+            if segment.read_only or segment.kind not in ("work", "implement"):
+                frontier += segment.needs
+            elif self.state.run(segment.id).state != "skipped":
+                found.append(segment.id)
+        return found
+
     def needs_decision(self, finding: Finding) -> bool:
         return finding.severity == IMPORTANT
 

@@ -95,7 +95,9 @@ class SkillChoice(Kind):
         if not _asked_for(self.state, segment_id):
             lines[-1] += f" `shepherd config {key} NAME` answers for good."
         facts = {"key": key, "segment": segment_id, "missing": missing}
-        return Ask(REASON, "\n".join(lines), ("decide",), facts, BUILTIN)
+        # So that `shepherd config`, an edit of the file or installing the skill answers it too.
+        look_again = look_up(self.state)._replace(probe=True)
+        return Ask(REASON, "\n".join(lines), ("decide",), facts, BUILTIN, look_again)
 
     def acted(self, outcome: Outcome) -> None:
         if outcome.name == ACTION and outcome.data:

@@ -1,0 +1,1 @@
+"""What a review reads from the repository: the change, the policy and the house rules."""

@@ -1,0 +1,128 @@
+"""What a fix's real diff holds that only the user may allow, whatever the agents declared."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from task_shepherd.review.change import file_at
+from task_shepherd.system import git
+
+# Gitignore globs by category. Those of `tests` say which files are tests.
+GLOBS = {
+    "dependencies": """
+        package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml
+        bun.lockb deno.json .npmrc *.lock *.lockfile pyproject.toml setup.py setup.cfg Pipfile
+        *requirements*.txt *requirements*.in **/requirements/*.txt constraints*.txt pylock*.toml
+        environment.y*ml Cargo.toml go.mod go.sum go.work Gemfile *.gemspec composer.json pom.xml
+        build.gradle* settings.gradle* libs.versions.toml build.sbt *.csproj *.fsproj
+        packages.config packages.lock.json Directory.Packages.props mix.exs pubspec.yaml Podfile
+        Package.swift Package.resolved conanfile.* vcpkg.json *.cabal stack.yaml .gitmodules""",
+    "schema": """
+        migrations/ migration/ migrate/ alembic/ *.prisma schema.sql schema.rb structure.sql
+        *.ddl **/db/changelog/""",
+    "infrastructure": """
+        **/.github/workflows/ **/.github/actions/ .gitlab-ci.y*ml .gitlab/ci/ .circleci/ .ci/
+        .buildkite/ .travis.yml .drone.yml Jenkinsfile azure-pipelines*.y*ml cloudbuild.y*ml
+        bitbucket-pipelines.yml Dockerfile Dockerfile.* *.[Dd]ockerfile Containerfile
+        .dockerignore docker-compose*.y*ml compose.y*ml compose.*.y*ml .devcontainer/ *.tf
+        *.tfvars k8s/ helm/ Chart.yaml kustomization.y*ml serverless.y*ml Procfile fly.toml
+        /.agents/task-shepherd-config.md""",
+    "api": "openapi*.y*ml openapi*.json swagger*.y*ml swagger*.json *.proto schema.graphql",
+    "auth": "CODEOWNERS",
+    "secrets": ".env .env.* !.env.example !.env.sample !.env.template *.pem *.key *.p12 id_rsa",
+    "tests": """
+        test/ tests/ __tests__/ spec/ test_*.* *_test.* *.test.* *.spec.* *_spec.* *Test.*
+        *Tests.* tests.py test.* conftest.py *.bats pytest.ini""",
+}
+
+_TEST = re.compile(
+    r"\bdef test|\bfunc Test|\bfunction test|(?<![\w.])(?:it|test|specify)(?:\.each\b|\s*\(| ['\"])"
+    r"|@Test\b|@test\b|#\[(?:\w+::)?test\b|\[(?:Test|Fact|Theory|TestMethod)\]|\bTEST(?:_[FP])?\("
+)
+_ASSERTION = re.compile(
+    r"(?i:(?<![a-z])assert)|\bexpect\s*[({]|\b(?:EXPECT|REQUIRE|CHECK)\w*\(|\.should\b|\braises\("
+    r"|\brequire\.[A-Z]|\bt\.(?:Error|Fatal)"
+)
+_SKIP = re.compile(
+    r"\.(?:skip\w*|xfail|importorskip|only|todo|Skip(?:f|Now)?)\b|@skip|\bSkipTest\b"
+    r"|\bexpectedFailure\b|\bx(?:it|test|describe)\s*[('\"]|@(?:Disabled|Ignore)\b|#\[ignore\b"
+    r"|\[Ignore\b|\bSkip\s*=|\bskip:\s*true|^\s*(?:skip|pending)\b(?!\s*=)|\bDISABLED_"
+    r"|\bcollect_ignore|--deselect|--ignore\b|\bassert\s+(?:True|1)\s*$"
+)
+_COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*|\*\s)")
+
+
+class _Changed(NamedTuple):
+    # Empty where the file was not there, or is no longer.
+    old: str
+    new: str
+
+
+def sensitive(
+    root: Path, before: str, after: str, more_globs: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """By category: the files, and for tests what happened to them."""
+    changed = list(_changed(root, before, after))
+    paths = sorted({path for each in changed for path in each if path})
+    found = {}
+    for name in {**GLOBS, **more_globs}:
+        spec = GitIgnoreSpec.from_lines([*GLOBS.get(name, "").split(), *more_globs.get(name, ())])
+        found[name] = [path for path in paths if spec.match_file(path)]
+    found["tests"] = list(_weakened(root, before, after, changed, set(found["tests"])))
+    return {name: items for name, items in found.items() if items}
+
+
+def _changed(root: Path, before: str, after: str) -> Iterator[_Changed]:
+    listing = ("diff-tree", "-r", "-z", "--name-status", "--find-renames", before, after)
+    fields = iter(git.git_names(root, *listing))
+    for status in fields:
+        path = next(fields)
+        new = next(fields) if status.startswith("R") else "" if status == "D" else path
+        yield _Changed("" if status == "A" else path, new)
+
+
+def _weakened(
+    root: Path, before: str, after: str, changed: list[_Changed], tests: set[str]
+) -> Iterator[str]:
+    """Counted over the whole fix, so that moving a test to another file is no loss."""
+    # Rust keeps its tests in the same file, after the code.
+    files = [e for e in changed if tests.intersection(e) or (e.old or e.new).endswith(".rs")]
+    growth = {}
+    for each in files:
+        still_a_test = each.old not in tests or each.new in tests
+        growth[each] = _counts(root, after, each.new if still_a_test else "")
+        growth[each].subtract(_counts(root, before, each.old))
+    for each, grown in growth.items():
+        lost = [k for k in ("tests", "assertions") if grown[k] < 0 > _total(growth, k)]
+        if each.old in tests and not each.new:
+            yield f"{each.old} (deleted)"
+        elif lost:
+            yield f"{each.old} (fewer {' and '.join(lost)})"
+        elif grown["skips"] > 0:
+            yield f"{each.new} (tests skipped)"
+        elif each.old in tests and _is_renamed_away(each, tests):
+            yield f"{each.old} (renamed to {each.new})"
+
+
+def _is_renamed_away(changed: _Changed, tests: set[str]) -> bool:
+    """To a name that no test runner would collect, such as `test_a.py.off` or `old_a.py`."""
+    old, new = Path(changed.old), Path(changed.new)
+    was_named, is_named = (bool(re.search("(?i)test|spec", each.name)) for each in (old, new))
+    return changed.new not in tests or old.suffix != new.suffix or was_named > is_named
+
+
+def _total(growth: Mapping[_Changed, Counter[str]], kind: str) -> int:
+    return sum(each[kind] for each in growth.values())
+
+
+def _counts(root: Path, commit: str, path: str) -> Counter[str]:
+    text = (file_at(root, commit, path) if path else None) or ""
+    if path.endswith(".rs"):
+        text = "".join(re.split(r"(#\[(?:cfg\(test\)|(?:\w+::)?test)\])", text, maxsplit=1)[1:])
+    code = [line for line in text.splitlines() if not _COMMENT.match(line)]
+    patterns = {"tests": _TEST, "assertions": _ASSERTION, "skips": _SKIP}
+    return Counter({k: sum(len(p.findall(line)) for line in code) for k, p in patterns.items()})

@@ -1,0 +1,72 @@
+"""The ledger, for a terminal and as JSON."""
+
+from collections.abc import Iterator
+
+from task_shepherd.engine.review import ledger, telling
+from task_shepherd.engine.review.records import Round
+from task_shepherd.engine.review.reviewing import Reviewing
+from task_shepherd.engine.state import State
+
+
+def ledger_json(state: State, only: str = "") -> dict[str, object]:
+    return {
+        "reviews": [each._asdict() for each in ledger.summaries(state)],
+        "rounds": [e._asdict() for e in ledger.rounds(state) if _is(only, e.segment, e.round)],
+        "findings": [
+            {"pass" if key == "lens" else key: value for key, value in line._asdict().items()}
+            for line in ledger.lines(state)
+            if _is(only, line.segment, line.round)
+        ],
+        "escalations": [
+            each._asdict()
+            for each in ledger.escalations(state)
+            if _is(only, each.segment, each.round)
+        ],
+    }
+
+
+def ledger_text(state: State, only: str = "") -> str:
+    parts = [part for review in ledger.reviews(state) for part in _review(review, only)]
+    return "\n\n".join(parts) or (
+        "There is no such round." if only else "No review has had a round."
+    )
+
+
+def _review(review: Reviewing, only: str) -> Iterator[str]:
+    for each in review.rounds:
+        if _is(only, review.run.id, each.number):
+            yield "\n".join(_heading(review, each))
+            yield telling.table(each.entries) if each.entries else "No findings."
+            yield from map(telling.full_text, each.entries)
+            yield from telling.exchanges(each)
+            yield from _flags(each)
+    if only:
+        return
+    for ticket, ref in review.set_aside.items():
+        yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
+    if review.stop_reason:
+        yield telling.ending(review.run.id, review.rounds, review.stop_reason)
+
+
+def _heading(review: Reviewing, found: Round) -> Iterator[str]:
+    yield f"{review.run.id}, round {found.number}" + f": {found.verdict}" * bool(found.verdict)
+    yield f"Reviewer: {ledger.reviewer_of(review, found)}, with the skill {found.skill}"
+    if found.commit:
+        fixed = f", fixed in {found.fix_commit}" if found.fix_commit else ""
+        yield f"Commit: {found.commit}{fixed}"
+    if found.dropped_nits:
+        yield f"Nits beyond the limit, not kept: {found.dropped_nits}"
+    yield from telling.quoted(found.summary)
+
+
+def _flags(found: Round) -> Iterator[str]:
+    for flag in found.flags:
+        answer = (
+            f"The user's answer: {flag.answer}. {flag.note}" if flag.answer else "Not answered."
+        )
+        lines = [f"Escalated from the fix at {flag.commit[:12]}:", *telling.flag_lines(flag)]
+        yield "\n".join([*lines, f"  {answer}".rstrip()])
+
+
+def _is(only: str, segment_id: str, number: int) -> bool:
+    return only in ("", str(number), f"{segment_id}.{number}")
