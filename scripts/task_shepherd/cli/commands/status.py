@@ -1,0 +1,44 @@
+import click
+
+from task_shepherd.cli.options import json_option, open_store, plan_argument, show_json
+from task_shepherd.runner.store import Store
+from task_shepherd.views.progress import glance, status_json
+
+_ROWS = 25
+
+
+@click.command("status")
+@plan_argument
+@click.option("--watch", is_flag=True, help="Stay live until the plan is complete, or Ctrl-C.")
+@click.option("--all", "unfolded", is_flag=True, help="Show every segment of a long plan.")
+@json_option
+def command(plan: str | None, watch: bool, unfolded: bool, as_json: bool) -> None:
+    """Show what needs you, and each segment's state, attempts, time and cost."""
+    store = open_store(plan, reading=True)
+    if as_json:
+        _print_json(store, watch)
+    else:
+        _print_board(store, watch, None if unfolded else _ROWS)
+
+
+def _print_json(store: Store, watch: bool) -> None:
+    if watch:
+        from task_shepherd.views.live import changes
+
+        for found in changes(store):
+            show_json(status_json(found))
+    else:
+        show_json(status_json(glance(store)))
+
+
+def _print_board(store: Store, watch: bool, rows: int | None) -> None:
+    if watch:
+        from task_shepherd.views import live
+
+        live.watch(store, rows)
+    else:
+        from task_shepherd.views.board import board
+        from task_shepherd.views.terminal import Screen
+
+        screen = Screen()
+        screen.print(board(screen, glance(store), rows))

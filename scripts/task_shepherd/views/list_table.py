@@ -1,0 +1,56 @@
+"""The table of `shepherd list`."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from task_shepherd.views.listing import Listed
+from task_shepherd.views.progress import Progress
+from task_shepherd.views.terminal import Column, Screen, cell, pasteable, toned
+from task_shepherd.views.units import duration
+
+_COLUMNS = (Column("Plan", 40), Column("State", 12), Column("Done", 11, right=True), Column(""))
+
+
+def list_table(screen: Screen, plans: Sequence[Listed]) -> list[Text]:
+    lines = screen.table(_COLUMNS, [_cells(each) for each in plans])
+    names = Counter(each.plan.name for each in plans)
+    current = [each for each in plans if each.source == "project"]
+    wanting = [each for each in current if each.progress is None or each.progress.needs_user]
+    if wanting:
+        lines += [Text(), toned("To see what is asked of you:", "idle")]
+    for each in wanting:
+        reference = each.plan.name if names[each.plan.name] == 1 else str(each.plan.path)
+        lines.append(pasteable(shlex.join(["shepherd", "status", reference])))
+    if not current:
+        lines += [Text(), toned("This project has no plans. `shepherd new NAME` writes one.")]
+    return lines
+
+
+def _cells(listed: Listed) -> list[Text]:
+    found, name = listed.progress, cell(listed.plan.name, "strong")
+    if found is None:
+        fault = str(listed.error).replace(f"{listed.plan.path}/", "")
+        return [name, cell(listed.fault, "bad"), cell(""), cell(fault)]
+    done = cell(f"{found.finished}/{len(found.rows)}")
+    source = "" if listed.source == "project" else f"({listed.source}) "
+    tone = "warn" if found.needs_user else "idle"
+    return [name, cell(*found.verdict), done, cell(source + _remark(found), tone)]
+
+
+def _remark(found: Progress) -> str:
+    situation = found.situation
+    if situation.requests:
+        return f"needs you: {situation.requests[0].ask.text}"
+    if not found.begun:
+        return situation.state.plan.goal
+    if situation.name == "complete":
+        return found.tally
+    marks = [f"{count} waived" for count in [found.counts.get("waived")] if count]
+    marks += ["flaky"] * any(row.flaky for row in found.rows)
+    at = next((row.id for row in found.rows if not row.run.finished), "")
+    return ", ".join(
+        [f"at {at}", f"{duration(found.now - situation.state.updated_at)} ago", *marks]
+    )

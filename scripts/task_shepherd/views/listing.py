@@ -1,0 +1,57 @@
+"""The plans of a project and where each stands, those that need the user first."""
+
+from typing import NamedTuple
+
+from task_shepherd.errors import DamagedJournal, ShepherdError
+from task_shepherd.plan import find
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.store import Store
+from task_shepherd.views.progress import Progress, glance, summary_json
+
+
+class Listed(NamedTuple):
+    plan: PlanDir
+    # project, bundled or archived
+    source: str
+    progress: Progress | None
+    # Why the plan cannot be read.
+    error: Exception | None = None
+
+    @property
+    def fault(self) -> str:
+        return "damaged" if isinstance(self.error, DamagedJournal) else "invalid"
+
+    @property
+    def rank(self) -> tuple[bool, int, float]:
+        elsewhere = self.source != "project"
+        if self.progress is None:
+            return elsewhere, 1, 0
+        situation = self.progress.situation
+        if situation.name == "complete":
+            return elsewhere, 4, -situation.state.updated_at
+        stage = 3 if not self.progress.begun else 2
+        return elsewhere, 0 if self.progress.needs_user else stage, -situation.state.updated_at
+
+    def json(self) -> dict[str, object]:
+        where = {"name": self.plan.name, "plan": str(self.plan.path), "source": self.source}
+        if self.progress is None:
+            return {**where, "state": self.fault, "needs_user": True, "error": str(self.error)}
+        return {**where, **summary_json(self.progress)}
+
+
+def list_plans(*, archived: bool = False) -> list[Listed]:
+    current = find.project_plans()
+    names = {plan.name for plan in current}
+    sources = dict.fromkeys(current, "project")
+    sources |= {plan: "bundled" for plan in find.bundled_plans() if plan.name not in names}
+    if archived:
+        sources = dict.fromkeys(find.project_plans(archived=True), "archived") | sources
+    listed = [_read(plan, source) for plan, source in sources.items()]
+    return sorted(listed, key=lambda each: each.rank)
+
+
+def _read(plan: PlanDir, source: str) -> Listed:
+    try:
+        return Listed(plan, source, glance(Store(plan)))
+    except (ShepherdError, OSError) as error:
+        return Listed(plan, source, None, error)

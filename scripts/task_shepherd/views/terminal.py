@@ -1,0 +1,85 @@
+"""Lines for a terminal. They are built as `Text`, so nothing in them is ever read as markup."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from task_shepherd.views.plain import plain
+from task_shepherd.views.units import one_line
+
+_WIDEST = 120
+_STYLES = {
+    "good": "green",
+    "unproven": "cyan",
+    "warn": "yellow",
+    "bad": "red",
+    "live": "bright_blue",
+    "idle": "dim",
+    "strong": "bold",
+    "": "",
+}
+
+
+class Column(NamedTuple):
+    title: str
+    # The most that it may take; 0 for whatever is left of the line.
+    widest: int = 0
+    right: bool = False
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.console = Console(soft_wrap=True)
+        if self.console.no_color:
+            self.console = Console(soft_wrap=True, color_system=None)
+        columns = shutil.get_terminal_size().columns if self.console.is_terminal else 80
+        self.width = max(40, min(columns, _WIDEST))
+
+    def print(self, lines: Iterable[Text]) -> None:
+        self.console.print(Text("\n").join(lines))
+
+    def wrap(self, text: str, tone: str = "", indent: int = 0) -> list[Text]:
+        lines = Text(plain(text).rstrip()).wrap(self.console, self.width - indent, tab_size=4)
+        return [toned((" " * indent + line.plain).rstrip(), tone) for line in lines]
+
+    def table(self, columns: Sequence[Column], rows: Sequence[Sequence[Text]]) -> list[Text]:
+        """Cells are cut to fit. A row of one cell spans the table."""
+        rows = [[toned(column.title, "idle") for column in columns], *rows]
+        full = [row for row in rows if len(row) > 1]
+        widths = [
+            min(max(cell_len(row[index].plain) for row in full), column.widest or self.width)
+            for index, column in enumerate(columns)
+        ]
+        lines = (_aligned(row, columns, widths) if len(row) > 1 else row[0] for row in rows)
+        return [cut(line, self.width) for line in lines]
+
+
+def toned(text: str, tone: str = "") -> Text:
+    return Text(plain(text), _STYLES[tone])
+
+
+def cell(text: str, tone: str = "") -> Text:
+    return toned(one_line(text), tone)
+
+
+def pasteable(command: str) -> Text:
+    """Never wrapped or cut: the terminal folds it without breaking it."""
+    return toned(f"    {command}", "strong")
+
+
+def cut(line: Text, width: int) -> Text:
+    line = line.copy()
+    line.rstrip()
+    line.truncate(width, overflow="ellipsis")
+    return line
+
+
+def _aligned(row: Sequence[Text], columns: Sequence[Column], widths: Sequence[int]) -> Text:
+    cells = [cut(each, width) for each, width in zip(row, widths, strict=True)]
+    for each, column, width in zip(cells, columns, widths, strict=True):
+        each.align("right" if column.right else "left", width)
+    return Text("  ").join(cells)
