@@ -20,7 +20,7 @@ One rule a line, with its paths, if it has any, as gitignore globs. A retired ru
 and stays, so that the others keep their numbers. Agents see the rules once they are committed.
 
 """
-_PATHS = re.compile(r"\s*\(paths?:\s*(.*)\)\.?$", re.IGNORECASE)
+_PATHS = re.compile(r"\s*\(paths?:((?:(?!\(paths?:).)*)\)\.?$", re.IGNORECASE)
 
 
 class Rule(NamedTuple):
@@ -59,7 +59,9 @@ def add_rule(project: Path, text: str, paths: Sequence[str]) -> Rule:
     for rule in rules:
         if not rule.retired and (rule.text, list(rule.paths)) == (" ".join(text.split()), globs):
             return rule
-    where = f" (paths: {', '.join(f'`{glob}`' for glob in globs)})" * bool(globs)
+    where = f" (paths: {', '.join(f'`{glob}`' for glob in globs)})" * bool(
+        globs or _PATHS.search(text)
+    )
     # A backslash keeps the text from being read as a heading, a list, a quote or struck out.
     escaped = "\\" * bool(re.match(r"[-+*#><~`\\_\[]|[0-9]+[.)]", text)) + text
     lines = _lines(project) or _HEADING.splitlines(keepends=True)
