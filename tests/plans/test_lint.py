@@ -92,6 +92,7 @@ def test_a_check_script_that_the_segment_may_rewrite(warnings, scope, warned, le
         ("protect: '*.{js,ts}'", "is one pattern"),
         ("write: src/**, tests/**", "is one pattern"),
         ("protect: tests\\unit", "Separate folders with `/`"),
+        ("protect: [“tests/**”]", "curly quotes"),
         ("checks: [ -f x ]", "is not a command"),
     ],
 )

@@ -198,6 +198,15 @@ def test_a_plan_indented_with_tabs_gets_only_that_complaint(errors):
     assert found == [(line, "indented with a tab. YAML needs spaces.") for line in range(2, 9)]
 
 
+def test_slips_from_pasting_are_named(errors):
+    found = errors(
+        "```yaml\ngoal:\xa0x\ncontext:y\nsegments:\n  - id: a\n    instructions: x\n```\n"
+    )
+    expected = {1: "code fence", 2: "no-break space", 3: "a space must follow", 7: "code fence"}
+    assert [line for line, _ in found] == list(expected)
+    assert all(expected[line] in message for line, message in found)
+
+
 def test_a_tab_inside_block_text_is_text(document):
     text = "segments:\n  - id: a\n    instructions: |\n      all:\n      \tcc x.c\n"
     assert document(text)["segments"][0]["instructions"] == "all:\n\tcc x.c"

@@ -75,6 +75,8 @@ def _glob_warnings(globs: Sequence[str], root: Node, route: Route) -> Warnings:
         line = root.nearest((*route, index)).line
         if re.search(r"\{.*,|, ", glob):
             yield line, f"{excerpt(glob)} is one pattern, commas and all. List each by itself."
+        elif glob[0] in "\u2018\u201c":
+            yield line, f"the curly quotes in {excerpt(glob)} are part of it. Use straight ones."
         elif re.search(r"\\(?:\w|\*\*)", glob):
             yield line, f"a backslash in {excerpt(glob)} is an escape. Separate folders with `/`."
 

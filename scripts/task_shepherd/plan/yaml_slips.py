@@ -5,6 +5,13 @@ from typing import NamedTuple
 
 from task_shepherd.plan.problems import excerpt
 
+# A pattern for a line, its repair, and the complaint.
+_PASTED = (
+    (r"^```.*", "", "a Markdown code fence. Remove this line."),
+    (r"^([ -]*(?:\w+:)?)\xa0", r"\1 ", "a no-break space (U+00A0). Type an ordinary space."),
+    (r"^([ -]*[a-z_]+:)(?=[^\s/])", r"\1 ", "a space must follow the key's `:`."),
+)
+
 
 class Slip(NamedTuple):
     line: int
@@ -17,7 +24,7 @@ def find_slip(text: str, starts_at: int, fails_at: int) -> Slip | None:
     """The known slip behind a parser's error, given as offsets into the text."""
     if text[starts_at : starts_at + 1] == "*":
         return _unquoted_glob(text, starts_at)
-    return _tab(text, fails_at)
+    return _tab(text, fails_at) or _pasted(text, fails_at)
 
 
 def line_at(text: str, offset: int) -> int:
@@ -40,6 +47,17 @@ def _tab(text: str, offset: int) -> Slip | None:
         return None
     mended = before + " " * _likely_indent(before, rest) + rest
     return Slip(line_at(text, offset), "indented with a tab. YAML needs spaces.", mended)
+
+
+def _pasted(text: str, offset: int) -> Slip | None:
+    """The parser may notice these only on the next line."""
+    start = text.rfind("\n", 0, max(text.rfind("\n", 0, offset), 0)) + 1
+    end = (text + "\n").find("\n", offset)
+    for pattern, repair, message in _PASTED:
+        if found := re.compile(pattern, re.MULTILINE).search(text, start, end):
+            mended = text[: found.start()] + found.expand(repair) + text[found.end() :]
+            return Slip(line_at(text, found.start()), message, mended)
+    return None
 
 
 def _likely_indent(before: str, rest: str) -> int:

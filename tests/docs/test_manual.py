@@ -1,0 +1,175 @@
+"""The commands, plans and links that README.md, SKILL.md and docs/ show."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+from markdown_it import MarkdownIt
+
+from task_shepherd.cli import shepherd
+from task_shepherd.plan.load import read_plan_text
+from task_shepherd.plan.schema import bundled_schema
+
+CHECKOUT = Path(__file__).parents[2]
+REFERENCE = CHECKOUT / "docs" / "commands.md"
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "SKILL.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != REFERENCE], ids=lambda page: page.name
+)
+
+LAUNCHERS = {
+    "next_step": "next",
+    "finish_step": "finish",
+    "wait_step": "wait",
+    "list_plans": "list",
+}
+COMMAND = re.compile(
+    r"(?:^|&& |\| |\$\()(?:\$ )?(?:[A-Z_]+=\S+ )*(?:uv run (?:--project \S+ )?)?"
+    rf"(?:(?:\S*bin/)?shepherd|({'|'.join(LAUNCHERS)})\.py)(?= |$)(?=(.*))"
+)
+# These wait, start an agent, call a forge or read a file of the reader's. Their own tests run them.
+NOT_RUN = {
+    *("wait", "selftest", "run", "init", "doctor", "follow", "pr-status", "review", "import"),
+    *("--watch", "--issue", "--task-file", "--result", "--note-file"),
+}
+# Whatever the state of the plan, these succeed.
+ALWAYS_WORK = {"new", "do", "validate", "list", "status", "log", "completion"}
+
+
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def blocks(page, *languages):
+    return [t.content for t in tokens_of(page) if t.type == "fence" and t.info in languages]
+
+
+def inline(page, kind):
+    return [child for t in tokens_of(page) for child in t.children or () if child.type == kind]
+
+
+def plans_on(page):
+    return [text for text in blocks(page, "yaml") if re.search("^segments:", text, re.MULTILINE)]
+
+
+def commands_in(texts):
+    """The arguments of each `shepherd` command, up to a pipe or a redirection."""
+    for line in "\n".join(texts).replace("\\\n", " ").splitlines():
+        for launcher, rest in COMMAND.findall(line.strip()):
+            words = shlex.split(re.sub(r'\)"?$', "", rest) if "$(" in line else rest, comments=True)
+            ends = [at for at, word in enumerate(words) if re.match(r"[|&>]|<(?![a-zA-Z]+>)", word)]
+            verb = [LAUNCHERS[launcher]] if launcher else []
+            yield verb + words[: min(ends, default=None)]
+
+
+def typed_commands(page):
+    return list(commands_in(blocks(page, "sh", "bash", "shell", "console", "")))
+
+
+def resolved(words):
+    context = click.Context(shepherd, **shepherd.context_settings)
+    while isinstance(context.command, click.Group) and words and words[0][0].islower():
+        command = context.command.get_command(context, words[0])
+        assert command, f"there is no command {words[0]}"
+        context, words = click.Context(command, context), words[1:]
+    return context, words
+
+
+def check_flags(words):
+    context, arguments = resolved(words)
+    params = context.command.get_params(context)
+    flags = {flag for param in params for flag in (*param.opts, *param.secondary_opts)}
+    named = {m[1] for word in arguments if (m := re.fullmatch(r"\[?(--[a-z-]+)(=.*|\])?", word))}
+    assert named <= flags, f"shepherd {shlex.join(words)}"
+
+
+def check_arguments(words):
+    context, arguments = resolved(words)
+    if not isinstance(context.command, click.Group) and not any("[" in word for word in words):
+        _, extra, _ = context.command.make_parser(context).parse_args(arguments)
+        assert not extra or context.allow_extra_args, f"shepherd {shlex.join(words)}"
+
+
+def can_run(words):
+    placeholder = any(re.fullmatch(r"[A-Z]{2,}\S*|N|\[.*|<.*|\$.*", word) for word in words)
+    return not placeholder and NOT_RUN.isdisjoint(words)
+
+
+@each_page
+def test_commands_and_flags_exist(page):
+    for words in typed_commands(page):
+        check_arguments(words)
+        check_flags(words)
+    for words in commands_in(token.content for token in inline(page, "code_inline")):
+        check_flags(words)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["shepherd nxt a", "$ bin/shepherd next a --jsn", "cd x && uv run next_step.py a b | cat"],
+)
+def test_a_wrong_command_would_be_noticed(line):
+    [words] = commands_in([line])
+    with pytest.raises((AssertionError, click.UsageError)):
+        check_arguments(words)
+
+
+@each_page
+def test_commands_run_in_a_new_repository(page, project):
+    """In the page's order. A plan that the page did not make is the first one that it shows."""
+    example = next(iter(plans_on(page)), "segments: [{id: a, instructions: Do it.}]")
+    for words in filter(can_run, typed_commands(page)):
+        done = project.run(*words, code=None)
+        if missing := re.match(r"No plan '([\w-]+)'", done.stderr):
+            project.plan(text=example, name=missing[1])
+            done = project.run(*words, code=None)
+        assert "Usage:" not in done.stderr, (words, done.stderr)
+        assert done.returncode == 0 or words[0] not in ALWAYS_WORK, (words, done.stderr)
+
+
+@each_page
+def test_plans_are_valid(page):
+    for text in plans_on(page):
+        assert read_plan_text(text, page.name, None).errors == []
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    links = [token.attrs["href"] for token in inline(page, "link_open")]
+    links += [token.attrs["src"] for token in inline(page, "image")]
+    local = [link.partition("#")[0] for link in links if "://" not in link]
+    assert [link for link in local if not (page.parent / link).exists()] == []
+
+
+def test_the_page_on_plans_names_every_key_and_kind():
+    def words_in(schema):
+        yield from map(str, schema.get("enum", ()))
+        for key, inner in schema.get("properties", {}).items():
+            yield key
+            yield from words_in(inner)
+        yield from words_in(schema["items"]) if "items" in schema else ()
+
+    code = " ".join(token.content for token in inline(CHECKOUT / "docs/plans.md", "code_inline"))
+    assert set(words_in(bundled_schema("shepherd"))) - set(re.findall(r"[\w-]+", code)) == set()
+
+
+def test_the_command_reference_is_current():
+    generated = runpy.run_path(CHECKOUT / "tools" / "command_reference.py")["reference"]()
+    assert REFERENCE.read_text(encoding="utf-8") == generated, "run tools/command_reference.py"
+
+
+def test_the_skill_is_valid_and_short(tmp_path):
+    skill = (CHECKOUT / "SKILL.md").read_bytes()
+    assert len(skill) <= 4000
+    # The folder must bear the skill's name, as it does once installed.
+    installed = tmp_path / "task-shepherd"
+    installed.mkdir()
+    (installed / "SKILL.md").write_bytes(skill)
+    agentskills = Path(sys.executable).with_name("agentskills")
+    done = subprocess.run([agentskills, "validate", installed], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
