@@ -206,3 +206,10 @@ def test_a_crowd_of_overlapping_tasks_runs_in_turn():
 def test_what_cannot_be_imported_says_why(text, options, message):
     with pytest.raises(BadInput, match=message):
         imported(text, **options)
+
+
+@pytest.mark.parametrize("pasted", ["Task\xa0A1:\xa0", "\x1b[32mTask A1:\x1b[0m ", "Task A1:\0 "])
+def test_text_pasted_from_a_page_or_a_terminal_reads_the_same(pasted):
+    assert imported(samples.SUPERPOWERS.replace("Task A1: ", pasted)) == imported(
+        samples.SUPERPOWERS
+    )

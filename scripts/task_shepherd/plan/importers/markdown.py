@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from task_shepherd.views.plain import plain
+
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
 _BOX = re.compile(
     r"(?P<indent>\s*)(?:[-*+]|\d+[.)]|#{2,6})\s*+"
@@ -56,7 +58,7 @@ class Outline(NamedTuple):
 def outline_of(text: str) -> Outline:
     from markdown_it import MarkdownIt
 
-    lines = text.replace("\r", "\n").split("\n")
+    lines = plain(text.replace("\r", "\n").replace("\xa0", " ")).split("\n")
     # People's indentation is too loose for lists, and their `---` is a rule, not an underline.
     parser = MarkdownIt("zero", {"html": True}).enable(["fence", "heading", "html_block"])
     tokens = parser.disable(["inline", "text_join"]).parse("\n".join(_simplified(lines)) + "\n")

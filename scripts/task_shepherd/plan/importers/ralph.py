@@ -14,7 +14,7 @@ from task_shepherd.plan.importers.records import (
     texts,
 )
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, paragraphs
+from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
 
 _LISTS = ("userStories", "stories", "user_stories")
 _NAMES = ("project", "projectName", "name", "title")
@@ -41,7 +41,11 @@ def read(source: Source) -> Found:
     )
     known = (*_LISTS, *_NAMES, "tasks", "description", "prdFile")
     notes = keys_left("the file", [data], known) + keys_left("stories", stories, _STORY_KEYS)
-    return Found(list(map(_task, stories)), goal, context, notes=notes)
+    tasks = list(map(_task, stories))
+    unranked = [task.id for task in tasks if task.rank == math.inf]
+    if len(unranked) < len(tasks):
+        notes += note_on("Without a usable priority, so run last", unranked)
+    return Found(tasks, goal, context, notes=notes)
 
 
 def _stories(source: Source) -> list[Record]:

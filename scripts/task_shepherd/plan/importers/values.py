@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-# What neither YAML nor a terminal should be handed: control characters and halves of pairs.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from task_shepherd.views.plain import plain
+
+# JSON can spell these, and neither UTF-8 nor YAML can hold them.
+_NO_CHARACTERS = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
 class Task(NamedTuple):
@@ -37,7 +39,8 @@ class Found(NamedTuple):
 
 def tidy(text: str) -> str:
     """Without what would keep YAML from showing it as a block."""
-    return "\n".join(line.rstrip() for line in _UNPRINTABLE.sub("", text).split("\n")).strip()
+    lines = _NO_CHARACTERS.sub("", plain(text)).split("\n")
+    return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def paragraphs(*texts: str) -> str:
