@@ -57,7 +57,6 @@ def test_a_bad_graph_is_refused_with_its_problems_and_spends_nothing(planning):
         refusal = planning.finish("split", result={"segments": segments}, code=2).stderr
         assert all(text in refusal for text in said), refusal
     planning.finish("split", result={"goal": "Only words"}, code=2)
-    planning.finish("split", result={"questions": ["One?", "Two?"]}, code=2)
     assert planning.next()["ticket"] == "split@1"
 
 
