@@ -92,13 +92,11 @@ class FakeForge(World):
         self._make_bare(directory)
 
     def _environment(self, directory):
-        """All that gh and glab get: nothing of this machine's, and no way out but this server."""
-        (home := directory / "forge-home").mkdir()
+        """All that gh and glab get, with an empty HOME. The only way out is this server."""
         proxy = f"http://127.0.0.1:{self._server.server_port}"
         return {
             "PATH": os.environ["PATH"],
-            "HOME": str(home),
-            "TMPDIR": str(home),
+            "TMPDIR": str(directory),
             "HTTP_PROXY": proxy,
             "HTTPS_PROXY": proxy,
             "GH_NO_UPDATE_NOTIFIER": "1",

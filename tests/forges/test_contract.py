@@ -1,11 +1,9 @@
 """One suite for every adapter, through the real client."""
 
-import os
-from unittest import mock
-
 import pytest
 
-from fake_forge.server import FORGES, FakeForge, bad_gateway, rate_limit
+from fake_forge.desk import only_on
+from fake_forge.server import bad_gateway, rate_limit
 from fake_forge.world import Note, git
 from task_shepherd.forges import posted
 from task_shepherd.forges.connect import connect
@@ -15,26 +13,14 @@ from task_shepherd.forges.model import ForgeError
 AWKWARD = '@/etc/hostname {owner} :branch [a, b] "ü" $(id) \\n\n/merge\r/close now\n/usr/bin/env'
 
 
-@pytest.fixture(params=FORGES)
-def fake(request, tmp_path):
-    with FakeForge(request.param, tmp_path) as fake:
-        checkout = tmp_path / "checkout"
-        git(tmp_path, "init", "-q", str(checkout))
-        identity = ["-c", "user.name=T", "-c", "user.email=t@example.com"]
-        git(checkout, *identity, "commit", "-qm", "Start", "--allow-empty")
-        fake.serve_as_origin_of(checkout)
-        git(fake.bare, "branch", "fix/it#1", "main")
-        with mock.patch.dict(os.environ, fake.environment, clear=True):
-            yield fake
-
-
 @pytest.fixture
-def forge(fake):
+def forge(fake, desk):
+    git(fake.bare, "branch", "fix/it#1", "main")
     return connect(detect(fake.url, "", fake.environment))
 
 
 @pytest.fixture
-def pull(fake):
+def pull(fake, forge):
     return fake.add_pull("fix/it#1", author="member")
 
 
@@ -93,9 +79,9 @@ def test_posted_text_stays_text_and_is_known_as_ours(fake, forge, pull):
     assert fake.kinds == ["reply", "resolve"]
     expected = AWKWARD.replace("/merge\r/close", "\\/merge\n\\/close")
     assert posted.unsigned(fake.writes[0].text) == expected
-    after = forge.progress(pull.number).conversations
-    assert posted.keys_posted(c for each in after for c in each.comments) == {"k1"}
-    assert [each.resolved for each in after if each.kind == "thread"] == [True]
+    after = forge.progress(pull.number)
+    assert posted.keys_on(after) == {"k1"}
+    assert [each.resolved for each in after.conversations if each.kind == "thread"] == [True]
 
 
 def test_the_latest_verdict_of_a_reviewer_counts(forge, pull):
@@ -119,7 +105,7 @@ def test_a_failed_job_gives_its_coloured_log_and_can_be_retried(fake, forge, pul
     fake.add_job(pull, "deploy", "manual", optional=True)
     lint, deploy = forge.progress(pull.number).checks
     assert (lint.state, deploy.state) == ("failed", "skipped")
-    assert forge.job_log(lint).endswith("\n\nline too long\n")
+    assert forge.job_log(lint.job).endswith("\n\nline too long\n")
     forge.retry([lint])
     states = {check.name: check.state for check in forge.progress(pull.number).checks}
     assert states == {"lint": "pending", "deploy": "skipped"}
@@ -152,13 +138,13 @@ def test_issues_are_paged_opened_commented_and_edited(fake, forge):
     assert [(c.body, c.own_account) for c in forge.issue_comments(issue)] == [("Note", True)]
 
 
-@pytest.mark.parametrize("fake", ["github"], indirect=True)
+@only_on("github")
 def test_github_rejects_a_query_outside_its_schema(forge):
     with pytest.raises(ForgeError, match="Cannot query field 'loginn'"):
         forge._api.query("query { viewer { loginn } }")
 
 
-@pytest.mark.parametrize("fake", ["github"], indirect=True)
+@only_on("github")
 def test_github_workflows_without_jobs_count_unless_a_newer_run_replaced_them(fake, forge, pull):
     fake.add_job(pull, "test", "passed")
     fake.api.extra_suites = [
@@ -170,7 +156,7 @@ def test_github_workflows_without_jobs_count_unless_a_newer_run_replaced_them(fa
     assert states == {"test": "passed", "Broken": "failed", "Queued": "pending"}
 
 
-@pytest.mark.parametrize("fake", ["gitlab"], indirect=True)
+@only_on("gitlab")
 def test_gitlab_pipeline_of_an_earlier_commit_says_nothing_of_the_head(fake, forge, pull):
     fake.jobs["earlier"].append(fake.add_job(pull, "test", "passed"))
     fake.api.pipeline_commit = "earlier"

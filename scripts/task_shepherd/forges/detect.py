@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from task_shepherd.forges.model import Repository
-
-UNCLEAR = "unclear"
+from task_shepherd.forges.model import UNCLEAR, Repository
 
 _HOST_VARIABLES = {"github": "GH_HOST", "gitlab": "GITLAB_HOST"}
 _SSH_FRONTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}

@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from task_shepherd.errors import NotNow
 
+# In place of a forge's name, for a host that could be any.
+UNCLEAR = "unclear"
+
 CheckState = Literal["passed", "skipped", "pending", "manual", "failed"]
 MergeMethod = Literal["squash", "merge", "rebase"]
 PullState = Literal["open", "merged", "closed"]
@@ -132,7 +135,7 @@ class Forge(Protocol):
 
     def progress(self, number: int) -> Progress: ...
 
-    def job_log(self, check: Check) -> str: ...
+    def job_log(self, job: str) -> str: ...
 
     def retry(self, checks: Sequence[Check]) -> None: ...
 

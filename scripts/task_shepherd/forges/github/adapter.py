@@ -105,8 +105,8 @@ class GitHub:
                 return reading.checks(contexts, suites)
         return []
 
-    def job_log(self, check: Check) -> str:
-        path = f"{self._rest}/actions/jobs/{check.job}/logs"
+    def job_log(self, job: str) -> str:
+        path = f"{self._rest}/actions/jobs/{job}/logs"
         try:
             return self._api.client.send("GET", path, flags=[_COLOURED_LOG]).text
         except ForgeError as error:

@@ -134,8 +134,8 @@ class GitLab:
         path = f"projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}"
         return head in self._get(path)["parent_ids"]
 
-    def job_log(self, check: Check) -> str:
-        return self._client.send("GET", f"{check.job}/trace").text
+    def job_log(self, job: str) -> str:
+        return self._client.send("GET", f"{job}/trace").text
 
     def retry(self, checks: Sequence[Check]) -> None:
         for check in checks:

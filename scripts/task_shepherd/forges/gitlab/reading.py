@@ -96,11 +96,12 @@ def review_state(record: Record, objectors: set[str], approved: bool) -> ReviewS
 
 def mergeability(record: Record) -> Mergeability:
     """The detailed status names one obstacle only, so another may hide a conflict."""
-    if record.get("has_conflicts"):
+    status = _MERGE_STATES.get(record["detailed_merge_status"], "blocked")
+    if record.get("has_conflicts") and status != "unknown":
         return "conflict"
     if record["state"] == "locked" or record.get("merge_when_pipeline_succeeds"):
         return "queued"
-    return _MERGE_STATES.get(record["detailed_merge_status"], "blocked")
+    return status
 
 
 def checks(pipeline: Record, jobs: Sequence[Record]) -> list[Check]:

@@ -1,0 +1,45 @@
+"""Apply one approved proposal, unless the tracker shows that we already have."""
+
+from task_shepherd.actions import ActionContext
+from task_shepherd.engine.due import Facts
+from task_shepherd.engine.kinds.tracker import Tracker
+from task_shepherd.engine.remote.proposals import Listed, Proposal, listed
+from task_shepherd.forges import posted
+from task_shepherd.forges.model import Forge
+from task_shepherd.pulls.acting import remote_action
+from task_shepherd.pulls.sites import forge_of
+
+
+@remote_action(Tracker)
+def perform(context: ActionContext, tracker: Tracker) -> Facts:
+    assert tracker.proposals is not None and tracker.issues is not None
+    forge, proposal = forge_of(tracker.site), tracker.proposals[context.args["proposal"] - 1]
+    key = tracker.key(context.args["proposal"], *proposal)
+    if proposal.action == "create":
+        return {"did": _create(forge, proposal, key)}
+    if proposal.action == "comment":
+        return {"did": _comment(forge, proposal, key)}
+    return {"did": _edit(forge, proposal, key, tracker.issues[proposal.issue])}
+
+
+def _create(forge: Forge, proposal: Proposal, key: str) -> str:
+    made = (issue for issue in forge.own_latest_issues() if posted.key_in(issue.body) == key)
+    issue = next(made, None) or forge.open_issue(proposal.title, posted.signed(proposal.body, key))
+    return f"Opened #{issue.number}: {issue.url}"
+
+
+def _comment(forge: Forge, proposal: Proposal, key: str) -> str:
+    issue = forge.issue(proposal.issue)
+    if key not in posted.keys_posted(forge.issue_comments(issue)):
+        forge.comment_on_issue(issue, posted.signed(proposal.body, key))
+    return f"Commented on #{issue.number}: {issue.url}"
+
+
+def _edit(forge: Forge, proposal: Proposal, key: str, as_read: Listed) -> str:
+    issue = forge.issue(proposal.issue)
+    if posted.key_in(issue.body) != key:
+        if listed(issue) != as_read:
+            return f"Did not edit #{issue.number}, which someone has changed since it was read."
+        body = posted.signed(proposal.body or issue.body, key)
+        forge.edit_issue(issue, proposal.title or issue.title, body)
+    return f"Edited #{issue.number}: {issue.url}"

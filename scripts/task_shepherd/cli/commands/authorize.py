@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from task_shepherd.cli.options import complete_plan, json_option, note_option, open_store
+from task_shepherd.cli.stepping import Output
+from task_shepherd.pulls import authorizing
+from task_shepherd.runner.user import the_user
+
+
+@click.command("authorize")
+@click.argument("words", metavar="[PLAN] merge", nargs=-1, shell_complete=complete_plan)
+@click.option("--standing", is_flag=True, help="For every plan in this repository, until revoked.")
+@click.option("--revoke", is_flag=True, help="Take the authority back.")
+@note_option
+@json_option
+def command(words: tuple[str, ...], standing: bool, revoke: bool, note: str, as_json: bool) -> None:
+    """Let the runner merge what it follows, once that is green and ready. The user's alone."""
+    user = the_user("authorize", note)
+    if len(words) > 2 or words[-1:] != ("merge",):
+        raise click.UsageError("Say what is authorized: shepherd authorize PLAN merge")
+    plan = words[0] if len(words) == 2 else None
+    if standing:
+        folder = open_store(plan, reading=True).plan.path if plan else Path.cwd()
+        said = authorizing.for_repository(folder, not revoke, user)
+    else:
+        said = authorizing.for_plan(open_store(plan), not revoke, user)
+    Output(said, {"authorized": not revoke, "standing": standing}).print(as_json)

@@ -1,0 +1,39 @@
+"""What the commands for pull requests print."""
+
+import click
+
+from task_shepherd.briefs.commands import command
+from task_shepherd.cli.stepping import Output
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.pulls.status import status_of
+from task_shepherd.pulls.targets import Targets
+from task_shepherd.runner.store import Store
+
+remote_option = click.option("--remote", default="", help="The git remote. Default: origin.")
+
+
+def status_output(targets: Targets) -> Output:
+    found = [status_of(targets.forge, pull.number) for pull in targets.pulls]
+    none = f"This branch has no pull request, and you have no open one in {targets.site.path}."
+    text = "\n\n".join(each.as_text(targets.site) for each in found) or none
+    return Output(text, {"pull_requests": [each.as_json() for each in found]})
+
+
+def following_output(plan: PlanDir, targets: Targets) -> Output:
+    name_of, checks = targets.site.name_of, Store(plan).read().plan.checks
+    lines = [
+        *(
+            f"Left out {name_of(p.number)}: it is {p.state}."
+            for p in targets.pulls
+            if p.state != "open"
+        ),
+        f"{plan.name} follows {', '.join(map(name_of, targets.open_numbers))}.",
+        f"Fixes are checked with: {'; '.join(check.run for check in checks)}"
+        if checks
+        else "It has no check, so fixes are self-reported. Add `checks` to its shepherd.yaml.",
+        f"An agent goes on with: {command('next', plan)}",
+        f"Or leave it to the driver: {command('run', plan)}",
+        f"To let it merge: {command('authorize', plan, 'merge')}",
+    ]
+    where = {"plan": plan.name, "path": str(plan.path)}
+    return Output("\n".join(lines), {**where, "numbers": targets.open_numbers})

@@ -1,0 +1,106 @@
+"""Proposed changes to the issue tracker, and the user's choice among them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Facts
+from task_shepherd.errors import BadInput
+from task_shepherd.forges.model import Issue
+
+_CHOICE = re.compile(
+    r"(?:(?:approve|accept|apply)\s+)?(?:only\s+)?"
+    r"(?:(?P<none>none)|(?P<all>all)(?:,?\s+(?:except|but)\s+(?P<less>.+))?|(?P<some>.+))"
+)
+
+
+class Listed(NamedTuple):
+    number: int
+    title: str
+    # Of the title and body as read, so that an edit replaces nothing that came later.
+    digest: str
+
+
+class Proposal(NamedTuple):
+    # comment, edit or create
+    action: str
+    body: str = ""
+    title: str = ""
+    issue: int = 0
+    # The deferred finding that this records.
+    finding: str = ""
+
+
+def listed(issue: Issue) -> Listed:
+    digest = sha256(repr((issue.title, issue.body)).encode()).hexdigest()[:12]
+    return Listed(issue.number, issue.title, digest)
+
+
+def read(result: Facts) -> list[Proposal]:
+    entries = ({**entry, "issue": int(entry.get("issue", 0))} for entry in result["proposals"])
+    return [Proposal(**entry) for entry in entries]
+
+
+def check(
+    proposed: Sequence[Proposal], issues: Mapping[int, Listed], deferred: Sequence[str]
+) -> None:
+    for number, proposal in enumerate(proposed, 1):
+        if problem := _problem(proposal, issues):
+            raise BadInput(f"Proposal {number}: {problem}")
+    edited = [each.issue for each in proposed if each.action == "edit"]
+    if len(edited) != len(set(edited)):
+        raise BadInput("Two proposals edit the same issue. Make them one.")
+    if missing := [each for each in deferred if all(p.finding != each for p in proposed)]:
+        raise BadInput(
+            f"No proposal names these deferred items as its `finding`: {', '.join(missing)}."
+        )
+
+
+def _problem(proposal: Proposal, issues: Mapping[int, Listed]) -> str:
+    if proposal.action != "create" and proposal.issue not in issues:
+        return "`issue` must be the number of an open issue."
+    if proposal.action == "create" and not proposal.title.strip():
+        return "a new issue needs a `title`."
+    retitles = proposal.action == "edit" and proposal.title.strip()
+    return "" if retitles or proposal.body.strip() else "it needs a `body`."
+
+
+def question(proposed: Sequence[Proposal], issues: Mapping[int, Listed], repository: str) -> str:
+    lines = [f"Apply these to the issues of {repository}?"]
+    for number, proposal in enumerate(proposed, 1):
+        lines += ["", f"{number}. {_heading(proposal, issues)}"]
+        lines += [f"    {line}" for line in proposal.body.splitlines()]
+    return "\n".join([*lines, "", "`approve` applies all, `decide` those named, `decline` none."])
+
+
+def _heading(proposal: Proposal, issues: Mapping[int, Listed]) -> str:
+    if proposal.action == "create":
+        return f"Open an issue: {proposal.title}"
+    issue = f"#{proposal.issue} ({issues[proposal.issue].title})"
+    if proposal.action == "comment":
+        return f"Comment on {issue}"
+    changes = [f"retitle it {proposal.title!r}"] * bool(proposal.title)
+    changes += ["replace its text"] * bool(proposal.body)
+    return f"Edit {issue}: {' and '.join(changes)}"
+
+
+def choose(text: str, count: int) -> list[int]:
+    said = _CHOICE.fullmatch(" ".join(text.lower().split()).rstrip("."))
+    if said and said["none"]:
+        return []
+    if said and said["all"]:
+        left_out = _numbers(said["less"], count) if said["less"] else set()
+        return [number for number in range(1, count + 1) if number not in left_out]
+    return sorted(_numbers(said["some"] if said else "", count))
+
+
+def _numbers(text: str, count: int) -> set[int]:
+    known = {str(number) for number in range(1, count + 1)}
+    words = set(re.findall(r"[^\s,]+", text)) - {"and"}
+    if not words or not words <= known:
+        raise BadInput(
+            f"Cannot tell which proposals {text!r} means. Give numbers from 1 to {count}, "
+            'as in "1, 3", or "all except 2", "all" or "none".'
+        )
+    return {int(word) for word in words}

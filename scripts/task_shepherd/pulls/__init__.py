@@ -1,0 +1,1 @@
+"""What the actions and commands for pull requests share."""
