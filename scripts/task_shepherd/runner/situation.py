@@ -72,7 +72,7 @@ def survey(plan: PlanDir, state: State, now: float | None = None) -> Situation:
     found = Situation(plan, state, state.seq, {}, {}, {}, {}, [], activities(plan))
     busy = {activity.segment for activity in found.activities}
     items = [item for item in agenda.agenda(state) if item.segment not in busy]
-    held = _tampering(plan, state, items)
+    held = _lost_worktrees(plan, state, items) or _tampering(plan, state, items)
     found.requests.extend({repr(each.ask): each for each in held.values()}.values())
     for segment, due, from_kind in items:
         if isinstance(due, Ask):
@@ -89,6 +89,14 @@ def survey(plan: PlanDir, state: State, now: float | None = None) -> Situation:
         requests = [edit.request, *found.requests]
         return found._replace(steps={}, acts={}, later={}, meanwhile={}, requests=requests)
     return found
+
+
+def _lost_worktrees(plan: PlanDir, state: State, items: list[Item]) -> dict[str, Request]:
+    if not state.workspaces:
+        return {}
+    from task_shepherd.runner.lost_worktrees import request_for
+
+    return {item.segment: lost for item in items if (lost := request_for(plan, state, item))}
 
 
 def _tampering(plan: PlanDir, state: State, items: list[Item]) -> dict[str, Request]:

@@ -1,0 +1,15 @@
+import click
+
+from task_shepherd.cli.options import json_option
+from task_shepherd.cli.stepping import next_step
+from task_shepherd.plan.errand import create_errand
+from task_shepherd.runner.store import Store
+
+
+@click.command("do")
+@click.argument("task")
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="Must pass. May be repeated.")
+@json_option
+def command(task: str, checks: tuple[str, ...], as_json: bool) -> None:
+    """Make a one-segment plan in place and print its brief. It is archived when it is done."""
+    next_step(Store(create_errand(task, checks))).print(as_json)
