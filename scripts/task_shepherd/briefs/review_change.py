@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.words import fence, say
 from task_shepherd.engine.review.records import Round
-from task_shepherd.review.change import Change, by_file, patch_between
+from task_shepherd.review.change import Change, by_file
 from task_shepherd.review.policy import POLICY_FILES
 from task_shepherd.review.rules import RULES_FILE
 
@@ -29,7 +29,7 @@ def overview(change: Change, files: Sequence[str]) -> str:
 
 
 def last_fix(context: BriefContext, change: Change, before: Round) -> str:
-    patch = patch_between(change.root, before.commit, change.head) if before.commit else ""
+    patch = change.patch_since(before.commit) if before.commit else ""
     if not patch:
         unchanged = before.fixes and not before.fix_changed
         return say("find.empty-fix", round=before.number) if unchanged else ""

@@ -1,6 +1,7 @@
 """The change under review, read with git's plumbing so that no setting of the branch alters it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,17 +23,26 @@ class Change(NamedTuple):
     base: str
     start: str
     head: str
-    # For a plan without a worktree: paths that differ from `head`, and whether each is tracked.
-    uncommitted: dict[str, bool]
+    # For a plan without a worktree: the paths that differ from `head`.
+    uncommitted: Sequence[str]
+    # The plan's own files, which are not the work and would show the segments still to come.
+    plan_files: Sequence[str]
 
     def files(self) -> list[str]:
         names = ("diff-tree", "-r", "-z", "--name-only", self.start, self.head)
-        return sorted({*git.git_names(self.root, *names), *self.uncommitted})
+        return sorted({*git.git_names(self.root, *names), *self.uncommitted} - set(self.plan_files))
 
     def patch(self) -> str:
         if not self.uncommitted:
-            return patch_between(self.root, self.start, self.head)
-        return _readable(git.git(self.root, "diff-index", *_PATCH, self.start))
+            return self.patch_since(self.start)
+        return self._diff("diff-index", self.start)
+
+    def patch_since(self, commit: str) -> str:
+        return self._diff("diff-tree", "-r", commit, self.head)
+
+    def _diff(self, command: str, *what: str) -> str:
+        left_out = [f":(exclude,literal){path}" for path in self.plan_files]
+        return _readable(git.git(self.root, command, *_PATCH, *what, "--", *left_out))
 
     def subjects(self) -> str:
         listing = ("rev-list", "--max-count=50", "--oneline", f"{self.start}..{self.head}")
@@ -47,7 +57,11 @@ def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
         return None
     root, head = checkout.root, git.head(workdir)
     start = git.try_git(root, "merge-base", base, head) or base
-    return Change(root, base, start, head, {} if state.worktree else git.uncommitted(root))
+    home = project_of(plan, state)
+    own = [(plan.path / name).resolve() for name in state.files]
+    plan_files = [str(path.relative_to(home)) for path in own if path.is_relative_to(home)]
+    dirty = [] if state.worktree else [e for e in git.uncommitted(root) if e not in plan_files]
+    return Change(root, base, start, head, dirty, plan_files)
 
 
 def project_of(plan: PlanDir, state: State) -> Path:
@@ -56,10 +70,6 @@ def project_of(plan: PlanDir, state: State) -> Path:
     if checkout := checkout_around(workdir):
         return checkout.root
     return plan.path.parents[2] if plan.path.parent.match(str(PLANS)) else workdir
-
-
-def patch_between(root: Path, before: str, after: str) -> str:
-    return _readable(git.git(root, "diff-tree", "-r", *_PATCH, before, after))
 
 
 def file_at(root: Path, commit: str, path: str) -> str | None:

@@ -44,7 +44,8 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
         return
     for ticket, ref in review.set_aside.items():
         yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
-    if review.stop_reason:
+    fixes = review.segment.kind != "work" and not review.segment.options.get("report_only")
+    if review.stop_reason and fixes:
         yield telling.ending(review.run.id, review.rounds, review.stop_reason)
 
 

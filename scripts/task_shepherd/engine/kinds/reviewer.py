@@ -19,11 +19,19 @@ class Reviewer(Reviewing):
     def start(self) -> None:
         super().start()
         self._has_questions = False
+        # The work as it stood for the last verdict, which holds for no other.
+        self._judged: list[int] = []
+
+    @property
+    def at_cap(self) -> bool:
+        fails = sum(each.verdict == FAIL for each in self.rounds[self.uncounted :])
+        return fails >= self.max_rounds
 
     def due(self) -> Due:
         if put_back := self.put_back_due():
             return put_back
-        if not self.stop_reason and (not self.rounds or self.rounds[-1].closed):
+        sent_back = not self.stop_reason and (not self.rounds or self.rounds[-1].closed)
+        if sent_back or self._judged != self._candidate():
             return self.find_due()
         last = self.rounds[-1]
         evidence = f"{last.verdict}. {telling.report(last)}"
@@ -37,6 +45,9 @@ class Reviewer(Reviewing):
         advice = "The work is not sent back again by itself. Resuming allows more rounds."
         text = f"{self.run.id}, round {last.number}: {evidence}\n\n{advice}"
         return Ask("review-failed", text, ("resume", "skip"))
+
+    def _candidate(self) -> list[int]:
+        return [len(self.state.run(each).attempts) for each in self.writers()]
 
     def checks(self, step: Step) -> list[Check]:
         return list(self.segment.checks)
@@ -62,6 +73,8 @@ class Reviewer(Reviewing):
         self._conclude(found, FAIL, RUNNER)
 
     def _opened(self, attempt: Attempt) -> Round:
+        self.reopen()
+        self._judged = self._candidate()
         found = self.open_round(attempt)
         results.cap_nits(found)
         for entry in self.entries:
@@ -81,6 +94,7 @@ class Reviewer(Reviewing):
         super().answered(answer)
         if answer.reason == "review-failed":
             self.reopen()
+            self.uncounted = len(self.rounds)
             self._send_back(self.rounds[-1], Decision("accept", USER, answer.note, answer.via))
         elif answer.reason == "needs-human" and answer.verb == "approve":
             last = self.rounds[-1]
@@ -93,7 +107,8 @@ class Reviewer(Reviewing):
             self._conclude(self.rounds[-1], FAIL, USER)
 
     def reopen(self) -> None:
-        super().reopen()
+        """Its count of fails stays, or two reviewers could reopen each other without end."""
+        self.stop_reason = ""
         for each in self.rounds:
             each.closed = True
 

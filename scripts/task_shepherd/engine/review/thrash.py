@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from task_shepherd.engine.review.records import RUNNER, Decision, Entry, Round
+from task_shepherd.engine.review.records import RUNNER, USER, Decision, Entry, Round
 
 
 def link(entries: Sequence[Entry], earlier: Sequence[Entry]) -> None:
@@ -39,7 +39,9 @@ def _retreads(entry: Entry) -> str:
     decided += f" ({' '.join(reason.split())})" if reason else ""
     if finding.reverses and earlier.accepted:
         return "" if finding.is_defect else f"reverses {decided}, and fixes no bug"
-    if earlier.turned_down and not finding.new_argument and not finding.reverses:
+    # Only the user may turn a defect down, and the shepherd did not take this for one.
+    now_a_defect = finding.is_defect and by != USER
+    if earlier.turned_down and not (finding.new_argument or finding.reverses or now_a_defect):
         return f"repeats {decided}, with no new argument"
     return ""
 
