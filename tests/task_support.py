@@ -1,11 +1,24 @@
 """A scripted reviewed task, driven through the CLI, in a project with a bare remote."""
 
+from contextlib import chdir
 from pathlib import Path
+from subprocess import CompletedProcess
+
+from click.testing import CliRunner
 
 from harness import Project
+from task_shepherd.cli import shepherd
+from task_shepherd.errors import ShepherdError
 
 BUILTIN_REVIEWS = ("--code-review", "builtin", "--clarity-review", "builtin")
 NO_REVIEWS = ("--code-review", "none", "--clarity-review", "none")
+
+# For plans written with `plan`.
+IMPLEMENT = {"id": "implement", "kind": "implement", "instructions": "Add a greeting."}
+VERIFY = {"id": "verify", "kind": "verify"}
+CLEANUP = {"id": "cleanup", "kind": "cleanup"}
+
+_NOT_THE_USERS = (".git", ".shepherd", "shepherds")
 
 
 def finding(title="Off by one", severity="important", lens="bug", **more):
@@ -17,7 +30,7 @@ def bytes_of(root):
     paths = [
         path
         for path in Path(root).rglob("*")
-        if path.is_file() and path.relative_to(root).parts[0] not in (".git", ".shepherd")
+        if path.is_file() and path.relative_to(root).parts[0] not in _NOT_THE_USERS
     ]
     return {path: path.read_bytes() for path in [*paths, root / ".git/index", root / ".git/HEAD"]}
 
@@ -118,3 +131,25 @@ class Task(Project):
         commit = self.commit("Other work", cwd=clone)
         self.git("push", "-q", "origin", "main", cwd=clone)
         return commit
+
+
+class QuickTask(Task):
+    """The same commands in the test's own process, for breadth at a fraction of the time."""
+
+    def run(self, *args, code=0, stdin="", cwd=None):
+        with chdir(cwd or self.root):
+            result = CliRunner().invoke(shepherd, list(map(str, args)), input=stdin)
+        exit_code, stderr = result.exit_code, result.stderr
+        if isinstance(result.exception, ShepherdError):
+            exit_code, stderr = result.exception.exit_code, str(result.exception)
+        elif not isinstance(result.exception, SystemExit | None):
+            raise result.exception
+        assert code in (None, exit_code), f"exit {exit_code}\n{result.stdout}{stderr}"
+        return CompletedProcess(args, exit_code, result.stdout, stderr)
+
+    def request(self, reason):
+        """The one open request, which must have this reason."""
+        shown = self.next()
+        assert shown.get("reason") == reason, shown
+        (request,) = shown["requests"]
+        return request

@@ -33,6 +33,12 @@ def off_branch(camera: Camera, workspace: Workspace | None) -> list[str]:
     return []
 
 
+def empty_branch(camera: Camera, workspace: Workspace | None, head: str) -> list[str]:
+    if workspace and camera.committed(workspace.base) == camera.committed(head):
+        return ["The branch commits no change. If the task needs none, report blocked and say why."]
+    return []
+
+
 def not_committed(paths: Sequence[str]) -> list[str]:
     return [f"Not committed: {guards.listed(paths)}. Commit or remove these."] if paths else []
 

@@ -10,6 +10,7 @@ from task_shepherd.plan.find import project_root
 from task_shepherd.plan.model import Document
 from task_shepherd.plan.split import split_plan
 from task_shepherd.plan.task_plan import Choices, task_plan, with_choices
+from task_shepherd.pulls.new_task import after_ship, issue_task
 from task_shepherd.runner.user import the_user
 from task_shepherd.system import base, git
 from task_shepherd.system.checkouts import checkout_around
@@ -33,12 +34,10 @@ def new_task(name: str, text: str, issue: str, follow: bool, choices: Choices) -
         raise BadInput("The task is empty. Say what is to be done: --task TEXT.")
     choices = _with_skills(choices)
     root = _repository(choices)
-    if issue or follow:
-        raise BadInput("--issue and --follow need the forge.")
-    number, reported = None, ""
+    number, reported = issue_task(root, issue) if issue else (None, "")
     task = "\n\n".join(filter(None, [text.strip("\n"), reported]))
     choices, remarks = _with_proposals(root, choices)
-    plan = task_plan(task, choices, [], number)
+    plan = task_plan(task, choices, after_ship(root, follow), number)
     return Made(_created(name, plan, _COMMENT, remarks), remarks)
 
 

@@ -1,0 +1,8 @@
+import pytest
+
+from task_support import QuickTask
+
+
+@pytest.fixture
+def task(project):
+    return QuickTask(project)
