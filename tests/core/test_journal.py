@@ -146,7 +146,7 @@ def test_the_plan_may_be_left_out_only_when_one_is_under_way(project):
     project.plan("one", name="demo")
     project.run("next", code=2)
     project.next()
-    assert "/demo " in project.run("next").stdout
+    assert "shepherds/demo" in project.run("next").stdout
     project.run("next", "idle")
     assert "demo, idle" in project.run("next", code=2).stderr
     assert "Did you mean demo?" in project.run("next", "dmeo", code=2).stderr

@@ -123,6 +123,8 @@ class Judge:
             }
             paths = self._uncommitted(checked, changed)
             found += commits.not_committed([path for path in paths if path not in reformatted])
+        if self.step.brief == "implement" and not found:
+            found = commits.empty_branch(self.camera, self.workspace, checked.after.head)
         return found
 
     def _uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
