@@ -108,12 +108,15 @@ class Parallel(Work):
     def _merge_ended(self, data: Facts) -> None:
         # The merge brought in other segments' files, which is no change between steps.
         self.state.resting.pop(self.workspace, None)
+        # Siblings' checks say nothing of this work, and a setback carries its own failure.
+        own = {check.run for check in own_checks(self.state, self.run.id)}
+        passed = [check for check in self.run.checks if check.passed and check.run in own]
         self.setback = data.get("setback", {})
+        self.run.checks = () if self.setback else (*passed, *self.waived)
         if self.setback:
             self.done, self.setbacks = False, self.setbacks + 1
         else:
             self.merged = True
-            self.run.checks = tuple(dict.fromkeys([*self.run.checks, *self.waived]))
             note_move(self.state, data)
             note_move(self.state, data, self.workspace)
 
