@@ -2,13 +2,11 @@
 
 from rich.text import Text
 
-from task_shepherd.briefs.commands import command
-from task_shepherd.briefs.requests import answer_commands
 from task_shepherd.engine.requests import Request
-from task_shepherd.views import telling, usage
+from task_shepherd.views import commands, telling, usage
 from task_shepherd.views.folding import Fold, folded
 from task_shepherd.views.progress import TONES, Progress, Row
-from task_shepherd.views.terminal import Column, Screen, cell, cut, pasteable, toned
+from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, pasteable, toned
 from task_shepherd.views.units import duration, one_line
 
 _REQUESTS = 5
@@ -26,14 +24,13 @@ def board(screen: Screen, found: Progress, rows: int | None) -> list[Text]:
     """With `rows` None, nothing is folded."""
     lines = folded(found.rows, rows or len(found.rows))
     table = [[_fold(each)] if isinstance(each, Fold) else _cells(found, each) for each in lines]
-    parts = [
+    return paragraphs(
         heading(screen, found),
         requests(screen, found, _REQUESTS if rows else None),
         screen.table(_COLUMNS, table),
         _totals(screen, found, has_folds=len(lines) < len(found.rows)),
         _whats_next(screen, found),
-    ]
-    return [line for part in parts if part for line in (*part, Text())][:-1]
+    )
 
 
 def heading(screen: Screen, found: Progress) -> list[Text]:
@@ -53,13 +50,13 @@ def requests(screen: Screen, found: Progress, most: int | None = None) -> list[T
 
 
 def _request(screen: Screen, found: Progress, request: Request) -> list[Text]:
-    commands = answer_commands(found.situation.plan, request).values()
+    answers = commands.answers(found.situation.plan, request)
     title = f"Needs you: {telling.request_title(request)}"
     return [
         *screen.wrap(title, "bad" if request.ask.blocks else "warn"),
         *screen.wrap(request.ask.text, indent=2),
-        *([toned("  Answer with:", "idle")] if commands else []),
-        *map(pasteable, commands),
+        *([toned("  Answer with:", "idle")] if answers else []),
+        *map(pasteable, answers),
     ]
 
 
@@ -96,5 +93,8 @@ def _whats_next(screen: Screen, found: Progress) -> list[Text]:
     if going_on := telling.going_on(found):
         return [line for each in going_on for line in screen.wrap(one_line(each), "live")]
     if situation.name == "ready":
-        return [toned("The next step:", "idle"), pasteable(command("next", situation.plan))]
+        return [
+            toned("The next step:", "idle"),
+            pasteable(commands.command("next", situation.plan)),
+        ]
     return []

@@ -1,11 +1,10 @@
 """The table of `shepherd list`."""
 
-import shlex
-from collections import Counter
 from collections.abc import Sequence
 
 from rich.text import Text
 
+from task_shepherd.views.commands import command
 from task_shepherd.views.listing import Listed
 from task_shepherd.views.progress import Progress
 from task_shepherd.views.terminal import Column, Screen, cell, pasteable, toned
@@ -16,14 +15,11 @@ _COLUMNS = (Column("Plan", 40), Column("State", 12), Column("Done", 11, right=Tr
 
 def list_table(screen: Screen, plans: Sequence[Listed]) -> list[Text]:
     lines = screen.table(_COLUMNS, [_cells(each) for each in plans])
-    names = Counter(each.plan.name for each in plans)
     current = [each for each in plans if each.source == "project"]
     wanting = [each for each in current if each.progress is None or each.progress.needs_user]
     if wanting:
         lines += [Text(), toned("To see what is asked of you:", "idle")]
-    for each in wanting:
-        reference = each.plan.name if names[each.plan.name] == 1 else str(each.plan.path)
-        lines.append(pasteable(shlex.join(["shepherd", "status", reference])))
+        lines += [pasteable(command("status", each.plan)) for each in wanting]
     if not current:
         lines += [Text(), toned("This project has no plans. `shepherd new NAME` writes one.")]
     return lines

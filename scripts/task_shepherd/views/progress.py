@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from task_shepherd.briefs.turn import standing_json
 from task_shepherd.engine import budget
-from task_shepherd.engine.records import AgentRun
+from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.engine.state import Run
 from task_shepherd.plan.model import Segment
 from task_shepherd.runner.situation import Situation, survey
@@ -50,9 +50,14 @@ class Row(NamedTuple):
         return len(self.run.attempts) + bool(self.run.ticket)
 
     @property
-    def flaky(self) -> bool:
+    def checks(self) -> list[CheckRecord]:
+        """Of every attempt, and the latest."""
         earlier = (check for attempt in self.run.attempts for check in attempt.checks)
-        return any(check.flaky for check in (*self.run.checks, *earlier))
+        return [*earlier, *self.run.checks]
+
+    @property
+    def flaky(self) -> bool:
+        return any(check.flaky for check in self.checks)
 
     @property
     def remarkable(self) -> bool:

@@ -58,6 +58,10 @@ class Screen:
         return [cut(line, self.width) for line in lines]
 
 
+def paragraphs(*parts: Sequence[Text]) -> list[Text]:
+    return [line for part in parts if part for line in (Text(), *part)][1:]
+
+
 def toned(text: str, tone: str = "") -> Text:
     return Text(plain(text), _STYLES[tone])
 

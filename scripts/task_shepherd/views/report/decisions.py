@@ -1,0 +1,39 @@
+"""What the user has said to a plan. The state keeps only the effects, so these come from events."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from task_shepherd.engine.events import Event
+
+_VERBS = {
+    "segment_reopened": "reopen",
+    "note_added": "note",
+    "journal_repaired": "repair",
+    "setting_recorded": "set",
+}
+
+
+class UserDecision(NamedTuple):
+    at: float
+    verb: str
+    segment: str
+    # The reason of the request that it answered, or the key of a setting.
+    about: str
+    note: str
+    # terminal or relayed
+    via: str
+
+
+def user_decisions(events: Sequence[Event]) -> list[UserDecision]:
+    return [
+        UserDecision(
+            event["at"],
+            event.get("verb") or _VERBS[event["type"]],
+            event.get("segment", ""),
+            event.get("reason") or event.get("key", ""),
+            event.get("note", ""),
+            event["via"],
+        )
+        for event in events
+        if "via" in event and event["type"] in ("user_answered", *_VERBS)
+    ]

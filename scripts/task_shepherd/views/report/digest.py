@@ -1,0 +1,157 @@
+"""The report in words, which the text and the page lay out in their own ways."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from task_shepherd.engine.requests import describe_failure, why_failed
+from task_shepherd.engine.review import ledger
+from task_shepherd.views.log import check_outcome
+from task_shepherd.views.progress import Progress, Row
+from task_shepherd.views.report import facts
+from task_shepherd.views.report.data import Report, ledger_counts
+from task_shepherd.views.report.decisions import UserDecision
+from task_shepherd.views.units import counted, moment, one_line
+
+DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
+_STOPS = {
+    "": "still going",
+    "clean": "stopped clean: nothing more was accepted",
+    "thrash": "stopped on thrash: it went over ground already decided",
+    "cap": "stopped at the cap on rounds",
+    "user": "stopped by the user",
+    "once": "runs only once",
+}
+_CHECKS_NAMED = 6
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    # To be copied whole, such as a commit.
+    literal: bool = False
+
+
+class Item(NamedTuple):
+    title: str
+    text: str = ""
+    segment: str = ""
+
+
+class Section(NamedTuple):
+    title: str
+    items: list[Item]
+
+
+def outcome_facts(report: Report) -> list[Fact]:
+    found, code = report.progress, facts.code(report.state)
+    places = {"Branch": code.branch, "Commit": code.commit, "Range": code.range}
+    return [
+        *(Fact(label, text, literal=True) for label, text in places.items() if text),
+        *_shipping(found),
+        Fact("Tests", _tests(found)),
+        *(Fact("Verification", _verification(each)) for each in facts.verifications(found)),
+        *_reviews(report),
+    ]
+
+
+def sections(report: Report) -> list[Section]:
+    """Those that have anything in them."""
+    state, asked = report.state, facts.asked(report.state)
+    answered = [_question(each) for each in asked if each.answered_by == "shepherd"]
+    passed_on = [_question(each) for each in asked if each.answered_by != "shepherd"]
+    found = {
+        "Failed, waived, skipped or flaky": [
+            item for row in report.progress.rows for item in _blemishes(report, row)
+        ],
+        "Worth revisiting": [_finding(each) for each in ledger.worth_revisiting(state)],
+        "Decided by the shepherd": [*map(_finding, ledger.decided_by_shepherd(state)), *answered],
+        "Escalated to the user": [*map(_escalation, ledger.escalations(state)), *passed_on],
+        "The user's decisions": [_said(each) for each in report.user_decisions],
+    }
+    return [Section(title, items) for title, items in found.items() if items]
+
+
+def _shipping(found: Progress) -> Iterator[Fact]:
+    statuses = [found.situation.state.kind(row.id).status() for row in found.rows]
+    if pushed := [status["pushed"] for status in statuses if status.get("pushed")]:
+        yield Fact("Pushed", pushed[-1], literal=True)
+    pulls = [status["pull_request"] for status in statuses if status.get("pull_request")]
+    for pull in {pull["url"]: pull for pull in pulls}.values():
+        standing = f" ({pull['state']}, CI {pull['ci']})" if "ci" in pull else ""
+        yield Fact("Pull request", pull["url"] + standing, literal=True)
+
+
+def _tests(found: Progress) -> str:
+    verdict = facts.tests(found)
+    if verdict == "self-reported":
+        return "self-reported: the plan has no checks"
+    checks = [check._replace(reused=False) for _, check in facts.latest_checks(found)]
+    ran = Counter(f"{one_line(check.run)} ({check_outcome(check)})" for check in checks)
+    named = list(ran) if len(ran) <= _CHECKS_NAMED else [counted(len(checks), "check")]
+    unchecked = found.counts.get("self-reported", 0)
+    rest = [f"{counted(unchecked, 'segment')} self-reported"] if unchecked else []
+    return "\n".join([verdict, *named, *([] if found.situation.state.worktree else rest)])
+
+
+def _verification(verified: facts.Verification) -> str:
+    if verified.state != "done" or not verified.commit:
+        return f"{verified.segment} is {verified.state}"
+    which = "the final commit" if verified.of_final_commit else "not the final commit"
+    return f"done on {verified.commit[:12]}, {which}\n{verified.note}".strip()
+
+
+def _reviews(report: Report) -> Iterator[Fact]:
+    state = report.state
+    rounds = ledger.rounds(state)
+    for review in ledger.summaries(state):
+        run, own = state.run(review.segment), [e for e in rounds if e.segment == review.segment]
+        if run.finished and not review.stop_reason:
+            why = one_line(run.note) or run.state
+        else:
+            why = _STOPS.get(review.stop_reason, review.stop_reason)
+        told = f"{review.segment}: {counted(review.rounds, 'round')}, {why}"
+        yield Fact("Review", "\n".join([told, *(own[-1].thrash if own else ())]))
+    counts = ledger_counts(state)
+    if total := counts.pop("findings"):
+        words = {**DECIDED, "undecided": "undecided", "nit": "left as nits"}
+        told = ", ".join(f"{count} {words[key]}" for key, count in counts.items() if count)
+        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}")
+
+
+def _blemishes(report: Report, row: Row) -> Iterator[Item]:
+    run = row.run
+    if row.state in ("failed", "skipped"):
+        why = run.note or (why_failed(run.attempts[-1]) if run.attempts else "")
+        yield Item(f"{row.id}: {row.state}", why, row.id)
+    if waived := dict.fromkeys(describe_failure(check) for check in row.checks if check.waived):
+        said = [e.note for e in report.user_decisions if (e.verb, e.segment) == ("waive", row.id)]
+        why = "\n".join([*waived, *(f"The user: {note}" for note in said if note)])
+        yield Item(f"{row.id}: waived", why, row.id)
+    if flaky := dict.fromkeys(check.run for check in row.checks if check.flaky):
+        why = "\n".join(f"Passed only on a rerun: {each}" for each in flaky)
+        yield Item(f"{row.id}: flaky", why, row.id)
+
+
+def _finding(line: ledger.Line) -> Item:
+    place = f"{line.file}:{line.line}" if line.line else line.file
+    title = f"{line.segment} {line.id} {line.title}" + f" ({place})" * bool(line.file)
+    decided = f"{DECIDED[line.decision].capitalize()} by the {line.decided_by}"
+    return Item(title, f"{decided}: {line.reason}" if line.reason else f"{decided}.")
+
+
+def _escalation(escalation: ledger.Escalation) -> Item:
+    answer = f"The user: {escalation.answer}" if escalation.answer else "Not answered."
+    return Item(f"{escalation.segment} {escalation.subject}", "\n".join([*escalation.why, answer]))
+
+
+def _question(asked: facts.Question) -> Item:
+    answer = f"The {asked.answered_by}: {asked.answer or '(no words)'}"
+    told = "Not answered yet." if asked.answer is None else answer
+    return Item(f"{asked.ticket} asked: {asked.question}", told)
+
+
+def _said(said: UserDecision) -> Item:
+    about = "" if said.about in (said.verb, "waiver") else said.about
+    marks = ", ".join(filter(None, [about, "relayed" * (said.via == "relayed"), moment(said.at)]))
+    return Item(" ".join(filter(None, [said.verb, said.segment, f"({marks})"])), said.note)
