@@ -1,5 +1,6 @@
 """The handoff: sleeping on a plan until there is something for an agent to do or to say."""
 
+import select
 import time
 from collections.abc import Callable
 
@@ -37,8 +38,17 @@ def wait_for_turn(store: Store, known: Situation, timeout: float | None) -> Situ
 
     def is_turn(situation: Situation) -> bool:
         nonlocal working
+        _refuse_without_reader()
         untold = working and any(request.id not in told for request in situation.requests)
         working = bool(situation.activities or situation.later or situation.meanwhile)
         return bool(situation.steps) or situation.name == "complete" or untold
 
     return wait_until(store, is_turn, timeout)
+
+
+def _refuse_without_reader() -> None:
+    """An orphaned handoff would wake nobody, and go on performing actions for a week."""
+    stdout = select.poll()
+    stdout.register(1, select.POLLOUT)
+    if any(events & (select.POLLERR | select.POLLHUP) for _, events in stdout.poll(0)):
+        raise NotNow("Nothing reads this handoff any more. Arm it again, or run `next`.")

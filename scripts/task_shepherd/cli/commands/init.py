@@ -1,0 +1,83 @@
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import click
+
+from task_shepherd.agents import HOSTS
+from task_shepherd.briefs.words import say
+from task_shepherd.cli.options import json_option
+from task_shepherd.cli.stepping import Output
+from task_shepherd.install.init import Report, Wishes, init
+from task_shepherd.plan.find import project_root
+from task_shepherd.runner.user import the_user
+
+
+class _AtTerminal:
+    def allows(self, question: str) -> bool:
+        return click.confirm(question, default=True, err=True)
+
+    def chooses(self, question: str, choices: Sequence[str]) -> str:
+        return str(click.prompt(question, default=choices[0], type=click.Choice(choices), err=True))
+
+
+class _Away(NamedTuple):
+    says_yes: bool
+
+    def allows(self, question: str) -> bool:
+        return self.says_yes
+
+    def chooses(self, question: str, choices: Sequence[str]) -> str:
+        return choices[0] if self.says_yes else ""
+
+
+@click.command("init")
+@click.option("--yes", "-y", is_flag=True, help="Add the permissions and take `builtin` reviews.")
+@click.option(
+    "--agent",
+    "hosts",
+    multiple=True,
+    type=click.Choice(list(HOSTS)),
+    help="Set up this host. Repeatable. Default: all that are found.",
+)
+@click.option("--user", "for_user", is_flag=True, help="For all your projects, not only this one.")
+@click.option(
+    "--permissions/--no-permissions",
+    default=None,
+    help="Whether Claude Code gets the allow rule and the worktree folder.",
+)
+@click.option("--code-review", metavar="SKILL", help="A skill's name, builtin or none.")
+@click.option("--clarity-review", metavar="SKILL", help="A skill's name, builtin or none.")
+@json_option
+def command(
+    yes: bool,
+    hosts: tuple[str, ...],
+    for_user: bool,
+    permissions: bool | None,
+    as_json: bool,
+    **skills: str | None,
+) -> None:
+    """Set this repository up: the skill, Claude Code's hooks and permissions, the review skills.
+
+    Run again, it refreshes its own files and keeps everything of yours. Away from a terminal and
+    without --yes, it grants and chooses nothing. The user's alone.
+    """
+    the_user("init")
+    named = {key.replace("_", "-"): name for key, name in skills.items() if name is not None}
+    person = _AtTerminal() if os.isatty(0) and not yes else _Away(yes)
+    report = init(project_root(), Wishes(hosts, for_user, permissions, named), person)
+    found = report.conventions._asdict()
+    fields = {"hosts": report.hosts, "changed": report.changed, "advice": report.advice, **found}
+    Output(_worded(report), fields).print(as_json)
+
+
+def _worded(report: Report) -> str:
+    test, setup, copy = report.conventions
+    proposals = [
+        say("init.test", test=test) if test else say("init.no-test"),
+        *([f"Worktrees are set up with: {'; '.join(setup)}"] if setup else []),
+        *([f"Copied into worktrees: {', '.join(copy)}"] if copy else []),
+    ]
+    hosts = f"Hosts: {', '.join(report.hosts) or 'none found'}"
+    changes = [hosts, *(report.changed or ["Already set up: nothing changed."])]
+    return "\n\n".join("\n".join(lines) for lines in (changes, proposals, report.advice) if lines)

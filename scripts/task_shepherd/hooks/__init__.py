@@ -1,0 +1,1 @@
+"""Claude Code's hooks. `filter.sh` runs first, and spares unrelated calls the start of Python."""

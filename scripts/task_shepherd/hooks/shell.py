@@ -1,0 +1,106 @@
+"""The simple commands in a line of shell, without running any of it.
+
+Enough to tell a command from text that only mentions one. `shlex` alone cannot: it forgets what
+was quoted, and knows neither substitutions nor here-documents.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import dropwhile, pairwise
+from pathlib import PurePath
+from typing import NamedTuple
+
+_MAX_DEPTH = 8
+_HERE_DOCUMENT = re.compile(
+    r"(?<!<)<<-?[ \t]*(?P<quote>['\"\\]?)(?P<mark>\w+)['\"]?(?P<rest>[^\n]*)"
+    r"(?P<body>\n.*?)??\n\t*(?P=mark)(?=\n|\)|\Z)",
+    re.DOTALL,
+)
+_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*+\)|`[^`]*+`"
+_ESCAPED = r"\\."
+_QUOTED = rf"""{_ESCAPED}|'[^']*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(
+    r"(?P<blank>\\\n|#[^\n]*)"
+    r"|(?P<write>\d*>[>|&]?|&>>?)"
+    r"|(?P<end>[;&|()\n])"
+    rf"""|(?P<word>(?:{_SUBSTITUTION}|{_QUOTED}|[^\s;&|()<>'"\\])++)""",
+    re.DOTALL,
+)
+_BEFORE_THE_PROGRAM = re.compile(
+    r"[{!]|if|then|elif|else|while|until|do|command|exec|env|sudo|nice|nohup|time|timeout|xargs"
+    r"|\w+=.*|[-\d].*",
+    re.DOTALL,
+)
+# Programs that run their arguments or their input as shell.
+_RUNS_TEXT = {"sh", "bash", "zsh", "dash", "eval", "script", "ssh", "su", "tmux", "watch"}
+
+
+class Command(NamedTuple):
+    words: list[str]
+    # The targets of its redirections.
+    writes: list[str]
+
+    @property
+    def program(self) -> str:
+        return base_name(self._unwrapped[0]) if self._unwrapped else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return self._unwrapped[1:]
+
+    @property
+    def _unwrapped(self) -> list[str]:
+        return list(dropwhile(_BEFORE_THE_PROGRAM.fullmatch, self.words))
+
+
+def base_name(word: str) -> str:
+    return PurePath(word).name
+
+
+def commands_in(line: str, depth: int = 0) -> list[Command]:
+    """Those in substitutions too, and in text that the line hands to a shell."""
+    documents = list(_HERE_DOCUMENT.finditer(line))
+    tokens = list(_TOKEN.finditer(_HERE_DOCUMENT.sub(r"\g<rest>", line)))
+    commands = list(_split(tokens))
+    inner = [script for token in tokens for script in _substitutions(token["word"] or "", _QUOTED)]
+    for document in (each for each in documents if not each["quote"]):
+        inner += _substitutions(document["body"] or "", _ESCAPED)
+    if any(map(_runs_text, commands)):
+        inner += [each["body"] or "" for each in documents]
+        inner += [word for each in commands for word in each.words if len(word.split()) > 1]
+    nested = (commands_in(script, depth + 1) for script in inner if depth < _MAX_DEPTH)
+    return commands + [command for each in nested for command in each]
+
+
+def _split(tokens: list[re.Match[str]]) -> Iterator[Command]:
+    command, redirected = Command([], []), False
+    for token in tokens:
+        if token["word"]:
+            (command.writes if redirected else command.words).append(_unquoted(token["word"]))
+        elif token["end"]:
+            yield command
+            command = Command([], [])
+        redirected = bool(token["write"])
+    yield command
+
+
+def _unquoted(word: str) -> str:
+    try:
+        return " ".join(shlex.split(word.replace("\\\n", "")))
+    except ValueError:
+        return word
+
+
+def _substitutions(text: str, inert: str) -> Iterator[str]:
+    """The scripts that are substituted into the text, outside its `inert` parts."""
+    for part in re.finditer(rf"({_SUBSTITUTION})|{inert}", text, re.DOTALL):
+        if part[1]:
+            yield part[1].removeprefix("$")[1:-1]
+        elif part[0].startswith('"'):
+            yield from _substitutions(part[0], _ESCAPED)
+
+
+def _runs_text(command: Command) -> bool:
+    wrapped = (word for word, flag in pairwise(command.words) if re.fullmatch("-[a-z]*c", flag))
+    return not _RUNS_TEXT.isdisjoint([command.program, *map(base_name, wrapped)])

@@ -1,0 +1,1 @@
+"""Setting Task Shepherd up for the agent hosts (`init`), and checking that set-up (`doctor`)."""

@@ -1,0 +1,139 @@
+"""`shepherd doctor`: what is wrong with the set-up, and how to mend it. It changes nothing."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from task_shepherd.agents import HOSTS
+from task_shepherd.config import settings
+from task_shepherd.config.skills import is_available
+from task_shepherd.errors import ShepherdError
+from task_shepherd.forges.model import UNCLEAR, ForgeError
+from task_shepherd.install import skill
+from task_shepherd.install.claude import ClaudeSetup
+from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
+from task_shepherd.pulls.sites import forge_of, forge_site, locate
+from task_shepherd.system import git, worktrees
+from task_shepherd.system.checkouts import checkout_around
+
+# A warning limits what can be done; a problem stops what the set-up says the user wants.
+Level = Literal["ok", "warning", "problem"]
+_INIT = "Run `shepherd init`."
+_FORGE_PROGRAMS = {"github": "gh", "gitlab": "glab"}
+
+
+class Finding(NamedTuple):
+    level: Level
+    text: str
+    mend: str = ""
+
+
+def examine(project: Path) -> list[tuple[str, Finding]]:
+    """Each finding with its subject. One broken subject does not hide the others."""
+    return [(name, each) for name, look in _SUBJECTS.items() for each in _guarded(look, project)]
+
+
+def _guarded(look: Callable[[Path], Iterator[Finding]], project: Path) -> Iterator[Finding]:
+    try:
+        yield from look(project)
+    except (ShepherdError, OSError) as error:
+        yield Finding("problem", str(error))
+
+
+def _git(project: Path) -> Iterator[Finding]:
+    if not on_path("git"):
+        yield Finding("problem", "git is not on PATH.", "Install git.")
+        return
+    yield Finding("ok", git.git(project, "--version"))
+    if checkout_around(project) is None:
+        text = f"{project} is in no git repository, which a reviewed task needs."
+        yield Finding("warning", text, "Run `git init`, and make a first commit.")
+    elif not git.head(project):
+        yield Finding("warning", "A reviewed task needs a commit to start from.", "Make one.")
+    elif worktrees.home().is_relative_to(project.resolve()):
+        mend = f"Set {worktrees.HOME_VARIABLE} to a folder outside it."
+        yield Finding(
+            "problem", f"The worktree folder {worktrees.home()} is in the checkout.", mend
+        )
+    if git.identity(project):
+        mend = "Run `git config --global user.name NAME`, and the same for user.email."
+        yield Finding("warning", "git does not know who commits.", mend)
+
+
+def _agents(_project: Path) -> Iterator[Finding]:
+    installed = [host for name, host in HOSTS.items() if on_path(name)]
+    for host in installed:
+        if host.signed_out([]):
+            yield Finding("problem", f"{host.name} is not signed in.", f"{host.sign_in_advice}.")
+        else:
+            yield Finding("ok", f"{host.name} is at {on_path(host.name)}")
+    if not installed:
+        mend = "Install one, or give `shepherd run` an --agent-cmd."
+        yield Finding("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)
+
+
+def _skill(project: Path) -> Iterator[Finding]:
+    for host in hosts_in_use(project):
+        folders = [skill_folder(host, scope) for scope in (project, None)]
+        found = next((each for each in folders if (each / skill.SKILL_FILE).exists()), None)
+        if host == CLAUDE and ClaudeSetup(project).has_plugin:
+            yield Finding("ok", "claude has the plugin")
+        elif found is None:
+            yield Finding("warning", f"{host} does not have the skill.", _INIT)
+        elif not skill.is_current(found):
+            mend = _INIT if found == folders[0] else "Run `shepherd init --user`."
+            yield Finding("warning", f"The skill in {found} is not this release's.", mend)
+        else:
+            yield Finding("ok", f"{host} has it in {found}")
+
+
+def _hooks(project: Path) -> Iterator[Finding]:
+    if CLAUDE not in hosts_in_use(project):
+        return
+    claude, unasked = ClaudeSetup(project), "so nothing makes it ask before `shepherd approve`."
+    if claude.hooks_are_off:
+        mend = "Remove `disableAllHooks` from its settings."
+        yield Finding("warning", f"Claude Code's hooks are turned off, {unasked}", mend)
+    elif claude.has_plugin or claude.has_hooks:
+        yield Finding("ok", "Claude Code has the hooks")
+    else:
+        yield Finding("warning", f"Claude Code's hooks are missing or old, {unasked}", _INIT)
+    if missing := [each for entries in claude.missing_permissions().values() for each in entries]:
+        text = f"Claude Code will ask in every turn: it lacks permission for {', '.join(missing)}."
+        yield Finding("warning", text, "Run `shepherd init --permissions`.")
+
+
+def _forge(project: Path) -> Iterator[Finding]:
+    site = locate(project)
+    if not site.forge:
+        yield Finding("ok", f"{site.why_no_forge}; no sign-in is needed")
+        return
+    site = forge_site(project) if site.forge == UNCLEAR else site
+    try:
+        yield Finding("ok", f"signed in to {site.host} as {forge_of(site).account()}")
+    except ForgeError as error:
+        login = f"Run `{_FORGE_PROGRAMS[site.forge]} auth login --hostname {site.host}`."
+        yield Finding("problem", str(error), login if error.refused else "Check the connection.")
+
+
+def _configuration(project: Path) -> Iterator[Finding]:
+    values = settings.read_config(project).by_key()
+    for key in settings.SKILL_KEYS:
+        choose = f"`shepherd config {key} builtin`"
+        if not values[key]:
+            yield Finding("warning", f"{key} is not chosen.", f"Run `shepherd init`, or {choose}.")
+        elif not is_available(project, values[key]):
+            text = f"{key} names the skill `{values[key]}`, which is not installed."
+            yield Finding("problem", text, f"Install it, or run {choose}.")
+        else:
+            yield Finding("ok", f"{key}: {values[key]}, from {settings.config_path(project)}")
+
+
+_SUBJECTS = {
+    "git": _git,
+    "agents": _agents,
+    "skill": _skill,
+    "hooks": _hooks,
+    "forge": _forge,
+    "configuration": _configuration,
+}

@@ -1,0 +1,113 @@
+"""`shepherd init`: every question first, then the changes, so that a refusal leaves none."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from task_shepherd.briefs.words import say
+from task_shepherd.config import settings
+from task_shepherd.config.skills import is_available, review_skills
+from task_shepherd.engine.review.skills import BUILTIN, NONE, skill_name
+from task_shepherd.errors import BadInput
+from task_shepherd.install.claude import ClaudeSetup
+from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
+from task_shepherd.install.skill import install_skill
+from task_shepherd.system import worktrees
+from task_shepherd.system.conventions import Conventions, usual
+from task_shepherd.system.files import read_if_there
+
+# Stands for every host that reads the shared skills folder.
+_ANY_HOST = ""
+
+
+class Person(Protocol):
+    def allows(self, question: str) -> bool: ...
+
+    def chooses(self, question: str, choices: Sequence[str]) -> str:
+        """Empty leaves it open."""
+
+
+class Wishes(NamedTuple):
+    hosts: Sequence[str] = ()
+    for_user: bool = False
+    # None: ask.
+    permissions: bool | None = None
+    # By configuration key.
+    skills: Mapping[str, str] = {}
+
+
+class Report(NamedTuple):
+    hosts: list[str]
+    changed: list[str]
+    # What the user may still want to do.
+    advice: list[str]
+    conventions: Conventions
+
+
+def init(project: Path, wishes: Wishes, person: Person) -> Report:
+    hosts = list(dict.fromkeys(wishes.hosts or hosts_in_use(project)))
+    claude = ClaudeSetup(project, wishes.for_user) if CLAUDE in hosts else None
+    skills = _review_skills(project, wishes, person)
+    granted = _prepare(claude, wishes, person) if claude else []
+    scope = None if wishes.for_user else project
+    served = [host for host in hosts if not (host == CLAUDE and claude and claude.has_plugin)]
+    folders = dict.fromkeys(
+        skill_folder(host, scope) for host in (served if hosts else [_ANY_HOST])
+    )
+    changed = [line for folder in folders for line in install_skill(folder)]
+    changed += [*granted, *(claude.save() if claude else ())]
+    # After the skill, whose scope decides where the configuration goes.
+    changed += _configure(project, skills, wishes.for_user)
+    return Report(hosts, changed, _advice(project, hosts, claude), usual(project))
+
+
+def _review_skills(project: Path, wishes: Wishes, person: Person) -> dict[str, str]:
+    """An earlier choice stands unless a flag replaces it."""
+    chosen, earlier = {}, settings.read_config(project).by_key()
+    choices = [BUILTIN, *review_skills(project), NONE]
+    for key in settings.SKILL_KEYS:
+        if key in wishes.skills:
+            chosen[key] = skill_name(wishes.skills[key])
+            if not is_available(project, chosen[key]):
+                raise BadInput(say("init.no-skill", name=chosen[key], choices=", ".join(choices)))
+        elif not earlier[key]:
+            chosen[key] = person.chooses(say(f"init.{key}"), choices)
+    return {key: name for key, name in chosen.items() if name and name != earlier[key]}
+
+
+def _prepare(claude: ClaudeSetup, wishes: Wishes, person: Person) -> list[str]:
+    claude.place_hooks()
+    if not claude.missing_permissions() or wishes.permissions is False:
+        return []
+    question = say("init.permissions", path=claude.path, entries=_missing(claude))
+    return claude.grant() if wishes.permissions or person.allows(question) else []
+
+
+def _configure(project: Path, skills: Mapping[str, str], for_user: bool) -> list[str]:
+    path = Path.home() / settings.CONFIG_FILE if for_user else settings.config_path(project)
+    before = read_if_there(path)
+    settings.set_keys(project, skills, path)
+    chosen = "".join(f"; {key}: {name}" for key, name in skills.items())
+    return [] if read_if_there(path) == before else [f"Wrote {path}{chosen}"]
+
+
+def _advice(project: Path, hosts: list[str], claude: ClaudeSetup | None) -> list[str]:
+    config, advice = settings.read_config(project), []
+    if not hosts:
+        advice.append(say("init.no-host"))
+    if claude and claude.missing_permissions():
+        advice.append(say("init.not-allowed", path=claude.path, entries=_missing(claude)))
+    if claude and claude.hooks_are_off:
+        advice.append(say("init.hooks-off"))
+    for host in (host for host in hosts if host in ("codex", "gemini", "opencode")):
+        advice.append(say(f"init.{host}", folder=worktrees.home()))
+    if not (config.code_review and config.clarity_review):
+        advice.append(say("init.not-chosen"))
+    if not on_path("shepherd") and not (hosts == [CLAUDE] and claude and claude.has_plugin):
+        advice.append(say("init.not-on-path"))
+    return advice
+
+
+def _missing(claude: ClaudeSetup) -> str:
+    missing = claude.missing_permissions().items()
+    return "\n".join(f"  permissions.{key}: {each}" for key, entries in missing for each in entries)
