@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -188,7 +189,7 @@ def test_piped_progress_is_plain_lines_with_the_latest_action(folder, agent):
         line = next(line for line in driver.stdout if "editing" in line)
         agent.release("go")
         driver.stdout.read()
-    assert line.startswith("a@1 (primary-agent): 0:") and line.endswith("; editing [bold]x\n")
+    assert re.fullmatch(r"a@1 \(primary-agent\): <?\d+s; editing \[bold]x\n", line)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections import Counter
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.requests import describe_request
+from task_shepherd.briefs.status_block import branch_text
 from task_shepherd.cli.stepping import Output
 from task_shepherd.driver.progress import describe_cost
 from task_shepherd.engine import budget
@@ -14,6 +15,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.archiving import archive
 from task_shepherd.runner.situation import Situation
 from task_shepherd.runner.store import Store
+from task_shepherd.views import usage
+from task_shepherd.views.units import counted, duration
 
 
 def conclude(store: Store, situation: Situation) -> tuple[Output, int]:
@@ -40,7 +43,8 @@ def _complete(situation: Situation) -> str:
     plan, state = situation.plan, situation.state
     counts = Counter(state.run(each).standing for each in state.plan.segments)
     listed = ", ".join(f"{count} {what}" for what, count in counts.items())
-    branch = f"\nThe work is on the branch {state.worktree.branch}." if state.worktree else ""
+    wrote = state.worktree and any(each.ticket.step.writes for each in state.attempts)
+    branch = f"\n{branch_text(state)}" if wrote else ""
     return (
         f"{plan.name} is complete: {situation.outcome}. {listed}.{branch}\n"
         f"See: {command('report' if state.worktree else 'status', plan)}"
@@ -48,17 +52,13 @@ def _complete(situation: Situation) -> str:
 
 
 def _spent(state: State) -> Output:
-    runs, spent = state.agent_runs, budget.spent(state)
-    cost = round(spent.cost, 6) if any(run.cost is not None for run in runs) else None
-    tokens = spent.tokens if any(run.tokens is not None for run in runs) else None
-    fields: dict[str, object] = {
-        "cost": cost,
-        "tokens": tokens,
-        "time": round(spent.time, 3),
-        "steps": spent.steps,
-        "runs_of_unknown_cost": sum(run.cost is None for run in runs),
-    }
-    counted = "tokens unknown" if tokens is None else f"{tokens:,} tokens"
-    steps = f"{spent.steps} step{'' if spent.steps == 1 else 's'}"
-    text = f"Spent: {describe_cost(runs)}, {counted}, {spent.time:.0f} s, {steps}."
-    return Output(text if runs else "", fields)
+    spent, used = budget.spent(state), usage.total(state)
+    tokens = "tokens unknown" if used.tokens is None else counted(used.tokens, "token")
+    parts = [
+        describe_cost(state.agent_runs),
+        tokens,
+        duration(spent.time),
+        counted(spent.steps, "step"),
+    ]
+    fields = {**used.json(), "time": round(spent.time, 3), "steps": spent.steps}
+    return Output(f"Spent: {', '.join(parts)}." if state.agent_runs else "", fields)

@@ -4,6 +4,7 @@ import click
 
 from task_shepherd.cli.options import show
 from task_shepherd.cli.run_options import NO_LIMIT, read_limit
+from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answering
@@ -50,8 +51,7 @@ def _answered(store: Store, request: Request) -> bool:
     if verb == _LATER:
         return False
     if verb == "decide":
-        decision = click.prompt(f"Your decision, as in `{request.ask.example}`", err=True)
-        answering.answer(store, verb, request.id, the_user(verb), decision)
+        answering.answer(store, verb, request.id, the_user(verb), _decision(store, request))
         return True
     user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
     if verb == "skip":
@@ -61,3 +61,12 @@ def _answered(store: Store, request: Request) -> bool:
     else:
         answering.answer(store, verb, request.id, user)
     return True
+
+
+def _decision(store: Store, request: Request) -> str:
+    question = f"Your decision, as in `{request.ask.example}`"
+    if request.ask.reason != "findings":
+        return str(click.prompt(question, err=True))
+    question += ", or Enter to go through them"
+    typed: str = click.prompt(question, default="", show_default=False, err=True)
+    return typed or walk_through(store.read(), request.segment)

@@ -12,6 +12,8 @@ from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.engine.requests import why_failed
 from task_shepherd.runner.situation import Situation
 from task_shepherd.views.plain import plain
+from task_shepherd.views.units import dollars, duration, one_line
+from task_shepherd.views.usage import usage
 
 _ACTION_WIDTH = 160
 
@@ -42,7 +44,7 @@ class Progress:
         self.say(f"{ticket.id} ({ticket.step.role}): started {agent}")
 
     def heard(self, ticket: Ticket, action: str) -> None:
-        row, shown = self._rows[ticket.id], " ".join(plain(action[:2000]).split())[:_ACTION_WIDTH]
+        row, shown = self._rows[ticket.id], one_line(action[:2000])[:_ACTION_WIDTH]
         if shown and shown != row.action:
             self._rows[ticket.id] = row._replace(action=shown)
             self._changed(self._rows[ticket.id])
@@ -59,7 +61,7 @@ class Progress:
         if outcome == "done" and (attempt.checks or ticket.step.writes):
             outcome += f", {evidence}"
         row = self._rows.get(ticket.id)
-        took = _elapsed(time.monotonic() - row.since if row else 0)
+        took = duration(time.monotonic() - row.since if row else 0)
         headline = f"{ticket.id} ({ticket.step.role}): {outcome}; {took}; {describe_cost(runs)}"
         self.say(f"{headline}\n{textwrap.indent(why_failed(attempt)[:2000], '  ')}")
 
@@ -95,7 +97,7 @@ class Progress:
             self._muted = True
 
     def _describe(self, row: Row) -> str:
-        took, ticket = _elapsed(time.monotonic() - row.since), row.ticket
+        took, ticket = duration(time.monotonic() - row.since), row.ticket
         so_far = f"; {describe_cost(self._runs)} so far" if self._runs else ""
         return f"{ticket.id} ({ticket.step.role}): {took}{so_far}; {row.action}"
 
@@ -107,12 +109,5 @@ class Progress:
 
 
 def describe_cost(runs: Sequence[AgentRun]) -> str:
-    known = [run.cost for run in runs if run.cost is not None]
-    if not known:
-        return "cost unknown"
-    return f"${sum(known):.2f}" + (" + unknown" if len(known) < len(runs) else "")
-
-
-def _elapsed(seconds: float) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}:{rest:02}"
+    _, cost, _, partial = usage((), runs)
+    return "cost unknown" if cost is None else dollars(cost) + " + unknown" * partial
