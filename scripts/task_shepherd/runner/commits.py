@@ -49,7 +49,8 @@ def commit_paths(camera: Camera, paths: Sequence[str], message: str | None) -> N
     names = "".join(f"{path}\0" for path in paths)
     git.git(camera.root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=names)
     how = ["--amend", "--no-edit"] if message is None else [f"--message={message}"]
-    git.git(camera.root, "commit", "--quiet", "--allow-empty", *how, env=env)
+    commit = ("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty")
+    git.git(camera.root, *commit, *how, env=env)
 
 
 def is_published(camera: Camera) -> bool:
