@@ -35,7 +35,7 @@ def usable_workdir(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE)
 def repository(plan: PlanDir, state: State) -> Checkout:
     """The user's checkout, from which the plan's worktrees are made."""
     workdir = plan.workdir(state.plan.workdir)
-    if checkout := checkout_around(workdir):
+    if checkout := checkout_around(workdir) if state.plan.workdir else plan.checkout:
         return checkout
     raise BadInput(
         f"The plan works in a git worktree, and {workdir} is in no git repository. "

@@ -59,7 +59,7 @@ def site_beside(plan: Workspace, segment_id: str, start: str) -> Workspace:
 def admin_dir(root: Path) -> Path | None:
     """Where git keeps this worktree's HEAD and index, by the worktree's own account."""
     link = read_if_there(root / ".git")
-    return (root / os.fsdecode(link).removeprefix("gitdir:").strip()).resolve() if link else None
+    return root / os.fsdecode(link).removeprefix("gitdir:").strip() if link else None
 
 
 def is_gone(workspace: Workspace) -> bool:
@@ -104,6 +104,13 @@ def _register(checkout: Checkout, workspace: Workspace) -> None:
 
 def reach(checkout: Checkout, workspace: Workspace) -> Path:
     """The worktree's folder under `.git`, with the link mended if the project has moved."""
+    admin = admin_dir(Path(workspace.root))
+    if admin and admin.parent.parent == checkout.common_dir and admin.is_dir():
+        return admin
+    return _mended(checkout, workspace)
+
+
+def _mended(checkout: Checkout, workspace: Workspace) -> Path:
     root = Path(workspace.root)
     if is_gone(workspace):
         raise NotNow(
@@ -120,6 +127,7 @@ def reach(checkout: Checkout, workspace: Workspace) -> Path:
             f"The repository no longer knows the worktree {root}. Move that folder aside, "
             "let `shepherd resume` make it again, and copy back what was not committed."
         )
+    admin = admin.resolve()
     if admin.parent.parent != checkout.common_dir.resolve():
         raise ShepherdError(
             f"The worktree {root} belongs to {admin.parent.parent}, of which this project is a "
