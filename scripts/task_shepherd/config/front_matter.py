@@ -51,6 +51,8 @@ def _entry(key: str) -> str:
 
 
 def _span(text: str, source: str) -> tuple[int, int, int] | None:
+    if re.match(r"\ufeff?---\r(?!\n)", text):
+        raise BadInput(f"{source}:1: the lines end in CR alone. Save the file with LF line ends.")
     opening = _OPENING.match(text)
     if opening is None:
         return None

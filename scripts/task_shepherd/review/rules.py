@@ -99,7 +99,7 @@ def _parsed(text: str) -> list[Rule]:
         return []
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().parse(text)
+    tokens = MarkdownIt().parse(text.replace("\u00a0", " "))
     items = [
         (" ".join(inline.content.split()), inline.map)
         for item, inline in zip(tokens, tokens[2:], strict=False)

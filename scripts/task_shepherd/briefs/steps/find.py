@@ -38,6 +38,8 @@ def sections(context: BriefContext) -> list[str]:
 def _change(context: BriefContext, change: Change | None, files: Sequence[str]) -> list[str]:
     if change is None:
         return [say("find.no-git")]
+    if not files and context.segment.kind == "work":
+        return [say("find.no-change")]
     before = rounds.review_of(context).rounds[-1:]
     return [
         *(review_change.last_fix(context, change, each) for each in before),

@@ -77,6 +77,9 @@ class Reviewer(Reviewing):
         self._judged = self._candidate()
         found = self.open_round(attempt)
         results.cap_nits(found)
+        passed = [f"Check passed: {check.run}" for check in attempt.checks if check.passed]
+        silent = ["The reviewer gave no evidence."] * (not found.summary and not found.entries)
+        found.summary = "\n".join(filter(None, [found.summary, *silent, *passed]))
         for entry in self.entries:
             entry.fixed = entry.accepted
         return found
