@@ -22,6 +22,7 @@ def judgement(plan: PlanDir, checks: Sequence[CheckRecord], violations: Sequence
 
 def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     """What became of the ticket, and then what follows."""
+    attempt = _merged(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations)
     situation = look(store)
     lines = [_headline(attempt), judged.text, *turn.endings(situation.state, since)]
@@ -45,6 +46,16 @@ def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     else:
         text = turn.standing(situation)
     return verdict, Output(text, turn.standing_json(situation))
+
+
+def _merged(store: Store, attempt: Attempt) -> Attempt:
+    """Parallel work is done only once it is merged."""
+    if attempt.outcome != "done" or attempt.ticket.step.brief != "parallel":
+        return attempt
+    from task_shepherd.cli.merging import merge_now
+
+    setback = merge_now(store, attempt.ticket.segment)
+    return attempt._replace(outcome="refused", violations=[setback]) if setback else attempt
 
 
 def _headline(attempt: Attempt) -> str:

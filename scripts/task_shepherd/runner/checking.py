@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from task_shepherd.engine import guards
 from task_shepherd.engine.events import Event, event, sparse
-from task_shepherd.engine.records import CheckRecord
+from task_shepherd.engine.records import CheckRecord, Files
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check
@@ -26,6 +26,8 @@ class Checked(NamedTuple):
     records: list[CheckRecord]
     before: Tree
     after: Tree
+    # What the checks changed for one another, even if a later one put it back.
+    touched: Files = {}
 
     @property
     def passed(self) -> bool:
@@ -46,6 +48,7 @@ class Checker:
     def __init__(self, plan: PlanDir, state: State, camera: Camera, label: str) -> None:
         """`label` names the logs, and the work in lines of progress."""
         self.plan, self.state, self.camera, self.label = plan, state, camera, label
+        self._touched: dict[str, str] = {}
 
     def run(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Checked:
         """Stops at the first failure that is not one of `waived`."""
@@ -56,7 +59,8 @@ class Checker:
             records[:rewriter], tree, _ = self._in_order(checks[:rewriter], tree, waived)
         elif rewriter:
             records = records[rewriter:]
-        return Checked([each._replace(tree=tree.content) for each in records], before, tree)
+        records = [each._replace(tree=tree.content) for each in records]
+        return Checked(records, before, tree, self._touched)
 
     def _in_order(
         self, checks: Sequence[Check], tree: Tree, waived: Collection[CheckRecord]
@@ -69,7 +73,9 @@ class Checker:
             if record is None:
                 record, seen, tree = self._with_reruns(check), tree, self.camera.take()
                 tracked = self.camera.committed(seen.head)
-                if not tracked.keys().isdisjoint(guards.changes(seen.files, tree.files)):
+                changed = guards.changes(seen.files, tree.files)
+                self._touched = {**changed, **self._touched}
+                if not tracked.keys().isdisjoint(changed):
                     rewriter = index
             records.append(record)
             if not (record.passed or record.waived):

@@ -12,6 +12,7 @@ from task_shepherd.plan.model import REVIEWER, Check
 from task_shepherd.runner import commits, places
 from task_shepherd.runner.checking import Checked, Checker
 from task_shepherd.system import git
+from task_shepherd.system.ignores import OUTSIDE
 from task_shepherd.system.snapshot import Tree
 
 
@@ -44,7 +45,12 @@ class Judge:
         start = places.recall(self.state, self.camera, self.baseline.tree)
         changed = self._changed(start, checked.after)
         workdir = self.camera.from_root(self.camera.workdir)
-        violations = guards.violations(start.files, changed, self.scope, workdir)
+        borrowed = {
+            path: digest
+            for path in guards.protected(checked.touched, self.scope.protect, workdir)
+            if (digest := checked.touched[path]) != start.files.get(path, "")
+        }
+        violations = guards.violations(start.files, {**borrowed, **changed}, self.scope, workdir)
         violations += self._git_violations(start, checked, changed)
         restore = {
             path: self.baseline.accepted.get(path, start.files.get(path, ""))
@@ -121,11 +127,19 @@ class Judge:
                 for path in guards.changes(checked.before.files, checked.after.files)
                 if checked.before.files.get(path) == committed.get(path)
             }
-            paths = self._uncommitted(checked, changed)
+            paths = self._uncommitted(checked, changed) + self._excluded(start, checked.after)
             found += commits.not_committed([path for path in paths if path not in reformatted])
         if self.step.brief == "implement" and not found:
             found = commits.empty_branch(self.camera, self.workspace, checked.after.head)
         return found
+
+    def _excluded(self, start: Tree, now: Tree) -> list[str]:
+        """New files that the checks saw, hidden by a new rule that no commit carries."""
+        rule = start.rules.get(OUTSIDE, "")
+        if rule == now.rules.get(OUTSIDE, ""):
+            return []
+        visible = self.camera.take({**now.rules, OUTSIDE: rule})
+        return sorted(visible.files.keys() - now.files.keys() - start.files.keys())
 
     def _uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
         byproducts = {*self.state.byproducts, *checked.byproducts}

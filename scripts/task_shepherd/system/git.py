@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from task_shepherd.errors import ShepherdError
@@ -57,10 +58,11 @@ def git_names(cwd: Path, *args: str, stdin: str = "") -> list[str]:
 
 def head(cwd: Path) -> str:
     """Empty outside git and before the first commit."""
-    if checkout_around(cwd) is None:
+    checkout = checkout_around(cwd)
+    if checkout is None:
         return ""
     try:
-        return git(cwd, "rev-parse", "--quiet", "--verify", "HEAD")
+        return checkout.loose_head() or git(cwd, "rev-parse", "--quiet", "--verify", "HEAD")
     except GitFailed as failure:
         if failure.status != 1:
             raise
@@ -80,7 +82,13 @@ def uncommitted(root: Path) -> dict[str, bool]:
 
 def identity(cwd: Path) -> dict[str, str]:
     """The environment for a commit of the runner's, which is empty where the user has a name."""
-    if try_git(cwd, "var", "GIT_COMMITTER_IDENT"):
+    checkout = checkout_around(cwd)
+    if _has_identity(checkout.main_root if checkout else cwd):
         return {}
     fields = {"NAME": "Task Shepherd", "EMAIL": "task-shepherd@localhost"}
     return {f"GIT_{who}_{key}": fields[key] for who in ("AUTHOR", "COMMITTER") for key in fields}
+
+
+@cache
+def _has_identity(root: Path) -> bool:
+    return bool(try_git(root, "var", "GIT_COMMITTER_IDENT"))

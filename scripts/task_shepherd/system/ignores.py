@@ -52,12 +52,17 @@ def rules_in(file: Path) -> str:
 
 def rules_outside(checkout: Checkout) -> str:
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    personal = try_git(checkout.root, "config", "--path", "core.excludesFile")
+    personal = _excludes_file(checkout.main_root)
     files = (
         checkout.root / (personal or config / "git/ignore"),
         checkout.common_dir / "info/exclude",
     )
     return "\n".join(filter(None, (rules_in(file) for file in files if file.is_file())))
+
+
+@lru_cache(maxsize=16)
+def _excludes_file(root: Path) -> str | None:
+    return try_git(root, "config", "--path", "core.excludesFile")
 
 
 def _is_installed(name: str) -> bool:

@@ -66,7 +66,9 @@ class Camera:
         digests = Digests(self.plan.run_dir / "cache" / f"{file_name(str(self.root))}.json")
         # Tracked files count even in an ignored folder, which the walk does not enter.
         paths = {*tracked, *self._walk("", tracked, found, rules is None)}
-        files = {path: digests.of(f"{self.root}/{path}") for path in paths}
+        # What seems to lie under a link is elsewhere: the folder itself is gone.
+        links = tuple(f"{p}/" for p in paths - tracked.keys() if (self.root / p).is_symlink())
+        files = {p: digests.of(f"{self.root}/{p}") for p in paths if not p.startswith(links)}
         for path in self._named_files():
             if path not in files and (digest := digests.of(f"{self.root}/{path}")):
                 files[path] = IGNORED_MARK + digest

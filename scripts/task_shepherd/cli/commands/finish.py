@@ -55,7 +55,7 @@ def command(
     if then_next and follows.fields["state"] == "ready":
         follows = next_step(store)
     Output(f"{verdict.text}\n\n{follows.text}", verdict.fields | follows.fields).print(as_json)
-    if attempt.outcome == "refused":
+    if verdict.fields["status"] == "refused":
         click.echo(f'"Done" was refused for {attempt.ticket.id}.', err=True)
         sys.exit(1)
 

@@ -25,4 +25,4 @@ def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> 
     attempt = waive(store, segment, user)
     verdict, follows = closed(store, attempt, since)
     Output(f"{verdict.text}\n\n{follows.text}", verdict.fields | follows.fields).print(as_json)
-    sys.exit(0 if attempt.outcome == "done" else 1)
+    sys.exit(0 if verdict.fields["status"] == "done" else 1)
