@@ -6,11 +6,13 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 
 import click
 import pytest
 from markdown_it import MarkdownIt
 
+from harness import Project
 from task_shepherd.cli import shepherd
 from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.schema import bundled_schema
@@ -120,11 +122,15 @@ def test_a_wrong_command_would_be_noticed(line):
 
 
 @each_page
-def test_commands_run_in_a_new_repository(page, project):
+def test_commands_run_in_a_new_repository(page, project, tmp_path):
     """In the page's order. A plan that the page did not make is the first one that it shows."""
     example = next(iter(plans_on(page)), "segments: [{id: a, instructions: Do it.}]")
     for words in filter(can_run, typed_commands(page)):
         done = project.run(*words, code=None)
+        if "that plan exists" in done.stderr:  # A second example under the same name.
+            first, project = project, Project(mkdtemp(dir=tmp_path))
+            first.git("clone", "-q", ".", project.root)
+            done = project.run(*words, code=None)
         if missing := re.match(r"No plan '([\w-]+)'", done.stderr):
             project.plan(text=example, name=missing[1])
             done = project.run(*words, code=None)

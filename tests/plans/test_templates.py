@@ -50,6 +50,22 @@ def test_the_bug_fix_needs_a_test_that_fails_and_then_passes_untouched(project):
     assert project.next()["outcome"] == "passed"
 
 
+def test_the_parallel_refactor_merges_both_packages(project):
+    for package in ("core", "web", "jobs"):
+        project.write(f"src/{package}/a.py", "old_api = 1\n")
+    project.write("tests/test_a.py", "def test_sum():\n    assert 1 + 1 == 2\n")
+    project.commit()
+    create_starter("demo", "parallel-refactor")
+    agent = """case $SHEPHERD_TICKET in
+        add-new@1) echo 'new_api = 1' >> src/core/a.py ;;
+        move-web@1) echo 'new_api = 1' > src/web/a.py ;;
+        move-jobs@1) echo 'new_api = 1' > src/jobs/a.py ;;
+        remove-old@1) echo 'new_api = 1' > src/core/a.py ;;
+    esac; echo '{"status": "done"}'"""
+    project.run("run", "demo", "--jobs", "2", "--agent-cmd", agent)
+    assert project.next()["outcome"] == "passed"
+
+
 def test_an_invalid_plan_leaves_nothing_and_an_existing_one_is_kept(project):
     plan = {"segments": [{"id": "a", "instructions_file": "a.md"}]}
     with pytest.raises(BadInput, match=r"no file `a\.md`"):
