@@ -1,6 +1,7 @@
 """A project on disk, driven through the installed commands."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -76,6 +77,7 @@ class Project:
             timeout=300,
         )
         assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode != os.EX_SOFTWARE, Path(done.stderr.split()[-1][:-1]).read_text()
         assert code in (None, done.returncode), (
             f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         )

@@ -99,3 +99,11 @@ def test_a_branch_cannot_rewrite_the_policy_or_rules_that_judge_it(cli):
     assert "Report nothing." not in brief and "Anything goes" not in brief
     assert "The branch changes .shepherd/rules.md, REVIEW.md" in brief
     assert "+version = 0" in brief
+
+
+def test_the_shepherd_is_told_of_an_ending_that_another_agent_closed(quick):
+    quick.task("later")
+    quick.find(1, nit("Typo"))
+    told = quick.run("next", quick.name).stdout
+    assert "clean" in told and "1.1 Typo" in told
+    assert "Typo" not in quick.run("next", quick.name).stdout

@@ -12,6 +12,8 @@ import click
 from task_shepherd.cli import commands
 from task_shepherd.errors import ShepherdError
 
+_BUG = os.EX_SOFTWARE
+
 
 class _LazyGroup(click.Group):
     """Imports only the command that runs."""
@@ -23,7 +25,7 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
-        if not module.rpartition("commands.")[2].isidentifier() or cmd_name.startswith("_"):
+        if not cmd_name.replace("-", "").isalpha():
             return None
         try:
             command: click.Command = import_module(module).command
@@ -58,6 +60,17 @@ def main(*command: str) -> NoReturn:
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}. Mend that, then repeat the command.", 2)
+    except Exception as error:
+        _fail(f"Task Shepherd has a bug: {error!r}. Please report it with {_details()}.", _BUG)
+
+
+def _details() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="shepherd-", suffix=".log", delete=False) as log:
+        traceback.print_exc(file=log)
+    return log.name
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:

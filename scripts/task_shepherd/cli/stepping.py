@@ -27,15 +27,16 @@ class Output(NamedTuple):
 
 def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:
     state = store.read()
-    since, were_open = state.seq, {ticket.id for ticket in state.tickets}
+    # A delegated agent closed that ticket, so the shepherd has not seen what ended with it.
+    since, were_open = state.begun_seq, {ticket.id for ticket in state.tickets}
     session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
     situation, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(situation.requests)
     endings = turn.endings(situation.state, since)
+    fields = turn.standing_json(situation) | ({"endings": list(endings)} if endings else {})
+    endings = ["Tell the user:", *endings] if endings else []
     if ticket is None:
-        return Output(
-            "\n\n".join([*endings, turn.standing(situation)]), turn.standing_json(situation)
-        )
+        return Output("\n\n".join([*endings, turn.standing(situation)]), fields)
     step = _ticket(BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open))
     if situation.requests:
         from task_shepherd.briefs.requests import describe_request
@@ -44,7 +45,7 @@ def next_step(store: Store, segment: str | None = None, agent: str = "") -> Outp
             f"Also ask the user: {describe_request(store.plan, each)}"
             for each in situation.requests
         ]
-    return Output("\n\n".join([*endings, step.text]), turn.standing_json(situation) | step.fields)
+    return Output("\n\n".join([*endings, step.text]), fields | step.fields)
 
 
 def _ticket(context: BriefContext) -> Output:

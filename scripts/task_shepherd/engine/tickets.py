@@ -14,6 +14,7 @@ def begun(state: State, event: Event) -> None:
     step = Step(**event["step"])
     record = run.step(step.id)
     record.attempts += 1
+    state.begun_seq = event["seq"]
     if record.baseline is None and "tree" in event:
         record.baseline = Baseline(step.workspace, event["tree"])
     run.ticket = Ticket(

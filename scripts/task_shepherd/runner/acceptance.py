@@ -27,7 +27,8 @@ class Edit(NamedTuple):
 def plan_started(plan: PlanDir) -> Event:
     loaded = load_plan(plan.path)
     model = plan_from(loaded.document)
-    commit = git.head(plan.workdir(model.workdir))
+    workdir = plan.workdir(model.workdir)
+    commit = git.head(workdir) if git.checkout_tracking(workdir) else ""
     return event(
         "plan_started",
         version=FORMAT_VERSION,

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from task_shepherd.errors import ShepherdError
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.checkouts import Checkout, checkout_around
 from task_shepherd.system.environment import user_environment
 
 TIMEOUT_SECONDS = 1800
@@ -54,6 +54,13 @@ def try_git(cwd: Path, *args: str) -> str | None:
 def git_names(cwd: Path, *args: str, stdin: str = "") -> list[str]:
     """The entries printed by a command that was given `-z`."""
     return git(cwd, *args, stdin=stdin).split("\0")[:-1]
+
+
+def checkout_tracking(folder: Path) -> Checkout | None:
+    """The checkout around a folder, unless that ignores it."""
+    checkout = checkout_around(folder)
+    inside = checkout and checkout.root != folder
+    return None if inside and try_git(folder, "check-ignore", "-q", ".") is not None else checkout
 
 
 def head(cwd: Path) -> str:

@@ -12,7 +12,6 @@ from task_shepherd.engine.guards import IGNORED_MARK
 from task_shepherd.plan.directory import JOURNAL_FILE, RUN_DIR, PlanDir
 from task_shepherd.plan.model import PLAN_FILE
 from task_shepherd.system import git, ignores
-from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.digests import Digests, committed_digests
 from task_shepherd.system.files import file_name
 
@@ -40,10 +39,7 @@ class Camera:
     def __init__(self, plan: PlanDir, workdir: Path, named: Sequence[str] = ()) -> None:
         """`named` paths from the workdir are taken even where they are ignored."""
         self.plan, self.workdir = plan, workdir
-        self.checkout = checkout_around(workdir)
-        inside = self.checkout and self.checkout.root != workdir
-        if inside and git.try_git(workdir, "check-ignore", "--quiet", ".") is not None:
-            self.checkout = None
+        self.checkout = git.checkout_tracking(workdir)
         self.root = self.checkout.root if self.checkout else workdir
         self._named = [self.from_root(workdir / path) for path in named]
 
