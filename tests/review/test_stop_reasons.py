@@ -105,5 +105,5 @@ def test_the_shepherd_is_told_of_an_ending_that_another_agent_closed(quick):
     quick.task("later")
     quick.find(1, nit("Typo"))
     told = quick.run("next", quick.name).stdout
-    assert "clean" in told and "1.1 Typo" in told
-    assert "Typo" not in quick.run("next", quick.name).stdout
+    assert "1.1 Typo" in told.partition("# later@1")[0]
+    assert "Tell the user" not in quick.run("next", quick.name).stdout
