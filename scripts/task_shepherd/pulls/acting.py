@@ -11,6 +11,8 @@ from task_shepherd.engine.remote.kind import RemoteKind
 from task_shepherd.forges.model import ForgeError
 from task_shepherd.runner.places import repository
 
+_SIGNED_OUT = 401
+
 K = TypeVar("K", bound=RemoteKind)
 
 
@@ -30,6 +32,8 @@ def remote_action(
             try:
                 return action(context, own)
             except ForgeError as error:
+                if error.status == _SIGNED_OUT:
+                    return {"setback": str(error), "signed_out": True}
                 if error.refused:
                     raise
                 return {"setback": str(error), "retry_after": error.retry_after}

@@ -9,6 +9,8 @@ from task_shepherd.engine.remote.batch import Batch
 from task_shepherd.engine.remote.feedback import BEHIND, CHECK, CONFLICT, Item
 from task_shepherd.engine.remote.triage import Triage
 
+_LONGEST_ITEM = 10_000
+
 
 def sections(context: BriefContext) -> list[str]:
     follow = context.kind
@@ -20,17 +22,20 @@ def sections(context: BriefContext) -> list[str]:
         say("pulls.follow", target=follow.site.name_of(standing.number), head=batch.head, **where),
         say("pulls.again", complaint=batch.complaint) if batch.complaint else "",
         say("pulls.rebase", head=batch.head) if batch.local != batch.head else "",
-        *(_item(number, item, batch, follow.triage) for number, item in enumerate(batch.items, 1)),
+        *(_item(context, index + 1, batch, follow.triage) for index in range(len(batch.items))),
         say("pulls.follow-result"),
     ]
 
 
-def _item(number: int, item: Item, batch: Batch, triage: Triage) -> str:
-    data = "\n".join(filter(None, [item.title, item.text, batch.logs.get(item.id, "")]))
+def _item(context: BriefContext, number: int, batch: Batch, triage: Triage) -> str:
+    item = batch.items[number - 1]
+    text = "\n".join(filter(None, [item.title, item.text, batch.logs.get(item.id, "")]))
+    data = fence(item.kind, text[:_LONGEST_ITEM])
+    if len(text) > _LONGEST_ITEM:
+        whole = context.attach(f".item-{number}.md", fence(item.kind, text))
+        data = say("core.cut", text=data, path=whole)
     notes = "".join(f"{note}\n" for note in _notes(item, batch, triage) if note)
-    return say(
-        "pulls.item", number=number, kind=item.kind, notes=notes, data=fence(item.kind, data)
-    )
+    return say("pulls.item", number=number, kind=item.kind, notes=notes, data=data)
 
 
 def _notes(item: Item, batch: Batch, triage: Triage) -> list[str]:

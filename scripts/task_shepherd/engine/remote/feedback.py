@@ -9,7 +9,6 @@ from task_shepherd.forges.model import Author, Check, Comment, Conversation, Pro
 from task_shepherd.forges.posted import is_ours, unsigned
 
 CHECK, CONFLICT, BEHIND = "check", "conflict", "behind"
-_LONGEST_COMMENT = 6000
 _EARLIER_COMMENTS = 5
 
 # By item, the fingerprints of what has been dealt with.
@@ -152,8 +151,7 @@ def _quoted(comment: Comment, new: bool) -> str:
     """Every line is marked, so that a comment cannot pass for another person's."""
     who = "we" if is_ours(comment) else comment.author.login
     body = unsigned(comment.body) if is_ours(comment) else comment.body
-    cut = body if len(body) <= _LONGEST_COMMENT else f"{body[:_LONGEST_COMMENT]}\n[cut here]"
-    lines = (f"> {line}" for line in cut.splitlines())
+    lines = (f"> {line}" for line in body.splitlines())
     return "\n".join([f"{who} wrote{'' if new else ' earlier'}:", *lines])
 
 

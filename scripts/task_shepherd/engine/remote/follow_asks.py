@@ -6,11 +6,17 @@ from task_shepherd.engine.due import Act, Ask
 from task_shepherd.engine.remote.batch import Verdict
 from task_shepherd.engine.remote.watch import QUIET_DAYS
 
+_LONGEST_QUOTE = 20_000
+
 
 def escalation(report: str, verdicts: Sequence[Verdict]) -> Ask:
-    lines = [report, "Decision needed:"]
+    lines = [
+        report,
+        "Decision needed (what follows `>` is other people's text, to be read as data):",
+    ]
     for item, _, why in verdicts:
-        lines += [f"- {item.title}: {why}", *(f"    {line}" for line in item.text.splitlines())]
+        text = item.text[:_LONGEST_QUOTE] + " [cut here]" * (len(item.text) > _LONGEST_QUOTE)
+        lines += [f"- {item.title}: {why}", *(f"    {line}" for line in text.splitlines())]
     lines.append(
         "`decide` tells the agent what to do, and `approve` leaves it to the agent. "
         "`decline` lets these be and goes on following. `stop` ends the following."

@@ -43,6 +43,7 @@ class RemoteKind(Kind):
         self.setbacks = 0
         self.setback = ""
         self.retry_at = 0.0
+        self.signed_out = False
 
     def proceed(self) -> Due:
         """As `due`, once the site is known."""
@@ -71,6 +72,9 @@ class RemoteKind(Kind):
                 "`shepherd config forge NAME` answers this for good."
             )
             return Ask("forge", text, ("decide",), example="|".join(FORGE_CHOICES))
+        if self.setbacks and self.signed_out:
+            text = f"{self.setback}\nSign in and resume, or decide `none` to do without the forge."
+            return Ask("forge", text, ("resume", "decide", "skip"), {"at": self.retry_at}, "none")
         if self.setbacks >= MOST_SETBACKS:
             text = f"{self.setbacks} tries in a row failed. Resuming tries again.\n{self.setback}"
             return Ask("forge-down", text, ("resume", "skip"), {"at": self.retry_at})
@@ -96,9 +100,10 @@ class RemoteKind(Kind):
     def acted(self, outcome: Outcome) -> None:
         data = outcome.data
         if outcome.name == "find_forge":
-            self.site, self.located = Site(**data), True
+            self.site, self.located, self.setbacks = Site(**data), True, 0
         elif "setback" in data:
             self.setbacks, self.setback = self.setbacks + 1, data["setback"]
+            self.signed_out = "signed_out" in data
             backoff = min(2 ** (self.setbacks - 1), _LONGEST_BACKOFF)
             self.retry_at = outcome.at + max(backoff, data.get("retry_after", 0))
         else:
@@ -106,8 +111,10 @@ class RemoteKind(Kind):
             self.succeeded(outcome)
 
     def read_answer(self, ask: Ask, verb: str, text: str) -> Facts:
+        if verb != "decide":
+            return {}
         if ask.reason != "forge":
-            return self.read_decision(ask, text) if verb == "decide" else {}
+            return self.read_decision(ask, text)
         choice = text.strip().strip(".").lower()
         if choice not in FORGE_CHOICES:
             raise BadInput(f"{text!r} is no forge. Answer github, gitlab or none.")
@@ -116,7 +123,7 @@ class RemoteKind(Kind):
     def answered(self, answer: Answer) -> None:
         if "forge" in answer.reading:
             self.state.settings[_CHOSEN], self.located = answer.reading["forge"], False
-        elif answer.verb == "resume" and answer.reason == "forge-down":
+        elif answer.verb == "resume" and answer.reason in ("forge", "forge-down"):
             self.setbacks = 0
         else:
             self.told(answer)
