@@ -1,6 +1,7 @@
 """The journal in words: a line for each event, and below it whatever was said or checked."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,9 +24,20 @@ def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Ev
         raise BadInput(f"{store.plan.name} has no segment {segment!r}. `status` lists them.")
     return [
         event
-        for event in store.events()
+        for event in _with_tickets(store.events())
         if segment in (None, _segment_of(event)) and (bookkeeping or event["type"] != "tree_seen")
     ]
+
+
+def _with_tickets(events: Sequence[Event]) -> Iterator[Event]:
+    """The journal leaves an attempt's number to be counted."""
+    attempts = Counter[tuple[str, str]]()
+    for event in events:
+        if event["type"] == "ticket_begun":
+            key = event["segment"], event["step"]["id"]
+            attempts[key] += 1
+            event = {**event, "ticket": f"{key[1]}@{attempts[key]}"}
+        yield event
 
 
 def log_lines(events: Sequence[Event]) -> Iterator[str]:
@@ -92,7 +104,7 @@ _WORDS: dict[str, Callable[[Event], Entry]] = {
         f"plan started, with {counted(len(e['document']['segments']), 'segment')}"
     ),
     "plan_changed": lambda e: Entry(f"plan changed ({e.get('cause', 'edited')})"),
-    "ticket_begun": lambda e: Entry(f"{e['step']['id']} begun"),
+    "ticket_begun": lambda e: Entry(f"{e['ticket']} begun"),
     "ticket_claimed": lambda e: Entry(
         f"{e['ticket']} taken by {e.get('agent') or e.get('session', 'an agent')}"
     ),
