@@ -1,7 +1,5 @@
 """A request as it is put to the user, with the commands that answer it."""
 
-import shlex
-
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.words import say
 from task_shepherd.engine.requests import Request
@@ -32,6 +30,6 @@ def request_json(plan: PlanDir, request: Request) -> dict[str, object]:
 
 def _answer_command(plan: PlanDir, request: Request, verb: str) -> str:
     if verb == "decide":
-        return f"{command(verb, plan)} {shlex.quote(request.ask.example)}"
+        return f'{command(verb, plan)} "{request.ask.example}" --request {request.id}'
     which = request.id if verb in ("approve", "decline") else request.segment
     return f'{command(verb, plan, which)} --note "..."'
