@@ -1,7 +1,9 @@
 import shutil
+import subprocess
 
 import pytest
 
+from harness import SHEPHERD
 from task_support import CLEANUP, IMPLEMENT
 
 
@@ -63,3 +65,20 @@ def test_a_worktree_that_is_gone_already_is_only_forgotten(done):
     shutil.rmtree(done.workdir)
     assert done.next()["outcome"] == "passed"
     assert len(done.git("worktree", "list").splitlines()) == 1
+
+
+def test_the_command_may_be_given_from_inside_the_worktree(done):
+    command = [SHEPHERD, "next", done.name]
+    ran = subprocess.run(command, cwd=done.workdir, capture_output=True, text=True, check=True)
+    assert "complete: passed" in ran.stdout
+    assert not done.workdir.exists()
+
+
+def test_a_commit_that_only_a_submodule_of_the_worktree_holds_is_at_stake(task):
+    task.plan(IMPLEMENT, CLEANUP)
+    task.begin()
+    add = ("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(task.remote), "lib")
+    task.git(*add, cwd=task.workdir)
+    task.commit("Mend the library", cwd=task.workdir / "lib")
+    task.implement()
+    assert "in a submodule" in task.request("cleanup")["text"]

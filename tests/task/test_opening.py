@@ -161,3 +161,16 @@ def test_checking_a_base_out_runs_none_of_its_hooks(task, tmp_path):
     task.plan("look", worktree={"base": "main"})
     task.begin()
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("moment", ["checkout", "setup"])
+def test_a_sigkill_while_the_worktree_is_made_pins_no_second_base(task, trap, moment):
+    pinned = task.move_base({"z.txt": "last\n"})
+    if moment == "checkout":
+        trap.in_checkout_of("z.txt")
+    task.plan(IMPLEMENT, worktree={"setup": [trap.command, "touch ready"]})
+    trap.kill("next")
+    task.move_base({"later.txt": ""})
+    assert task.begin("implement")["branch"] == task.branch
+    assert head(task) == pinned
+    assert task.git("status", "--porcelain", cwd=task.workdir) == "?? ready"

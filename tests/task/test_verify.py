@@ -1,3 +1,5 @@
+import pytest
+
 from task_support import IMPLEMENT, VERIFY
 
 
@@ -85,8 +87,10 @@ def test_a_rebase_that_is_only_ever_aborted_ends_with_the_user(task):
         task.git("rebase", "--abort", cwd=task.workdir)
         task.finish(ticket)
     task.request("rebase-cap")
-    continue_rebase(task, {"greeting.txt": "both\n"})
     task.user("resume")
+    ticket = task.begin("verify.rebase")["ticket"]
+    continue_rebase(task, {"greeting.txt": "both\n"})
+    task.finish(ticket)
     task.begin("verify")
 
 
@@ -96,3 +100,14 @@ def test_commits_dropped_from_the_base_are_not_carried_along(task):
     task.git("update-ref", "refs/heads/main", "main~", cwd=task.remote)
     task.begin("verify")
     assert task.git("diff", "--name-only", "main", task.branch) == "greeting.txt"
+
+
+@pytest.mark.parametrize("name", ["theirs.txt", "greeting.txt"])
+def test_a_sigkill_during_the_rebase_recovers(task, trap, name):
+    implemented(task, {"a.txt": "first\n", "greeting.txt": "hello\n"})
+    base = task.move_base({"b.txt": "first\n", "theirs.txt": "new\n"})
+    trap.in_checkout_of(name)
+    trap.kill("next")
+    task.verify()
+    assert task.git("diff", "--name-only", base, task.branch).split() == ["a.txt", "greeting.txt"]
+    assert task.git("status", "--porcelain", cwd=task.workdir) == ""

@@ -42,10 +42,18 @@ class _Merge:
             raise ShepherdError(f"Put {target.root} back on the branch {self.shared.branch}.")
         tip = git.head(target.root)
         if setback := self._combine(source, tip) or self._strays(source, tip) or self._check():
-            return {"setback": setback}
+            return {"setback": setback, "tree": self._snapshot()}
         merged = git.head(source.root)
         target.fast_forward(merged)
         return {"head": merged, "remarks": self.remarks}
+
+    def _snapshot(self) -> str:
+        """What the next attempt is judged against, though the agent may mend before it begins."""
+        camera = places.camera_in(self.plan, self.state, Path(self.own.workdir))
+        tree = camera.take()
+        with self.context.store.transaction() as transaction:
+            transaction.record(*places.tree_seen(transaction.state, camera, tree))
+        return tree.id
 
     def _combine(self, source: Worktree, tip: str) -> Facts:
         conflicts = source.unresolved(self.context.args["conflicts"])

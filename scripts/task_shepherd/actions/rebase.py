@@ -21,7 +21,8 @@ def perform(context: ActionContext) -> Facts:
     facts: Facts = {"base_ref": new.ref, "remarks": [new.warning] * bool(new.warning)}
     if new.commit == workspace.base and not args.get("onto"):
         return facts
-    if conflicts := _rebased(worktree, workspace, new.commit):
+    conflicts = _rebased(worktree, workspace, new.commit)
+    if worktree.rebasing:
         return {**facts, "trouble": {"onto": new.commit, "conflicts": conflicts}}
     facts = {**facts, "base": new.commit, "head": git.head(worktree.root)}
     if marked := worktree.unresolved(args.get("conflicts", ())):
@@ -40,10 +41,10 @@ def _destination(root: Path, workspace: Workspace, args: Facts) -> base.Base:
 
 
 def _rebased(worktree: Worktree, workspace: Workspace, onto: str) -> list[str]:
-    if not worktree.on_branch or worktree.rebasing:
-        raise ShepherdError(
-            f"{worktree.root} must be on the branch {workspace.branch}, with no rebase under way."
-        )
+    if worktree.rebasing:
+        return worktree.conflicts()
+    if not worktree.on_branch:
+        raise ShepherdError(f"Put {worktree.root} back on the branch {workspace.branch}.")
     root, old = worktree.root, workspace.base
     # Where the base's history was rewritten, its old commits must not be replayed as ours.
     holds_dropped = not base.is_ancestor(root, old, onto) and base.is_ancestor(root, old, "HEAD")

@@ -13,7 +13,7 @@ def perform(context: ActionContext) -> Facts:
     state = context.state
     checkout = repository(context.plan, state)
     own = state.workspaces[workspace_of(context.segment.id)]
-    left = [] if worktrees.is_gone(own) else list(stakes.files_at_stake(checkout, state, own))
+    left = list(stakes.files_at_stake(checkout, state, own))
     if left:
         return {"removed": False, "remarks": [f"Kept {own.root} for: {guards.listed(left)}."]}
     worktrees.remove(checkout, own)

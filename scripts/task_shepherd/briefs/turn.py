@@ -52,13 +52,23 @@ def standing_json(situation: Situation) -> dict[str, object]:
 
 def endings(state: State, since: int) -> list[str]:
     """What the kinds that ended after that event have to tell the user."""
-    return [
+    notes = [
         f"{run.id} ({run.state}): {run.note}"
         for run in state.runs.values()
         if run.ended_seq > since and run.note
         if run.id in state.plan.segments or run.id == OPENING.id
         if state.kind_name(run.id) != "work"
     ]
+    return [*notes, *_status_block(state, since)]
+
+
+def _status_block(state: State, since: int) -> list[str]:
+    ended = (run for run in state.runs.values() if run.ended_seq > since)
+    if not any(each.ticket.step.committed for run in ended for each in run.attempts):
+        return []
+    from task_shepherd.briefs.status_block import status_text
+
+    return [status_text(state)] if state.worktree else []
 
 
 def _needs_user(situation: Situation, wait: str) -> str:

@@ -13,19 +13,29 @@ Stakes = dict[str, str]
 
 
 def files_at_stake(checkout: Checkout, state: State, workspace: Workspace) -> Stakes:
+    root = Path(workspace.root)
+    if worktrees.is_gone(workspace):
+        return {f"file {path.name}": "" for path in root.glob("*")}
     admin = worktrees.reach(checkout, workspace)
-    files = loose_files.at_stake(Path(workspace.root), admin, checkout.root, state.byproducts)
-    return {f"{each.state} file {each.path}": each.signature for each in files}
+    files = loose_files.at_stake(root, admin, checkout.root, state.byproducts)
+    in_submodules = _in_submodules(root) if (admin / "modules").exists() else {}
+    return {f"{each.state} file {each.path}": each.signature for each in files} | in_submodules
 
 
 def all_at_stake(checkout: Checkout, state: State, workspace: Workspace) -> Stakes:
     """Commits that the plan made stay on their branch, and alone are no reason to ask."""
-    if worktrees.is_gone(workspace):
-        root = Path(workspace.root)
-        return {f"file {path.name}": "" for path in root.iterdir()} if root.is_dir() else {}
     stakes = files_at_stake(checkout, state, workspace)
+    if worktrees.is_gone(workspace):
+        return stakes
     known = [] if stakes else [workspace.head or workspace.base]
-    return {**stakes, **unpushed(Path(workspace.root), "HEAD", workspace.base, *known)}
+    return stakes | unpushed(Path(workspace.root), "HEAD", workspace.base, *known)
+
+
+def _in_submodules(root: Path) -> Stakes:
+    """A worktree's submodules keep their commits with it, and not in the user's repository."""
+    log = "git log --format='%h %s' HEAD --branches --not --remotes"
+    lines = git(root, "submodule", "--quiet", "foreach", "--recursive", log).split("\n")
+    return {f"unpushed commit in a submodule: {line}": "" for line in lines if line}
 
 
 def unpushed(repository: Path, tip: str, *known: str) -> Stakes:

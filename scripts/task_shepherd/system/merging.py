@@ -49,6 +49,9 @@ class Worktree:
         command = [*_PLAIN, "rebase", *how, "--onto", onto, upstream]
         return self._conflicts_of(onto, command, identity(self.root))
 
+    def conflicts(self) -> list[str]:
+        return list(dict.fromkeys(self.changed("--diff-filter=U")))
+
     def unresolved(self, paths: Sequence[str]) -> list[str]:
         """Those of the files that were committed with their conflict markers."""
         literal = [f":(literal){path}" for path in paths]
@@ -84,8 +87,8 @@ class Worktree:
             with self._bringing_in(commit):
                 git(self.root, *command, env=env)
         except GitFailed:
-            if conflicts := self.changed("--diff-filter=U"):
-                return list(dict.fromkeys(conflicts))
+            if conflicts := self.conflicts():
+                return conflicts
             raise
         return []
 

@@ -1,6 +1,7 @@
 """Git worktrees in the user's state directory: choosing, making, finding and removing them."""
 
 import os
+import re
 from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from task_shepherd.system.locks import locked
 
 HOME_VARIABLE = "SHEPHERD_WORKTREES"
 _LOCK_SECONDS = 600
+_LONGEST_NAME = 50
 # A relative hooks path would run code from the branch, which may be a stranger's.
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
@@ -40,14 +42,15 @@ def unused_site(checkout: Checkout, plan_name: str) -> tuple[Path, str]:
     # A remote's branch of that name would refuse the push, or take it as its continuation.
     taken = {ref.rpartition(prefix)[2] for ref in branches if f"/{prefix}" in ref}
     taken |= {path.name for path in folder.glob("*")}
-    stem = file_name(plan_name)
+    stem = re.sub(r"[^\w-]+", "-", plan_name).strip("-")[:_LONGEST_NAME] or "plan"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     name = next(each for each in names if not any(_within(used, each) for used in taken))
     return folder / name, prefix + name
 
 
 def _within(used: str, name: str) -> bool:
-    return used == name or used.startswith((f"{name}--", f"{name}/"))
+    """Case is ignored, as some file systems do."""
+    return bool(re.match(f"{re.escape(name)}($|--|/)", used, re.IGNORECASE))
 
 
 def site_beside(plan: Workspace, segment_id: str, start: str) -> Workspace:
@@ -88,8 +91,7 @@ def _register(checkout: Checkout, workspace: Workspace) -> None:
     root, branch = Path(workspace.root), workspace.branch
     if root.is_dir() and any(each.name != ".git" for each in root.iterdir()):
         raise ShepherdError(f"{root} holds files but is no worktree. Move it aside.")
-    # Copies of the user's secrets will lie here.
-    root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _make_private(root.parent)
     ref = checkout.common_dir / "refs" / "heads" / branch
     ref.with_name(f"{ref.name}.lock").unlink(missing_ok=True)
     command = (*_NO_HOOKS, "worktree", "add", "--quiet", "--no-checkout")
@@ -100,6 +102,17 @@ def _register(checkout: Checkout, workspace: Workspace) -> None:
             _forget(checkout, root)
             try_git(checkout.root, "branch", "--no-track", branch, start)
             git(checkout.root, *command, str(root), branch)
+
+
+def _make_private(folder: Path) -> None:
+    """Copies of the user's secrets will lie here."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ShepherdError(
+            f"{folder}: {error.strerror}. Allow writing there, as `shepherd init` offers to, "
+            f"or set {HOME_VARIABLE} to another folder and `shepherd reset` the plan."
+        ) from None
 
 
 def reach(checkout: Checkout, workspace: Workspace) -> Path:

@@ -5,7 +5,7 @@ from task_shepherd.engine.branch import note_move
 from task_shepherd.engine.due import Act, Ask, Due, End, Facts, Step
 from task_shepherd.engine.kinds.work import Work
 from task_shepherd.engine.records import Answer, Attempt, CheckRecord, Outcome, Workspace
-from task_shepherd.engine.state import State
+from task_shepherd.engine.state import Baseline, State
 from task_shepherd.plan.model import Check
 
 
@@ -115,6 +115,7 @@ class Parallel(Work):
         self.run.checks = () if self.setback else (*passed, *self.waived)
         if self.setback:
             self.done, self.setbacks = False, self.setbacks + 1
+            self.run.step(self.run.id).baseline = Baseline(self.workspace, data["tree"])
         else:
             self.merged = True
             note_move(self.state, data)
