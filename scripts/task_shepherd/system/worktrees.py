@@ -174,7 +174,7 @@ def _forget(checkout: Checkout, root: Path) -> None:
             rmtree(link.parent)
 
 
-def _registry(checkout: Checkout) -> AbstractContextManager[None]:
+def _registry(checkout: Checkout) -> AbstractContextManager[object]:
     """git fails on reading another worktree's entry while that is half written."""
     busy = "Another command is making a worktree in this repository. Repeat this one."
     return locked(checkout.common_dir / "task-shepherd" / "worktrees.lock", _LOCK_SECONDS, busy)
