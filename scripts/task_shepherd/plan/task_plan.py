@@ -47,6 +47,6 @@ def _segment(kind: str, **options: object) -> Document:
 
 
 def _goal(task: str) -> str:
-    first = task.strip().partition("\n")[0].lstrip("# ").strip() or task
+    first = task.strip().splitlines()[0].lstrip("# ").strip() or task
     short = shorten(first, _GOAL_WIDTH, placeholder=" ...")
     return first[:_GOAL_WIDTH] if short == "..." else short
