@@ -26,11 +26,11 @@ class Clock:
     """In place of `time.time`, so that hours can pass."""
 
     def __init__(self, monkeypatch):
-        self.ahead, real = 0, time.time
-        monkeypatch.setattr(time, "time", lambda: real() + self.ahead)
+        self.now = time.time()
+        monkeypatch.setattr(time, "time", lambda: self.now)
 
     def wait(self, seconds):
-        self.ahead += seconds
+        self.now += seconds
 
 
 def store_of(project):

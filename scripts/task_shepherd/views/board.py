@@ -10,23 +10,24 @@ from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, 
 from task_shepherd.views.units import duration, one_line
 
 _REQUESTS = 5
+_SHORT_TEXT = 6
 _COLUMNS = (
-    Column("Segment", 26),
-    Column("State", 20),
-    Column("Attempts", 8, right=True),
-    Column("Time", 8, right=True),
-    Column("Cost", 10, right=True),
+    Column("Segment"),
+    Column("State"),
+    Column("Attempts", right=True),
+    Column("Time", right=True),
+    Column("Cost", right=True),
     Column(""),
 )
 
 
-def board(screen: Screen, found: Progress, rows: int | None) -> list[Text]:
-    """With `rows` None, nothing is folded."""
+def board(screen: Screen, found: Progress, rows: int | None, short: bool = False) -> list[Text]:
+    """With `rows` None, nothing is folded. `short` cuts the requests' texts, for a small window."""
     lines = folded(found.rows, rows or len(found.rows))
     table = [[_fold(each)] if isinstance(each, Fold) else _cells(found, each) for each in lines]
     return paragraphs(
         heading(screen, found),
-        requests(screen, found, _REQUESTS if rows else None),
+        requests(screen, found, _REQUESTS if rows else None, short),
         screen.table(_COLUMNS, table),
         _totals(screen, found, has_folds=len(lines) < len(found.rows)),
         _whats_next(screen, found),
@@ -41,20 +42,27 @@ def heading(screen: Screen, found: Progress) -> list[Text]:
     return [cut(line, screen.width) for line in (title, cell(goal, "idle")) if line]
 
 
-def requests(screen: Screen, found: Progress, most: int | None = None) -> list[Text]:
+def requests(
+    screen: Screen, found: Progress, most: int | None = None, short: bool = False
+) -> list[Text]:
     asked = found.situation.requests
-    lines = [line for each in asked[:most] for line in (Text(), *_request(screen, found, each))]
+    parts = [_request(screen, found, each, short) for each in asked[:most]]
     if most and len(asked) > most:
-        lines += [Text(), toned(f"{len(asked) - most} more requests: --all shows them.", "warn")]
-    return lines[1:]
+        parts.append([toned(f"And {len(asked) - most} more, which --all shows.", "warn")])
+    return paragraphs(*parts)
 
 
-def _request(screen: Screen, found: Progress, request: Request) -> list[Text]:
+def _request(screen: Screen, found: Progress, request: Request, short: bool) -> list[Text]:
     answers = commands.answers(found.situation.plan, request)
     title = f"Needs you: {telling.request_title(request)}"
+    text = screen.wrap(request.ask.text, indent=2)
+    output = telling.failure_output(found, request).expandtabs().splitlines()
+    text += [cut(toned(f"  | {line}", "idle"), screen.width) for line in output]
+    if short and len(text) > _SHORT_TEXT:
+        text[_SHORT_TEXT - 1 :] = [toned("  … Read all of it first, without --watch.", "idle")]
     return [
         *screen.wrap(title, "bad" if request.ask.blocks else "warn"),
-        *screen.wrap(request.ask.text, indent=2),
+        *text,
         *([toned("  Answer with:", "idle")] if answers else []),
         *map(pasteable, answers),
     ]

@@ -10,7 +10,7 @@ from task_shepherd.views.progress import Progress
 from task_shepherd.views.terminal import Column, Screen, cell, pasteable, toned
 from task_shepherd.views.units import duration
 
-_COLUMNS = (Column("Plan", 40), Column("State", 12), Column("Done", 11, right=True), Column(""))
+_COLUMNS = (Column("Plan"), Column("State"), Column("Done", right=True), Column(""))
 
 
 def list_table(screen: Screen, plans: Sequence[Listed]) -> list[Text]:
@@ -37,6 +37,12 @@ def _cells(listed: Listed) -> list[Text]:
 
 
 def _remark(found: Progress) -> str:
+    doubts = {"waived": found.counts.get("waived"), "flaky": sum(row.flaky for row in found.rows)}
+    marks = ", ".join(f"{count} {word}" for word, count in doubts.items() if count)
+    return f"[{marks}] " * bool(marks) + _standing(found)
+
+
+def _standing(found: Progress) -> str:
     situation = found.situation
     if situation.requests:
         return f"needs you: {situation.requests[0].ask.text}"
@@ -44,9 +50,5 @@ def _remark(found: Progress) -> str:
         return situation.state.plan.goal
     if situation.name == "complete":
         return found.tally
-    marks = [f"{count} waived" for count in [found.counts.get("waived")] if count]
-    marks += ["flaky"] * any(row.flaky for row in found.rows)
     at = next((row.id for row in found.rows if not row.run.finished), "")
-    return ", ".join(
-        [f"at {at}", f"{duration(found.now - situation.state.updated_at)} ago", *marks]
-    )
+    return f"at {at}, last change {duration(found.now - situation.state.updated_at)} ago"

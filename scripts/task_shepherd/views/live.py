@@ -6,6 +6,7 @@ from math import ceil
 
 from rich.text import Text
 
+from task_shepherd.errors import NotNow
 from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
 from task_shepherd.views.board import board
@@ -24,6 +25,8 @@ def glances(store: Store) -> Iterator[Progress]:
             if found.situation.name == "complete":
                 return
             sleep(None)
+            if not store.plan.path.is_dir():
+                raise NotNow(f"{store.plan.name} was archived or moved. `list --all` shows plans.")
 
 
 def changes(store: Store) -> Iterator[Progress]:
@@ -57,9 +60,15 @@ def watch(store: Store, rows: int | None) -> None:
 def _draw(screen: Screen, found: Progress, rows: int | None) -> None:
     """Folds the segments to the window. What still does not fit is left off at the bottom."""
     columns, height = screen.console.size
-    lines = board(screen, found, rows)
-    if rows and (excess := sum(_heights(lines, columns)) - height + 1) > 0:
-        lines = board(screen, found, max(_FEWEST_ROWS, min(rows, len(found.rows)) - excess))
+
+    def excess(lines: Sequence[Text]) -> int:
+        return max(0, sum(_heights(lines, columns)) - height + 1)
+
+    short = excess(board(screen, found, _FEWEST_ROWS)) > 0
+    lines = board(screen, found, rows, short)
+    if rows and excess(lines):
+        fewer = max(_FEWEST_ROWS, min(rows, len(found.rows)) - excess(lines) - 1)
+        lines = board(screen, found, fewer, short)
     fitting = sum(used < height for used in accumulate(_heights(lines, columns)))
     # One write, so that it does not flicker.
     with screen.console:

@@ -17,6 +17,7 @@ from task_shepherd.views.usage import Usage
 # Every standing, in the order in which they are counted, with the tone that colours it.
 TONES = {
     "verified": "good",
+    "done": "good",
     "self-reported": "unproven",
     "imported": "unproven",
     "waived": "warn",
@@ -62,7 +63,7 @@ class Row(NamedTuple):
     @property
     def remarkable(self) -> bool:
         """Never the first to be folded away."""
-        usual = ("verified", "self-reported", "imported", "pending", "stale")
+        usual = ("verified", "done", "self-reported", "imported", "pending", "stale")
         return self.standing not in usual or self.flaky
 
 

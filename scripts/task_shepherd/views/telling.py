@@ -8,6 +8,8 @@ from task_shepherd.views.units import counted, dollars, duration
 from task_shepherd.views.usage import Usage
 
 _AT_ONCE = 8
+_OUTPUT_LINES = 5
+_WORTH_TELLING_SECONDS = 60
 
 
 def headline(found: Progress) -> str:
@@ -23,16 +25,30 @@ def request_title(request: Request) -> str:
     return f"{where}({request.id})" if where else request.id
 
 
+def failure_output(found: Progress, request: Request) -> str:
+    """The last lines of the check that a request is about, if it is about one."""
+    if request.ask.reason != "failed":
+        return ""
+    checks = found.situation.state.run(request.segment).attempts[-1].checks
+    output = next((check.output for check in checks if not check.passed), "")
+    return "\n".join(output.splitlines()[-_OUTPUT_LINES:])
+
+
 def detail(found: Progress, row: Row) -> str:
     """What a segment's kind adds to its state."""
     status = found.situation.state.kind(row.id).status()
     rounds = status.get("rounds")
     told = [counted(rounds, "round") if rounds else "", status.get("stop_reason")]
+    if pull := status.get("pull_request"):
+        told += [f"#{pull['number']} {pull.get('state', '')}".strip()]
     return ", ".join(filter(None, [*told, status.get("verdict")]))
 
 
 def spending(found: Progress, spent: Usage) -> str:
-    steps = f"{counted(spent.steps, 'attempt')} in {duration(found.elapsed)}."
+    working = budget.spent(found.situation.state).time
+    idle = working and found.elapsed - working > _WORTH_TELLING_SECONDS
+    work = f" ({duration(working)} of work)" if idle else ""
+    steps = f"{counted(spent.steps, 'attempt')} in {duration(found.elapsed)}{work}."
     if not spent.steps:
         return steps
     tokens = "" if spent.tokens is None else f", {counted(spent.tokens, 'token')}"

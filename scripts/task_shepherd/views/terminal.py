@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -12,9 +11,11 @@ from task_shepherd.views.plain import plain
 from task_shepherd.views.units import one_line
 
 _WIDEST = 120
+_NARROWEST_NAME = 12
+_GUTTER = "  "
 _STYLES = {
     "good": "green",
-    "unproven": "cyan",
+    "unproven": "magenta",
     "warn": "yellow",
     "bad": "red",
     "live": "bright_blue",
@@ -26,8 +27,6 @@ _STYLES = {
 
 class Column(NamedTuple):
     title: str
-    # The most that it may take; 0 for whatever is left of the line.
-    widest: int = 0
     right: bool = False
 
 
@@ -47,13 +46,12 @@ class Screen:
         return [toned((" " * indent + line.plain).rstrip(), tone) for line in lines]
 
     def table(self, columns: Sequence[Column], rows: Sequence[Sequence[Text]]) -> list[Text]:
-        """Cells are cut to fit. A row of one cell spans the table."""
+        """The last column gives way first, then the first. A row of one cell spans the table."""
         rows = [[toned(column.title, "idle") for column in columns], *rows]
         full = [row for row in rows if len(row) > 1]
-        widths = [
-            min(max(cell_len(row[index].plain) for row in full), column.widest or self.width)
-            for index, column in enumerate(columns)
-        ]
+        widths = [max(each.cell_len for each in cells) for cells in zip(*full, strict=True)]
+        left = self.width - sum(width + len(_GUTTER) for width in widths[1:-1])
+        widths[0] = min(widths[0], max(left, _NARROWEST_NAME))
         lines = (_aligned(row, columns, widths) if len(row) > 1 else row[0] for row in rows)
         return [cut(line, self.width) for line in lines]
 
@@ -79,6 +77,9 @@ def cut(line: Text, width: int) -> Text:
     line = line.copy()
     line.rstrip()
     line.truncate(width, overflow="ellipsis")
+    if line.plain[:-1].endswith(_GUTTER) and line.plain.endswith("…"):
+        line.right_crop(1)
+        line.rstrip()
     return line
 
 
@@ -86,4 +87,4 @@ def _aligned(row: Sequence[Text], columns: Sequence[Column], widths: Sequence[in
     cells = [cut(each, width) for each, width in zip(row, widths, strict=True)]
     for each, column, width in zip(cells, columns, widths, strict=True):
         each.align("right" if column.right else "left", width)
-    return Text("  ").join(cells)
+    return Text(_GUTTER).join(cells)

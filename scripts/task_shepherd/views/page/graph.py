@@ -11,7 +11,7 @@ from task_shepherd.views.progress import Row
 
 # Beyond this many segments, names and edges would be a tangle, and each is a small square.
 MOST_NAMED = 80
-NODE_WIDTH, NODE_HEIGHT = 164, 46
+NODE_WIDTH, NODE_HEIGHT = 152, 46
 _COLUMN, _NODE_PITCH, _EDGE_PITCH, _MARGIN = NODE_WIDTH + 40, NODE_HEIGHT + 12, 14, 2
 
 # A place in a stage, by segment and stage: the segment itself, or its edges on their way through.

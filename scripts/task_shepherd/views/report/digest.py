@@ -36,6 +36,7 @@ class Item(NamedTuple):
     title: str
     text: str = ""
     segment: str = ""
+    aside: str = ""
 
 
 class Section(NamedTuple):
@@ -45,7 +46,8 @@ class Section(NamedTuple):
 
 def outcome_facts(report: Report) -> list[Fact]:
     found, code = report.progress, facts.code(report.state)
-    places = {"Branch": code.branch, "Commit": code.commit, "Range": code.range}
+    short_range = "..".join(commit[:12] for commit in (code.range or "").split(".."))
+    places = {"Branch": code.branch, "Commit": code.commit, "Range": short_range}
     return [
         *(Fact(label, text, literal=True) for label, text in places.items() if text),
         *_shipping(found),
@@ -87,11 +89,11 @@ def _tests(found: Progress) -> str:
     if verdict == "self-reported":
         return "self-reported: the plan has no checks"
     checks = [check._replace(reused=False) for _, check in facts.latest_checks(found)]
-    ran = Counter(f"{one_line(check.run)} ({check_outcome(check)})" for check in checks)
-    named = list(ran) if len(ran) <= _CHECKS_NAMED else [counted(len(checks), "check")]
-    unchecked = found.counts.get("self-reported", 0)
-    rest = [f"{counted(unchecked, 'segment')} self-reported"] if unchecked else []
-    return "\n".join([verdict, *named, *([] if found.situation.state.worktree else rest)])
+    ran = dict.fromkeys(f"{check_outcome(check)}: {one_line(check.run)}" for check in checks)
+    if len(ran) <= _CHECKS_NAMED:
+        return "\n".join(ran) or verdict
+    outcomes = Counter(map(check_outcome, checks))
+    return "\n".join(f"{name}: {counted(count, 'check')}" for name, count in outcomes.items())
 
 
 def _verification(verified: facts.Verification) -> str:
@@ -103,18 +105,20 @@ def _verification(verified: facts.Verification) -> str:
 
 def _reviews(report: Report) -> Iterator[Fact]:
     state = report.state
-    rounds = ledger.rounds(state)
+    rounds, lines = ledger.rounds(state), []
     for review in ledger.summaries(state):
         run, own = state.run(review.segment), [e for e in rounds if e.segment == review.segment]
         if run.finished and not review.stop_reason:
             why = one_line(run.note) or run.state
         else:
             why = _STOPS.get(review.stop_reason, review.stop_reason)
-        told = f"{review.segment}: {counted(review.rounds, 'round')}, {why}"
-        yield Fact("Review", "\n".join([told, *(own[-1].thrash if own else ())]))
+        lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
+        lines += own[-1].thrash if own else ()
+    if lines:
+        yield Fact("Reviews", "\n".join(lines))
     counts = ledger_counts(state)
     if total := counts.pop("findings"):
-        words = {**DECIDED, "undecided": "undecided", "nit": "left as nits"}
+        words = {**DECIDED, "undecided": "undecided", "nit": "non-blocking"}
         told = ", ".join(f"{count} {words[key]}" for key, count in counts.items() if count)
         yield Fact("Ledger", f"{counted(total, 'finding')}: {told}")
 
@@ -134,10 +138,10 @@ def _blemishes(report: Report, row: Row) -> Iterator[Item]:
 
 
 def _finding(line: ledger.Line) -> Item:
-    place = f"{line.file}:{line.line}" if line.line else line.file
-    title = f"{line.segment} {line.id} {line.title}" + f" ({place})" * bool(line.file)
+    place = f"{line.file}:{line.line}" if line.file and line.line else line.file
+    title = f"{line.segment} {line.id}: {line.title}"
     decided = f"{DECIDED[line.decision].capitalize()} by the {line.decided_by}"
-    return Item(title, f"{decided}: {line.reason}" if line.reason else f"{decided}.")
+    return Item(title, f"{decided}: {line.reason}" if line.reason else f"{decided}.", aside=place)
 
 
 def _escalation(escalation: ledger.Escalation) -> Item:
@@ -154,4 +158,4 @@ def _question(asked: facts.Question) -> Item:
 def _said(said: UserDecision) -> Item:
     about = "" if said.about in (said.verb, "waiver") else said.about
     marks = ", ".join(filter(None, [about, "relayed" * (said.via == "relayed"), moment(said.at)]))
-    return Item(" ".join(filter(None, [said.verb, said.segment, f"({marks})"])), said.note)
+    return Item(f"{said.verb} {said.segment}".strip(), said.note, aside=marks)
