@@ -85,7 +85,10 @@ class Run:
             return self.state
         if self.stale or self.imported:
             return "stale" if self.stale else "imported"
-        return "waived" if self.waived else "verified" if self.checks else "self-reported"
+        if self.checks:
+            return "waived" if self.waived else "verified"
+        # With no attempt, it was the runner's own work.
+        return "self-reported" if self.attempts else "done"
 
     def all_tickets(self) -> dict[str, Ticket]:
         """Closed and open, by id."""
