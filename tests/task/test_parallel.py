@@ -78,6 +78,7 @@ def test_two_that_pass_alone_and_fail_together_are_caught(task, holder):
     again = begin(task, "b")
 
     assert again["ticket"] == "b@2" and again["brief"].count("Check failed") == 1
+    assert "attempt 2 of 3" in again["brief"]
     assert tip(task) == merged
     work(task, "b", {"b.txt": "port 81\n"})
     assert task.next()["outcome"] == "passed"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from task_shepherd.briefs.words import say
 from task_shepherd.engine.branch import status_block
+from task_shepherd.engine.kinds.opening import is_task
 from task_shepherd.engine.state import State
 
 
@@ -21,5 +22,9 @@ def branch_text(state: State) -> str:
     """For the end of a run, when the worktree may be gone."""
     block = status_block(state)
     assert block
-    there = say("task.still-there", worktree=block.worktree) * Path(block.worktree).exists()
-    return f"{say('task.result', **block._asdict())} {there}".strip()
+    sentences = [
+        say("task.result", branch=block.branch, range=block.range),
+        say("task.result-tests", tests=block.tests) if is_task(state) else "",
+        say("task.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
+    ]
+    return " ".join(filter(None, sentences))

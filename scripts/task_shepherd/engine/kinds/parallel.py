@@ -91,6 +91,7 @@ class Parallel(Work):
 
     def answered(self, answer: Answer) -> None:
         self.setbacks = 0
+        self.run.start_afresh()
 
     def acted(self, outcome: Outcome) -> None:
         data = outcome.data
@@ -115,7 +116,8 @@ class Parallel(Work):
         self.run.checks = () if self.setback else (*passed, *self.waived)
         if self.setback:
             self.done, self.setbacks = False, self.setbacks + 1
-            self.run.step(self.run.id).baseline = Baseline(self.workspace, data["tree"])
+            record = self.run.step(self.run.id)
+            record.failures, record.baseline = self.setbacks, Baseline(self.workspace, data["tree"])
         else:
             self.merged = True
             note_move(self.state, data)
