@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from task_shepherd.briefs.words import say
 from task_shepherd.plan.directory import PlanDir
 
 # Set by a launcher that users call by another name than the installed script's.
@@ -22,9 +23,13 @@ def installed_program() -> list[str]:
     return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "task_shepherd"]
 
 
+def in_claude_code() -> bool:
+    return "CLAUDECODE" in os.environ
+
+
 def under_plugin() -> bool:
     """In Claude Code's shell, whose PATH has the plugin's `bin`."""
-    return "CLAUDECODE" in os.environ and any(
+    return in_claude_code() and any(
         os.access(f"{folder}/shepherd", os.X_OK)
         and os.access(f"{folder}/../.claude-plugin/plugin.json", os.F_OK)
         for folder in os.get_exec_path()
@@ -41,3 +46,9 @@ def program(verb: str = "") -> list[str]:
 
 def command(verb: str, plan: PlanDir, *args: str) -> str:
     return shlex.join([*program(verb), verb, str(plan.path), *args])
+
+
+def with_result(finish: str) -> str:
+    """A `finish` command that takes its JSON on standard input."""
+    # Claude Code asks about a here-document that holds JSON, whatever the allow rules say.
+    return say("shell.here-string" if in_claude_code() else "shell.here-document", command=finish)

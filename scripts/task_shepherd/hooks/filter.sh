@@ -14,7 +14,7 @@ field() {
 # Only the call itself counts: a folder's name or a file's content may well say "shepherd".
 names_shepherd_or_a_journal() {
     text='([^"\\]|\\.)*'
-    program="(${text}[^.-])?shepherd([^[:alnum:]_./-]|/__main__)"
+    program="($text([^.-]|\\\\.))?shepherd([^[:alnum:]_./-]|/__main__)"
     journal="$text(journal\\.jsonl|task-shepherd/recovery)"
     printf '%s\n' "$payload" | LC_ALL=C grep -Eq \
         -e "\"command\": *\"$program" -e "\"(command|file_path|notebook_path)\": *\"$journal"
