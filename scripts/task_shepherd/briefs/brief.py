@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from task_shepherd.briefs import history
-from task_shepherd.briefs.commands import command
+from task_shepherd.briefs.commands import command, with_result
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.words import bullets, say
 from task_shepherd.engine import agenda, questions
@@ -97,7 +97,7 @@ def _closing(context: BriefContext) -> list[str]:
         return []
     close = command("finish", context.plan, context.ticket.id)
     if step.result:
-        lines = [say("core.close-with-result", command=close)]
+        lines = [say("core.close-with-result", command=with_result(close))]
     elif questions.is_answer(step):
         lines = [say("core.close-answer", command=close)]
     else:
