@@ -94,6 +94,11 @@ def test_only_work_that_nothing_judges_is_warned_of():
     assert [p.segment for p in graph_problems(plan(*segments, checks=[{"run": "true"}]))] == ["b"]
 
 
+def test_a_reviewer_that_means_to_write_is_warned_of():
+    [problem] = graph_problems(plan(segment("judge", role="reviewer", write=["a/**"])))
+    assert (problem.key, problem.warning) == ("write", True)
+
+
 def test_worktrees_are_for_plans_with_parallel_writers():
     reader = segment("reader", ["top"], role="reviewer")
     assert side_by_side(plan(*DIAMOND, reader, segment("alone"))) == [

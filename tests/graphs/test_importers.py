@@ -199,9 +199,11 @@ def test_a_crowd_of_overlapping_tasks_runs_in_turn():
         ("schema_version: 3\ntasks:\n  - slug: a\n", {}, "schema_version 3"),
         (samples.RALPH, {"format_name": "kiro"}, "no tasks in it, read as kiro"),
         ("- [ ] T1 a\n" * 10_001, {}, "limit of 10,000 tasks"),
+        ("# a\n" * 50_001, {}, "limit of 50,000 lines"),
+        (json.dumps({"tasks": [{"id": 1}] * 10_001}), {}, "limit of 10,000 tasks"),
         ('{"a":' * 100_000, {}, "nesting"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_cannot_be_imported_says_why(text, options, message):
     with pytest.raises(BadInput, match=message):

@@ -61,3 +61,19 @@ def test_an_unset_variable_is_named(evaluator, tmp_path, monkeypatch):
     evaluator({"decision": "stop"}, 4)
     monkeypatch.delenv("TEAM_POLICY")
     assert "not set in ${TEAM_POLICY}" in policy_refusal(PLAN, tmp_path)
+
+
+def test_the_policy_is_asked_before_each_start(project, tmp_path, monkeypatch):
+    verdict = tmp_path / "verdict.json"
+    program = tmp_path / "agent-collab"
+    program.write_text(f"#!/bin/sh\ncat {shlex.quote(str(verdict))}\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    project.plan("a", "b", policy_ref="policy.json", checkpoint_ref="checkpoint.json")
+    verdict.write_text(json.dumps(YES))
+    project.step()
+    verdict.write_text(json.dumps({**YES, "spawn_allowed": False}))
+    assert project.next()["reason"] == "policy"
+    project.finish("b", code=3)
+    verdict.write_text(json.dumps(YES))
+    assert project.next()["ticket"] == "b@1"

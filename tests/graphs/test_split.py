@@ -50,7 +50,7 @@ def test_a_bad_graph_is_refused_with_its_problems_and_spends_nothing(planning):
     refusals = {
         ("a -> b -> a", "'nope'", "neither checks nor", "'split' is taken"): tangled,
         ("scopes overlap",): [task("a"), task("b", write=["*.py"])],
-        ("not a valid gitignore",): [task("a", write=["[z-a]"])],
+        ("not a valid gitignore", "read-only"): [task("a", write=["[z-a]"], role="reviewer")],
         ("'codex' is not one of",): [task("a", role="codex")],
     }
     for said, segments in refusals.items():

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
-from task_shepherd.plan.model import Plan, Segment
+from task_shepherd.plan.model import REVIEWER, Plan, Segment
 from task_shepherd.plan.order import cycles, unordered
 from task_shepherd.plan.overlap import Overlap, overlaps
 
@@ -24,7 +24,8 @@ class GraphProblem(NamedTuple):
 def graph_problems(plan: Plan) -> list[GraphProblem]:
     """Errors, then warnings. Scopes are compared only once the order is sound."""
     errors = _bounded(_unknown_needs(plan)) + _bounded(_cycles(plan))
-    return (errors or _bounded(map(_overlap, overlaps(plan)))) + _bounded(_unverifiable(plan))
+    warnings = _bounded(_unverifiable(plan)) + _bounded(_writing_reviewers(plan))
+    return (errors or _bounded(map(_overlap, overlaps(plan)))) + warnings
 
 
 def side_by_side(plan: Plan) -> list[str]:
@@ -95,6 +96,13 @@ def _unverifiable(plan: Plan) -> Iterator[GraphProblem]:
                 "word says that it is done. Add one."
             )
             yield GraphProblem(segment.id, "id", message, warning=True)
+
+
+def _writing_reviewers(plan: Plan) -> Iterator[GraphProblem]:
+    for segment in plan.segments.values():
+        if segment.kind == "work" and segment.role == REVIEWER and segment.write:
+            message = f"Segment '{segment.id}' is a reviewer, so it is read-only. Drop its `write`."
+            yield GraphProblem(segment.id, "write", message, warning=True)
 
 
 def _judged(plan: Plan, segment: Segment) -> bool:

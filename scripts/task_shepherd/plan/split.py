@@ -7,7 +7,7 @@ from typing import Any
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.graph import graph_problems
-from task_shepherd.plan.model import Document, Plan, Segment, plan_from
+from task_shepherd.plan.model import REVIEWER, Document, Plan, Segment, plan_from
 from task_shepherd.plan.normalise import normalised
 
 _SPLIT_ID = "split"
@@ -37,21 +37,19 @@ def joined(plan: Plan, entries: Sequence[Document]) -> Plan:
 def split_problems(plan: Plan, entries: Sequence[Document]) -> list[str]:
     """What keeps the entries from joining the plan, which must not hold them yet."""
     uses = Counter([*plan.segments, *(entry["id"] for entry in entries)])
-    problems = [
-        f"The id '{name}' is taken. Give each task its own." for name in uses - Counter(set(uses))
-    ]
+    taken = [f"The id '{name}' is taken. Choose another." for name in uses if uses[name] > 1]
     whole = joined(plan, entries)
-    if malformed := [
-        fault for entry in entries for fault in _bad_globs(whole.segments[entry["id"]])
-    ]:
-        return problems + malformed
-    problems += [each.message for each in graph_problems(whole) if not each.warning]
-    return problems + [fault for entry in entries for fault in _faults(whole.segments[entry["id"]])]
+    tasks = [whole.segments[entry["id"]] for entry in entries]
+    malformed = [fault for task in tasks for fault in _bad_globs(task)]
+    tangles = malformed or [each.message for each in graph_problems(whole) if not each.warning]
+    return taken + tangles + [fault for task in tasks for fault in _faults(task)]
 
 
 def _faults(task: Segment) -> Iterator[str]:
     if not task.checks and not task.criteria:
         yield f"Task '{task.id}' has neither checks nor criteria. Say how to tell that it is done."
+    if task.role == REVIEWER and task.write:
+        yield f"Task '{task.id}' is a reviewer, so it is read-only. Drop its `write`."
 
 
 def _bad_globs(task: Segment) -> Iterator[str]:

@@ -80,7 +80,8 @@ def _meant(name: str, position: Mapping[str, int], tasks: Sequence[Task]) -> lis
 def _break_cycles(needs: dict[str, list[str]], notes: list[str]) -> None:
     """A cycle gives way where a task needs a later one."""
     position = {name: index for index, name in enumerate(needs)}
-    for _ in range(_MOST_MENDS):
+    # Each search walks the whole graph, so a large file gets fewer.
+    for _ in range(min(_MOST_MENDS, 1 + 50_000 // len(needs))):
         if not (cycle := next(cycles(needs), None)):
             return
         needs[cycle[0]] = [name for name in needs[cycle[0]] if name != cycle[1]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.importers.values import note_on, tidy
-from task_shepherd.plan.yaml_io import MAX_LEVELS
+from task_shepherd.plan.yaml_io import MAX_ENTRIES, MAX_LEVELS
 
 Record = dict[str, Any]
 
@@ -17,6 +17,8 @@ def record(value: Any) -> Record:
 def records(value: Any) -> list[Record]:
     """The entries of a list. One that is only text is taken for a title."""
     entries = value if isinstance(value, list) else []
+    if len(entries) > MAX_ENTRIES:
+        raise BadInput(f"The file lists more than the limit of {MAX_ENTRIES:,} tasks. Split it up.")
     return [each if isinstance(each, dict) else {"title": each} for each in entries if each]
 
 

@@ -12,6 +12,7 @@ from task_shepherd.plan.importers.markdown import Outline, outline_of
 from task_shepherd.plan.yaml_io import read_yaml
 
 _JSON_START = r'\s*(?:\{\s*["}/\']|\[\s*[{\]])'
+_MOST_LINES = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Source:
 
     @cached_property
     def outline(self) -> Outline:
+        if self.text.count("\n") + self.text.count("\r") > _MOST_LINES:
+            raise BadInput(f"{self.path}: more than the limit of {_MOST_LINES:,} lines. Split it.")
         return outline_of(self.text)
 
     @property
