@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from harness import SHEPHERD
+from task_support import finding
 from views_support import HOSTILE, HOSTILE_ID, Clock, every_standing, long_run, report_usage
 
 
@@ -149,3 +151,20 @@ def test_a_damaged_journal_is_not_shown_as_a_run(plain_plan, verb):
     plain_plan.step()
     plain_plan.journal.write_text("<<<<<<< HEAD\n" + plain_plan.journal.read_text())
     assert "journal.jsonl:1" in plain_plan.run(verb, "demo", code=4).stderr
+
+
+def test_findings_to_decide_are_a_table_that_fits_above_their_full_texts(task):
+    title = "Commas in a field are not quoted, so that a spreadsheet reads two columns for one"
+    task.new().implement()
+    task.find(finding(title, body="Long words. " * 20), finding("Other", "nit"))
+    task.recommend({"1.1": "reject"})
+    lines = [line for line in board(task).splitlines() if SHEPHERD not in line]
+    assert max(map(len, lines)) <= 80
+    assert any(re.fullmatch(r"  1\.1 Commas .*…  reject +undecided", line) for line in lines)
+    assert title in " ".join(" ".join(lines).split())
+    assert all(line.startswith("    > ") for line in lines if "words." in line)
+    assert all(line.count("`") % 2 == 0 for line in lines)
+    review = task.status()["segments"][1]
+    assert (review["standing"], review["rounds"], review["stop_reason"]) == ("waiting", 1, None)
+    page = task.run("report", task.name, "--html", "-").stdout
+    assert f"<td>1.1 {title}</td><td>reject</td><td>undecided</td>" in page

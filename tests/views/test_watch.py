@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from harness import SHEPHERD, until
+from task_shepherd.errors import NotNow
 from task_shepherd.system import watch
 from task_shepherd.views.live import changes
 from views_support import long_run, store_of
@@ -108,3 +109,12 @@ def test_the_file_watch_wakes_it_without_the_poll(plain_plan, monkeypatch):
     seen.close()
     assert after.verdict[0] == "running"
     assert after.now - before.now < 120
+
+
+def test_watching_ends_when_the_plan_is_moved_away(plain_plan):
+    plain_plan.plan("a")
+    seen = changes(store_of(plain_plan))
+    next(seen)
+    plain_plan.plan_dir.rename(plain_plan.root / "elsewhere")
+    with pytest.raises(NotNow, match="archived or moved"):
+        next(seen)

@@ -4,6 +4,7 @@ from rich.text import Text
 
 from task_shepherd.engine.requests import Request
 from task_shepherd.views import commands, telling, usage
+from task_shepherd.views.asked import FINDING_COLUMNS, Asked, asked
 from task_shepherd.views.folding import Fold, folded
 from task_shepherd.views.progress import TONES, Progress, Row
 from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, pasteable, toned
@@ -45,27 +46,35 @@ def heading(screen: Screen, found: Progress) -> list[Text]:
 def requests(
     screen: Screen, found: Progress, most: int | None = None, short: bool = False
 ) -> list[Text]:
-    asked = found.situation.requests
-    parts = [_request(screen, found, each, short) for each in asked[:most]]
-    if most and len(asked) > most:
-        parts.append([toned(f"And {len(asked) - most} more, which --all shows.", "warn")])
+    wanted = found.situation.requests
+    parts = [_request(screen, found, each, short) for each in wanted[:most]]
+    if most and len(wanted) > most:
+        parts.append([toned(f"And {len(wanted) - most} more, which --all shows.", "warn")])
     return paragraphs(*parts)
 
 
 def _request(screen: Screen, found: Progress, request: Request, short: bool) -> list[Text]:
+    shown = asked(found.situation.state, request)
     answers = commands.answers(found.situation.plan, request)
-    title = f"Needs you: {telling.request_title(request)}"
-    text = screen.wrap(request.ask.text, indent=2)
-    output = telling.failure_output(found, request).expandtabs().splitlines()
-    text += [cut(toned(f"  | {line}", "idle"), screen.width) for line in output]
+    text = _request_text(screen, shown)
     if short and len(text) > _SHORT_TEXT:
         text[_SHORT_TEXT - 1 :] = [toned("  … Read all of it first, without --watch.", "idle")]
     return [
-        *screen.wrap(title, "bad" if request.ask.blocks else "warn"),
+        *screen.wrap(f"Needs you: {shown.title}", "bad" if request.ask.blocks else "warn"),
         *text,
         *([toned("  Answer with:", "idle")] if answers else []),
         *map(pasteable, answers),
     ]
+
+
+def _request_text(screen: Screen, shown: Asked) -> list[Text]:
+    lines = screen.wrap(shown.lead, indent=2)
+    if shown.findings:
+        cells = [[*map(cell, each), Text()] for each in shown.findings]
+        lines += screen.table([*map(Column, FINDING_COLUMNS), Column("")], cells, indent=2)
+        lines += [Text(), *screen.wrap(shown.rest, indent=2)]
+    output = shown.output.expandtabs().splitlines()
+    return lines + [cut(toned(f"  | {line}", "idle"), screen.width) for line in output]
 
 
 def _cells(found: Progress, row: Row) -> list[Text]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from task_shepherd.views.asked import asked
 from task_shepherd.views.commands import command
 from task_shepherd.views.listing import Listed
 from task_shepherd.views.progress import Progress
@@ -45,7 +46,8 @@ def _remark(found: Progress) -> str:
 def _standing(found: Progress) -> str:
     situation = found.situation
     if situation.requests:
-        return f"needs you: {situation.requests[0].ask.text}"
+        lead = asked(situation.state, situation.requests[0]).lead
+        return f"needs you: {lead.replace(f'{situation.plan.path}/', '')}"
     if not found.begun:
         return situation.state.plan.goal
     if situation.name == "complete":

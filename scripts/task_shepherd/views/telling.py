@@ -1,14 +1,12 @@
 """Sentences about a run that the board and both reports share."""
 
 from task_shepherd.engine import budget
-from task_shepherd.engine.requests import Request
-from task_shepherd.engine.state import OPENING, State
+from task_shepherd.engine.state import State
 from task_shepherd.views.progress import Progress, Row
 from task_shepherd.views.units import counted, dollars, duration
 from task_shepherd.views.usage import Usage
 
 _AT_ONCE = 8
-_OUTPUT_LINES = 5
 _WORTH_TELLING_SECONDS = 60
 
 
@@ -18,20 +16,6 @@ def headline(found: Progress) -> str:
         return f"complete, {word}"
     needs = ", needs you" * found.needs_user
     return f"{word}{needs} ({found.finished:,} of {len(found.rows):,} finished)"
-
-
-def request_title(request: Request) -> str:
-    where = "" if request.segment in ("", OPENING.id) else f"{request.segment} "
-    return f"{where}({request.id})" if where else request.id
-
-
-def failure_output(found: Progress, request: Request) -> str:
-    """The last lines of the check that a request is about, if it is about one."""
-    if request.ask.reason != "failed":
-        return ""
-    checks = found.situation.state.run(request.segment).attempts[-1].checks
-    output = next((check.output for check in checks if not check.passed), "")
-    return "\n".join(output.splitlines()[-_OUTPUT_LINES:])
 
 
 def detail(found: Progress, row: Row) -> str:

@@ -1,5 +1,6 @@
 """Lines for a terminal. They are built as `Text`, so nothing in them is ever read as markup."""
 
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from task_shepherd.views.units import one_line
 _WIDEST = 120
 _NARROWEST_NAME = 12
 _GUTTER = "  "
+# Stands for a space at which no line may break. Unicode keeps it for such uses.
+_GLUE = "\ufdd0"
 _STYLES = {
     "good": "green",
     "unproven": "magenta",
@@ -42,18 +45,29 @@ class Screen:
         self.console.print(Text("\n").join(lines))
 
     def wrap(self, text: str, tone: str = "", indent: int = 0) -> list[Text]:
-        lines = Text(plain(text).rstrip()).wrap(self.console, self.width - indent, tab_size=4)
-        return [toned((" " * indent + line.plain).rstrip(), tone) for line in lines]
+        lines = plain(text).rstrip().expandtabs(4).splitlines()
+        return [toned(each, tone) for line in lines for each in self._wrapped(" " * indent + line)]
 
-    def table(self, columns: Sequence[Column], rows: Sequence[Sequence[Text]]) -> list[Text]:
+    def _wrapped(self, line: str) -> list[str]:
+        """Keeps the indent and any quotation mark on each line, and `a command` in one piece."""
+        words = line.lstrip(" >")
+        margin = line[: min(len(line) - len(words), self.width // 2)]
+        glued = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _GLUE), line[len(margin) :])
+        parts = Text(glued).wrap(self.console, self.width - len(margin))
+        return [(margin + part.plain.replace(_GLUE, " ")).rstrip() for part in parts]
+
+    def table(
+        self, columns: Sequence[Column], rows: Sequence[Sequence[Text]], indent: int = 0
+    ) -> list[Text]:
         """The last column gives way first, then the first. A row of one cell spans the table."""
         rows = [[toned(column.title, "idle") for column in columns], *rows]
         full = [row for row in rows if len(row) > 1]
         widths = [max(each.cell_len for each in cells) for cells in zip(*full, strict=True)]
-        left = self.width - sum(width + len(_GUTTER) for width in widths[1:-1])
+        left = self.width - indent - sum(width + len(_GUTTER) for width in widths[1:-1])
         widths[0] = min(widths[0], max(left, _NARROWEST_NAME))
+        widths[-1] = max(0, left - widths[0] - len(_GUTTER))
         lines = (_aligned(row, columns, widths) if len(row) > 1 else row[0] for row in rows)
-        return [cut(line, self.width) for line in lines]
+        return [cut(Text.assemble(" " * indent, line), self.width) for line in lines]
 
 
 def paragraphs(*parts: Sequence[Text]) -> list[Text]:
@@ -76,10 +90,7 @@ def pasteable(command: str) -> Text:
 def cut(line: Text, width: int) -> Text:
     line = line.copy()
     line.rstrip()
-    line.truncate(width, overflow="ellipsis")
-    if line.plain[:-1].endswith(_GUTTER) and line.plain.endswith("…"):
-        line.right_crop(1)
-        line.rstrip()
+    line.truncate(width, overflow="ellipsis" if width > 1 else "crop")
     return line
 
 

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from task_shepherd.engine import budget
 from task_shepherd.errors import BadInput
-from task_shepherd.views import commands, telling, units, usage
+from task_shepherd.views import asked, commands, telling, units, usage
 from task_shepherd.views.folding import Fold
 from task_shepherd.views.log import check_outcome
 from task_shepherd.views.page import graph, rounds
@@ -83,5 +83,10 @@ def _environment() -> Environment:
         "fate": rounds.fate,
         "tone": {**TONES, **rounds.FATES, **_OUTCOME_TONES}.__getitem__,
     }
-    environment.globals |= {"telling": telling, "commands": commands, "graph": graph}
+    environment.globals |= {
+        "telling": telling,
+        "commands": commands,
+        "graph": graph,
+        "asked": asked,
+    }
     return environment

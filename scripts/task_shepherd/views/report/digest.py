@@ -89,7 +89,7 @@ def _tests(found: Progress) -> str:
     if verdict == "self-reported":
         return "self-reported: the plan has no checks"
     checks = [check._replace(reused=False) for _, check in facts.latest_checks(found)]
-    ran = dict.fromkeys(f"{check_outcome(check)}: {one_line(check.run)}" for check in checks)
+    ran = dict.fromkeys(f"{check_outcome(check)}: `{one_line(check.run)}`" for check in checks)
     if len(ran) <= _CHECKS_NAMED:
         return "\n".join(ran) or verdict
     outcomes = Counter(map(check_outcome, checks))

@@ -38,4 +38,4 @@ def _section(screen: Screen, section: Section) -> Iterator[Text]:
     yield toned(section.title, "strong")
     for item in section.items:
         yield from screen.wrap(item.title + f" ({item.aside})" * bool(item.aside), indent=2)
-        yield from screen.wrap(item.text, indent=6) if item.text else ()
+        yield from screen.wrap(item.text, indent=6)
