@@ -37,7 +37,7 @@ COMMAND = re.compile(
 # These wait, start an agent, call a forge or read a file of the reader's. Their own tests run them.
 NOT_RUN = {
     *("wait", "selftest", "run", "init", "doctor", "follow", "pr-status", "review", "import"),
-    *("--watch", "--issue", "--task-file", "--result", "--note-file"),
+    *("authorize", "--follow", "--watch", "--issue", "--task-file", "--result", "--note-file"),
 }
 # Whatever the state of the plan, these succeed.
 ALWAYS_WORK = {"new", "do", "validate", "list", "status", "log", "completion"}
