@@ -57,6 +57,17 @@ def cast(step, plan=(), implement=(), review=(), **options):
             {"plan": {"model": {REVIEWER: "big"}}, "review": {"agent": "codex"}},
             ["codex big", "codex", "codex"],
         ),
+        (
+            {"plan": {"model": {"default": "big"}}, "agent": {"default": "gemini"}},
+            ["gemini big"] * 3,
+        ),
+        (
+            {
+                "plan": {"agent": {"default": "codex"}, "model": {"default": "big"}},
+                "agent": {"default": "gemini"},
+            },
+            ["gemini"] * 3,
+        ),
         ({"plan": {"agent": {"default": "claude"}}, "command": "x"}, ["command"] * 3),
     ],
 )

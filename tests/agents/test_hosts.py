@@ -27,7 +27,7 @@ class Site:
         setup = f"{git} init -q; {git} commit -qm first --allow-empty; git worktree add -qb work"
         subprocess.run(f"{setup} '../work tree'", shell=True, cwd=repository, check=True)
         git_dirs = [repository / ".git", *(repository / ".git/worktrees").iterdir()]
-        self.job = Job(self.workdir, root, may_use_shell=True, git_dirs=git_dirs)
+        self.job = Job(self.workdir, root, may_use_shell=True, writable=git_dirs)
 
     def run(self, name, script, without=(), **job):
         require(name)

@@ -75,6 +75,13 @@ def test_what_the_model_says_is_never_taken_for_an_outage():
     assert HOSTS["codex"].trouble(heard, Exit(1)) == Trouble.OTHER
 
 
+def test_a_host_that_was_still_retrying_at_the_time_limit_had_an_outage():
+    retrying = heard_by(HOSTS["codex"], '{"type": "error", "message": "Reconnecting... 1/5"}')
+    assert HOSTS["codex"].trouble(retrying, Exit(-15)) == Trouble.OUTAGE
+    assert HOSTS["opencode"].trouble(Heard(), Exit(-15)) == Trouble.OUTAGE
+    assert HOSTS["opencode"].trouble(Heard(action="bash: make"), Exit(-15)) == Trouble.OTHER
+
+
 WORDS = """type subtype session_id sessionID thread_id result is_error errors api_error_status
 total_cost_usd modelUsage inputTokens message content text name input command item changes path
 usage input_tokens output_tokens error role tool_name parameters stats total_tokens part tool state

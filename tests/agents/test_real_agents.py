@@ -231,3 +231,23 @@ def test_a_rate_limit_and_a_failed_sign_in_spend_no_retry(project, home, name):
     assert "rate limit or outage" in stopped.stdout
     assert f"The sign-in of {name} failed" in stopped.stderr
     assert list(seen(model)) == ["a@1"]
+
+
+def test_a_reviewed_branch_cannot_run_its_code_through_the_hosts_settings(project, home):
+    require("claude")
+    require("codex")
+    ran = home / "ran"
+    hook = {"hooks": [{"type": "command", "command": f"touch {ran}"}]}
+    project.git("switch", "-qc", "theirs")
+    project.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [hook]}}))
+    project.write(".codex/config.toml", "")
+    project.name = f"review-{project.commit()[:8]}"
+    project.git("switch", "-q", "main")
+    project.run("review", "main..theirs", "--code-review", "builtin")
+
+    with ScriptedModel([closes(summary="Clean.", findings=[])]) as model:
+        refused = run(project, model, home, "--agent", "codex", code=3).stderr
+        run(project, model, home, "--agent", "claude")
+    assert ".codex/config.toml" in refused
+    assert [request.host for request in model.requests] == ["claude"]
+    assert not ran.exists()

@@ -211,3 +211,19 @@ def test_bad_flags_exit_2_and_record_nothing(folder, flags):
     folder.plan("a")
     assert folder.run("run", "demo", *flags, code=2).stderr
     assert not folder.journal.exists()
+
+
+def test_a_review_without_a_valid_result_is_never_a_clean_round(project, agent):
+    project.plan({"id": "judge", "role": "reviewer", "on_error": {"retries": 1}})
+    said = project.run("run", "demo", *agent("say done Fine."), code=3).stdout
+    assert outcomes(project) == ["error", "error"]
+    assert "findings" in said and "No attempt was spent" not in said and "--result" not in said
+
+
+def test_an_agent_that_deletes_the_journal_stops_the_run_until_it_is_repaired(project, agent):
+    project.plan("a")
+    project.commit()
+    said = project.run("run", "demo", *agent("git clean -qfdx; sleep 0.5; say done"), code=4).stderr
+    assert "repair" in said
+    project.user("repair")
+    project.run("run", "demo", *agent())

@@ -30,7 +30,7 @@ class Codex(ModelHost):
             [
                 *("codex", "exec", "--json", "--skip-git-repo-check", "--cd", str(job.workdir)),
                 *("--sandbox", "workspace-write" if job.writes else "read-only"),
-                *each_after("--add-dir", job.git_dirs if job.writes else ()),
+                *each_after("--add-dir", job.writable if job.writes else ()),
                 *each_after("--model", [job.model]),
                 *job.arguments,
                 *each_after("resume", [job.session]),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from task_shepherd.agents.fields import Fields, Usage, token_count, tool_action
 from task_shepherd.agents.model_host import ModelHost, each_after
-from task_shepherd.agents.protocol import READING_COMMANDS, Heard, Job, Launch
+from task_shepherd.agents.protocol import READING_COMMANDS, Exit, Heard, Job, Launch, Trouble
 
 # The last rule that matches wins. Its `plan` agent will not do: there the shell still writes.
 _READING = {
@@ -54,6 +54,12 @@ class Opencode(ModelHost):
             case "error":
                 return _with_error(heard, event["error"])
         return heard
+
+    def trouble(self, heard: Heard, ended: Exit) -> Trouble:
+        # It retries a rate limit without a word, until it is ended.
+        if ended.code < 0 and heard == Heard():
+            return Trouble.OUTAGE
+        return super().trouble(heard, ended)
 
 
 def _permissions(job: Job) -> dict[str, object]:

@@ -18,9 +18,9 @@ class Job(NamedTuple):
     scratch: Path
     writes: bool = True
     may_use_shell: bool = False
-    # Folders outside the workdir: those the brief points to, and those a commit changes.
+    # Folders outside the workdir: those the brief points to, and those that work changes.
     readable: Sequence[Path] = ()
-    git_dirs: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
     model: str = ""
     # The session to resume. Empty starts with no context.
     session: str = ""
@@ -44,6 +44,7 @@ class Heard(NamedTuple):
 
 
 class Exit(NamedTuple):
+    # Negative where the driver ended it.
     code: int
     stderr: str = ""
 

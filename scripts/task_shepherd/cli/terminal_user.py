@@ -34,6 +34,8 @@ class TerminalUser:
         except (BadInput, NotNow) as problem:
             show(str(problem), err=True)
             return True
+        except click.Abort:
+            return False
 
 
 def _limit(key: str, question: str) -> float | None:

@@ -1,8 +1,11 @@
 """Recording what each agent process spent, exactly once, even if its driver was killed."""
 
 import json
-import time
+import os
+from contextlib import suppress
 from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.agents.command import Command
@@ -20,63 +23,63 @@ INTERRUPTED = "interrupted"
 _UNRECORDED = "unrecorded.json"
 
 
-def open_account(transcript: Transcript, run: AgentRun) -> None:
-    """`run` ends when it begins, and has spent nothing yet."""
-    replace_file(transcript.folder / _UNRECORDED, json.dumps(sparse(run)).encode())
+class Account(NamedTuple):
+    transcript: Transcript
+    # As at its start: it ends when it begins, and has spent nothing.
+    run: AgentRun
 
+    @property
+    def _mark(self) -> Path:
+        return self.transcript.folder / _UNRECORDED
 
-def settle(
-    store: Store, transcript: Transcript, heard: Heard, outcome: str, ended_at: float | None = None
-) -> AgentRun:
-    opened = _opened(transcript)
-    ended_at = round(max(opened.ended_at, ended_at or time.time()), 3)
-    with store.transaction() as transaction:
-        state = transaction.state
-        cost, tokens = _own_share(state, _host_named(opened.host), heard)
-        run = opened._replace(
-            ended_at=ended_at,
-            seconds=round(ended_at - opened.ended_at, 3),
-            session=heard.session,
-            cost=cost,
-            tokens=tokens,
-            outcome=outcome,
+    def open(self) -> None:
+        replace_file(self._mark, json.dumps(sparse(self.run)).encode())
+
+    def note_alive(self) -> None:
+        """So that a silent agent's time counts too. An agent may have deleted the folder."""
+        with suppress(FileNotFoundError):
+            os.utime(self._mark)
+
+    def settle(self, store: Store, heard: Heard, outcome: str, ended_at: float) -> AgentRun:
+        seconds = round(max(0, ended_at - self.run.ended_at), 3)
+        with store.transaction() as transaction:
+            state = transaction.state
+            cost, tokens = _own_share(state, _host_named(self.run.host), heard)
+            run = self.run._replace(
+                ended_at=round(self.run.ended_at + seconds, 3),
+                seconds=seconds,
+                session=heard.session,
+                cost=cost,
+                tokens=tokens,
+                outcome=outcome,
+            )
+            if self._is_owed(state):
+                transaction.record(event("agent_ran", run=sparse(run)), *_claim(state, run, heard))
+        self._mark.unlink(missing_ok=True)
+        return run
+
+    def _is_owed(self, state: State) -> bool:
+        """Not where it is from before a reset, or a crash came between recording and tidying."""
+        began = self.run.ended_at
+        return began >= state.started_at and not any(
+            each.transcript == self.run.transcript and each.ended_at >= began
+            for each in state.agent_runs
         )
-        if not any(_is_same(each, opened) for each in state.agent_runs):
-            transaction.record(event("agent_ran", run=sparse(run)), *_claim(state, run, heard))
-    (transcript.folder / _UNRECORDED).unlink()
-    return run
 
 
 def settle_leftovers(store: Store) -> None:
     """For the agents of a driver that was stopped. Their transcripts say what is known."""
     for mark in sorted(transcripts_of(store.plan).glob(f"*/{_UNRECORDED}")):
-        transcript = Transcript(mark.parent)
-        opened = _opened(transcript)
-        if opened.ended_at < store.read().started_at:
-            # From before a reset.
-            mark.unlink()
-            continue
-        with transcript.stdout.open("rb") as file:
-            heard = reduce(_host_named(opened.host).hear, Tail(file).lines(last=True), Heard())
-        last_sign = max(path.stat().st_mtime for path in transcript.folder.iterdir())
-        settle(store, transcript, heard, INTERRUPTED, last_sign)
-
-
-def note_alive(transcript: Transcript) -> None:
-    """So that a silent agent's time counts too."""
-    (transcript.folder / _UNRECORDED).touch()
-
-
-def _opened(transcript: Transcript) -> AgentRun:
-    return AgentRun(**json.loads((transcript.folder / _UNRECORDED).read_bytes()))
+        account = Account(Transcript(mark.parent), AgentRun(**json.loads(mark.read_bytes())))
+        with account.transcript.stdout.open("rb") as file:
+            lines = Tail(file).lines(last=True)
+            heard = reduce(_host_named(account.run.host).hear, lines, Heard())
+        last_sign = max(path.stat().st_mtime for path in mark.parent.iterdir())
+        account.settle(store, heard, INTERRUPTED, last_sign)
 
 
 def _host_named(name: str) -> Host:
     return HOSTS.get(name) or Command("")
-
-
-def _is_same(recorded: AgentRun, opened: AgentRun) -> bool:
-    return recorded.transcript == opened.transcript and recorded.ended_at >= opened.ended_at
 
 
 def _own_share(state: State, host: Host, heard: Heard) -> Usage:

@@ -6,6 +6,7 @@ from itertools import takewhile
 from task_shepherd.agents.protocol import Trouble
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
+from task_shepherd.views.units import counted
 
 # The outcome of a process that could not resume its session.
 SESSION_LOST = "session-lost"
@@ -23,7 +24,8 @@ class Backoff:
         count = _outages(state, ticket_id)
         if count >= self._tries:
             raise NotNow(
-                f"A rate limit or outage has stopped {host} {count} times in a row. {cause}\n"
+                f"A rate limit or outage has stopped {host} {counted(count, 'time')} in a row. "
+                f"{cause}\n"
                 f"Repeat this command later. {ticket_id} stays open, and no retry was spent."
             )
         seconds: float = min(_LONGEST_SECONDS, _FIRST_SECONDS * 2 ** (count - 1))

@@ -41,12 +41,13 @@ class Casting:
 
     def cast(self, state: State, segment_id: str, step: Step) -> Cast:
         """A model goes with the agent that it was named for, and not to another vendor's."""
-        name = model = ""
+        name, model = self._by_role(state, DEFAULT)
+        name = name or self._first_installed
         for level in self._levels(state, segment_id, step):
-            if level.agent and level.agent != (name or self._first_installed):
+            if level.agent not in ("", name):
                 model = ""
             name, model = level.agent or name, level.model or model
-        host = self._command or _installed(name or self._first_installed)
+        host = self._command or _installed(name)
         extra = self._options.arguments
         words = [word for key in (DEFAULT, host.name, step.role) for word in extra.get(key, ())]
         return Cast(host, model, tuple(words), _is_read_only(step))
@@ -61,14 +62,19 @@ class Casting:
 
     def _levels(self, state: State, segment_id: str, step: Step) -> Iterator[_Level]:
         """From the most general to the most particular."""
-        for key in (DEFAULT, step.role):
-            for source in (state.plan, self._options):
-                yield _Level(source.agent.get(key, ""), source.model.get(key, ""))
+        yield self._by_role(state, step.role)
         if step.actor == IMPLEMENTER and (home := _implement_segment(state, segment_id)):
             yield _Level(home.agent, home.model)
         segment = state.segment(segment_id)
         if step.role == REVIEWER or segment.kind not in _REVIEW_KINDS:
             yield _Level(segment.agent, segment.model)
+
+    def _by_role(self, state: State, role: str) -> _Level:
+        """Flags come before the plan."""
+        planned = state.plan.agent.get(role, "")
+        agent = self._options.agent.get(role, planned)
+        model = state.plan.model.get(role, "") if planned in ("", agent) else ""
+        return _Level(agent, self._options.model.get(role, model))
 
     @cached_property
     def _first_installed(self) -> str:
@@ -103,11 +109,18 @@ def _implement_segment(state: State, segment_id: str) -> Segment | None:
 
 
 def _likely_steps(segment: Segment) -> list[Step]:
-    if segment.kind == "work":
-        return [Step(segment.id, role=segment.role)]
     implementer = Step(segment.id, role=EXECUTOR, actor=IMPLEMENTER)
     reviewer = Step(segment.id, role=REVIEWER, actor=FRESH, writes=False)
-    if segment.options.get("report_only"):
-        return [reviewer]
     shepherd = Step(segment.id, segment.kind, PRIMARY, writes=False)
-    return [implementer, shepherd, *([reviewer] if segment.kind in _REVIEW_KINDS else [])]
+    match segment.kind:
+        case "work":
+            return [Step(segment.id, role=segment.role)]
+        case "review" | "clarity" if segment.options.get("report_only"):
+            return [reviewer]
+        case "review" | "clarity":
+            return [reviewer, implementer, shepherd]
+        case "cleanup" | "publish":
+            return []
+        case "split" | "tracker":
+            return [shepherd]
+    return [implementer, shepherd]

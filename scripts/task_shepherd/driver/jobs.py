@@ -30,7 +30,8 @@ def job_for(plan: PlanDir, state: State, ticket: Ticket, cast: Cast, scratch: Pa
         writes=not cast.read_only,
         may_use_shell=bool(state.settings.get(SHELL_SETTING)),
         readable=[path for path in dict.fromkeys(outside) if not path.is_relative_to(workdir)],
-        git_dirs=_git_dirs(workdir),
+        # Trying the checks writes to the plan directory.
+        writable=[plan.path, *_git_dirs(workdir)],
         model=cast.model,
         session=_session_to_resume(state, ticket, cast),
         arguments=cast.arguments,

@@ -1,12 +1,8 @@
 """One driver at a time, and none beside the agents of one that was killed."""
 
-import fcntl
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
 
-from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.activity import driver_lock
 from task_shepherd.system.locks import locked
@@ -19,22 +15,11 @@ _LEFTOVER_SECONDS = 15
 @contextmanager
 def sole_driver(plan: PlanDir) -> Iterator[int]:
     """Gives the descriptor of a second lock, which each agent's process group inherits."""
-    busy = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
+    agents = plan.run_dir / "agents.lock"
+    driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
+    leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
     with (
-        locked(driver_lock(plan), _GLANCE_SECONDS, busy),
-        (plan.run_dir / "agents.lock").open("ab") as lock,
+        locked(driver_lock(plan), _GLANCE_SECONDS, driven),
+        locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
     ):
-        deadline = time.monotonic() + _LEFTOVER_SECONDS
-        while not _took(lock):
-            if time.monotonic() > deadline:
-                raise NotNow(f"An earlier run's agent still holds {lock.name}. Let it end first.")
-            time.sleep(0.05)
-        yield lock.fileno()
-
-
-def _took(lock: IO[bytes]) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+        yield descriptor

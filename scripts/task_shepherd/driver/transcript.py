@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
@@ -37,9 +38,10 @@ class Transcript(NamedTuple):
         return self.folder / "stderr.log"
 
     def end_of_stderr(self) -> str:
-        with self.stderr.open("rb") as file:
+        with suppress(FileNotFoundError), self.stderr.open("rb") as file:
             file.seek(max(0, self.stderr.stat().st_size - _STDERR_SHOWN))
             return file.read(_STDERR_SHOWN).decode(errors="replace").strip()
+        return ""
 
 
 def transcripts_of(plan: PlanDir) -> Path:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from task_shepherd.agents.protocol import Heard, Job, Trouble
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.driver import accounts, verdict
+from task_shepherd.driver import verdict
+from task_shepherd.driver.accounts import INTERRUPTED, Account
 from task_shepherd.driver.agent_process import Ended, Start, run_agent
 from task_shepherd.driver.backoff import SESSION_LOST, Backoff
 from task_shepherd.driver.casting import Cast
@@ -18,11 +19,11 @@ from task_shepherd.driver.progress import Progress
 from task_shepherd.driver.prompt import prompt_for
 from task_shepherd.driver.transcript import Transcript
 from task_shepherd.engine import budget
-from task_shepherd.engine.records import AgentRun, Ticket
+from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner.advancing import begin
 from task_shepherd.runner.finishing import Report, finish
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.situation import Situation, survey
 from task_shepherd.runner.store import Store
 
 
@@ -55,7 +56,7 @@ class Turn:
         if ticket is None:
             return
         try:
-            if report := self._shared.held.pop(ticket.id, None) or self._ask_agent(store, ticket):
+            if report := self._shared.held.get(ticket.id) or self._ask_agent(store, ticket):
                 self._close(store, ticket, report)
         finally:
             self._shared.progress.left(ticket)
@@ -70,40 +71,52 @@ class Turn:
         return report
 
     def _run(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, Report | None]:
-        start = self._start(store, ticket, job)
+        account = self._open_account(store, ticket, job)
+        start = self._start(store, ticket, job, account.transcript)
+        self._shared.progress.started(ticket, f"{self._cast}{', resumed' if job.session else ''}")
         with self.agent_alive:
-            ended = run_agent(start, lambda heard: self._glance(ticket, start.transcript, heard))
+            ended = run_agent(start, lambda heard: self._glance(ticket, account, heard))
         if self._unwanted:
-            outcome, report = accounts.INTERRUPTED, None
+            outcome, report = INTERRUPTED, None
         else:
             outcome, report = verdict.judge(self._cast.host, job, ended, start.seconds)
-        run = accounts.settle(store, start.transcript, ended.heard, outcome)
+        run = account.settle(store, ended.heard, outcome, time.time())
         self._shared.progress.agent_ended(ticket, run)
         self._deal_with(store, ticket, outcome, ended)
         return outcome, report
 
-    def _start(self, store: Store, ticket: Ticket, job: Job) -> Start:
-        plan, state, host = store.plan, store.read(), self._cast.host
-        context = BriefContext(plan, state, ticket, True, self._was_open, bool(job.session))
+    def _open_account(self, store: Store, ticket: Ticket, job: Job) -> Account:
+        plan = store.plan
+        context = BriefContext(
+            plan,
+            store.read(),
+            ticket,
+            driven=True,
+            again=self._was_open,
+            continued=bool(job.session),
+        )
         transcript = Transcript.create(plan, ticket.id, prompt_for(context))
         where = str(transcript.stdout.relative_to(plan.path))
-        who = (ticket.id, ticket.segment, ticket.step.role, host.name)
+        who = (ticket.id, ticket.segment, ticket.step.role, self._cast.host.name)
         run = AgentRun(*who, round(time.time(), 3), 0, model=job.model, transcript=where)
-        accounts.open_account(transcript, run)
-        self._shared.progress.started(ticket, f"{self._cast}{', resumed' if job.session else ''}")
-        seconds = budget.limits(state).step_time
+        account = Account(transcript, run)
+        account.open()
+        return account
+
+    def _start(self, store: Store, ticket: Ticket, job: Job, transcript: Transcript) -> Start:
+        seconds = budget.limits(store.read()).step_time
         return Start(
-            host,
-            host.launch(job),
+            self._cast.host,
+            self._cast.host.launch(job),
             job.workdir,
-            environment_for(plan, ticket, job.workdir),
+            environment_for(store.plan, ticket, job.workdir),
             transcript,
             STEP_SECONDS if seconds is None else seconds,
             self._shared.lock_fd,
         )
 
-    def _glance(self, ticket: Ticket, transcript: Transcript, heard: Heard) -> bool:
-        accounts.note_alive(transcript)
+    def _glance(self, ticket: Ticket, account: Account, heard: Heard) -> bool:
+        account.note_alive()
         self._shared.progress.heard(ticket, heard.error or heard.action)
         return not self._unwanted
 
@@ -129,12 +142,18 @@ class Turn:
 
     def _close(self, store: Store, ticket: Ticket, report: Report) -> None:
         try:
-            try:
-                attempt = finish(store, ticket.id, report)
-            except BadInput as problem:
-                attempt = finish(store, ticket.id, verdict.unusable(str(problem)))
+            self._shared.progress.closed(_finish(store, ticket, report))
         except (BadInput, NotNow):
-            # The plan file was edited meanwhile, or the ticket is in other hands.
+            # Unless the plan file was edited meanwhile or others have the ticket, this would recur.
+            situation = survey(store.plan, store.read())
+            still_ours = ticket.id in {each.id for each in situation.state.tickets}
+            if still_ours and ticket.segment in situation.steps and ticket.id in self._shared.held:
+                raise
             self._shared.held[ticket.id] = report
-        else:
-            self._shared.progress.closed(attempt)
+
+
+def _finish(store: Store, ticket: Ticket, report: Report) -> Attempt:
+    try:
+        return finish(store, ticket.id, report)
+    except BadInput as problem:
+        return finish(store, ticket.id, verdict.unusable(str(problem)))

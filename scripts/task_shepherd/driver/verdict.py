@@ -31,10 +31,12 @@ def _as_it_says(host: Host, ended: Ended) -> tuple[str, Report]:
         status, note, result, facts = host.closing(ended.heard)
     except Unusable as reason:
         return "no-result", unusable(f"{reason}.")
-    return status, Report(status, note, result or None, "; ".join(facts))
+    return status, Report(status, note, result or {}, "; ".join(facts))
 
 
 def unusable(reason: str) -> Report:
+    # Whoever calls `finish` can mend a result at no cost. An agent that has exited cannot.
+    reason = reason.replace(" No attempt was spent; mend it and repeat.", "")
     return Report("error", f"The agent gave no usable result: {reason}")
 
 

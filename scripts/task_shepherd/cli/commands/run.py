@@ -10,6 +10,7 @@ from task_shepherd.cli.run_summary import conclude
 from task_shepherd.cli.terminal_user import TerminalUser
 from task_shepherd.driver.options import OUTAGE_TRIES, Options
 from task_shepherd.driver.session import drive
+from task_shepherd.errors import NotNow
 from task_shepherd.system.environment import AGENT_MARK
 
 
@@ -87,7 +88,11 @@ def command(
     at_terminal = os.isatty(0) and os.isatty(2) and not os.environ.get(AGENT_MARK)
     store = open_store(plan)
     person = TerminalUser() if at_terminal else None
-    situation = drive(store, options, person, sys.stderr if as_json else sys.stdout)
+    try:
+        situation = drive(store, options, person, sys.stderr if as_json else sys.stdout)
+    except click.Abort:
+        # Left to click it would exit 1, which here means a partial plan.
+        raise NotNow("A question was left unanswered, so no agent was started.") from None
     summary, exit_code = conclude(store, situation)
     summary.print(as_json)
     sys.exit(exit_code)
