@@ -1,11 +1,10 @@
 """The simple commands in a line of shell, without running any of it.
 
-Enough to tell a command from text that only mentions one. `shlex` alone cannot: it forgets what
+Enough to tell a command from text that only mentions one. `shlex` cannot: it forgets what
 was quoted, and knows neither substitutions nor here-documents.
 """
 
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 from pathlib import PurePath
@@ -86,10 +85,13 @@ def _split(tokens: list[re.Match[str]]) -> Iterator[Command]:
 
 
 def _unquoted(word: str) -> str:
-    try:
-        return " ".join(shlex.split(word.replace("\\\n", "")))
-    except ValueError:
-        return word
+    return re.sub(_QUOTED, lambda part: _inside(part[0]), word, flags=re.DOTALL)
+
+
+def _inside(quoted: str) -> str:
+    if quoted[0] == '"':
+        return re.sub(r'\\([$`"\\])|\\\n', r"\1", quoted[1:-1])
+    return quoted[1:-1] if quoted[0] == "'" else quoted[1].strip("\n")
 
 
 def _substitutions(text: str, inert: str) -> Iterator[str]:
