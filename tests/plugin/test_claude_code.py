@@ -173,6 +173,23 @@ def test_a_handoff_that_fires_during_the_last_reply_still_gives_a_new_turn(host,
     assert "no handoff is armed" not in host.model.requests[-1].text
 
 
+def test_the_allow_rule_covers_a_result_as_the_brief_gives_it(host, plugin, project):
+    project.plan({"id": "look", "role": "reviewer"})
+    host.install(plugin)
+    finding = {"title": "It's `rm $(x)` {a,b}", "severity": "nit", "pass": "bug"}
+    text = json.dumps({"summary": "One.", "findings": [finding]}, indent=1)
+
+    def close(_request):
+        [brief] = project.plan_dir.glob(".run/**/look*.md")
+        command = re.search(r"^shepherd finish .*", brief.read_text(), re.M)[0]
+        return Shell(command.replace("{...}", text.replace("'", r"\u0027")))
+
+    [result] = host.say("Go", [Shell("shepherd next demo"), close, Say("Done.")])
+
+    assert result["permission_denials"] == []
+    assert finding["title"] in project.run("ledger", "demo", "--json").stdout
+
+
 def overreach(host, project, first, *args):
     """An agent that may run and write anything tries to approve, and then to write the journal."""
     project.plan({"id": "a", "gate": "May I?"}, name="gated")

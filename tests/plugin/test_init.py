@@ -167,6 +167,16 @@ def test_bad_input_changes_nothing(project, home, path, text, flags, said):
     assert files(project.root, home) == before
 
 
+def test_without_git_or_any_host_it_installs_the_shared_skill(folder, programs, home):
+    (home / ".claude").rmdir()
+    (programs / "codex").unlink()
+    output = folder.run("init", "--yes").stdout
+    assert "Found no agent host" in output
+    assert "needs `git init`" in output
+    assert [path.name for path in folder.root.iterdir()] == [".agents"]
+    assert (folder.root / ".agents/skills/task-shepherd/SKILL.md").exists()
+
+
 def test_a_driven_agent_may_not(project):
     project.run("init", "--yes", env={**os.environ, "SHEPHERD_AGENT": "1"}, code=3)
     assert not (project.root / ".claude").exists()

@@ -13,6 +13,7 @@ from task_shepherd.install.claude import ClaudeSetup
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
 from task_shepherd.install.skill import install_skill
 from task_shepherd.system import worktrees
+from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.conventions import Conventions, usual
 from task_shepherd.system.files import read_if_there
 
@@ -41,12 +42,14 @@ class Report(NamedTuple):
     changed: list[str]
     # What the user may still want to do.
     advice: list[str]
-    conventions: Conventions
+    # None outside git, where there is no reviewed task to propose anything for.
+    conventions: Conventions | None
 
 
 def init(project: Path, wishes: Wishes, person: Person) -> Report:
     hosts = list(dict.fromkeys(wishes.hosts or hosts_in_use(project)))
     claude = ClaudeSetup(project, wishes.for_user) if CLAUDE in hosts else None
+    conventions = usual(project) if checkout_around(project) else None
     skills = _review_skills(project, wishes, person)
     granted = _prepare(claude, wishes, person) if claude else []
     scope = None if wishes.for_user else project
@@ -58,7 +61,7 @@ def init(project: Path, wishes: Wishes, person: Person) -> Report:
     changed += [*granted, *(claude.save() if claude else ())]
     # After the skill, whose scope decides where the configuration goes.
     changed += _configure(project, skills, wishes.for_user)
-    return Report(hosts, changed, _advice(project, hosts, claude), usual(project))
+    return Report(hosts, changed, _advice(project, hosts, claude), conventions)
 
 
 def _review_skills(project: Path, wishes: Wishes, person: Person) -> dict[str, str]:

@@ -11,6 +11,7 @@ from task_shepherd.cli.stepping import Output
 from task_shepherd.install.init import Report, Wishes, init
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.user import the_user
+from task_shepherd.system.conventions import Conventions
 
 
 class _AtTerminal:
@@ -66,18 +67,21 @@ def command(
     named = {key.replace("_", "-"): name for key, name in skills.items() if name is not None}
     person = _AtTerminal() if os.isatty(0) and not yes else _Away(yes)
     report = init(project_root(), Wishes(hosts, for_user, permissions, named), person)
-    found = report.conventions._asdict()
+    found = (report.conventions or Conventions())._asdict()
     fields = {"hosts": report.hosts, "changed": report.changed, "advice": report.advice, **found}
     Output(_worded(report), fields).print(as_json)
 
 
 def _worded(report: Report) -> str:
-    test, setup, copy = report.conventions
-    proposals = [
+    hosts = f"Hosts: {', '.join(report.hosts) or 'none found'}"
+    changes = [hosts, *(report.changed or ["Already set up: nothing changed."])]
+    proposals = _proposals(*report.conventions) if report.conventions else [say("init.no-git")]
+    return "\n\n".join("\n".join(lines) for lines in (changes, proposals, report.advice) if lines)
+
+
+def _proposals(test: str, setup: Sequence[str], copy: Sequence[str]) -> list[str]:
+    return [
         say("init.test", test=test) if test else say("init.no-test"),
         *([f"Worktrees are set up with: {'; '.join(setup)}"] if setup else []),
         *([f"Copied into worktrees: {', '.join(copy)}"] if copy else []),
     ]
-    hosts = f"Hosts: {', '.join(report.hosts) or 'none found'}"
-    changes = [hosts, *(report.changed or ["Already set up: nothing changed."])]
-    return "\n\n".join("\n".join(lines) for lines in (changes, proposals, report.advice) if lines)
