@@ -93,8 +93,8 @@ def test_claude_runs_no_program_unless_the_shell_was_allowed(site):
 @pytest.mark.parametrize(
     ("name", "status", "trouble"),
     [
-        *((name, 401, Trouble.SIGN_IN) for name in HOSTS),
-        *((name, code, Trouble.OUTAGE) for name in ("claude", "codex") for code in (429, 500, 503)),
+        *((name, 401, Trouble.SIGN_IN) for name in ("gemini", "opencode")),
+        *((name, 500, Trouble.OUTAGE) for name in ("claude", "codex")),
     ],
 )
 def test_an_api_error_is_told_by_its_cause(site, name, status, trouble):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness import until
 from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
 from task_shepherd.bundle import bundled
 from task_shepherd.selftest import script as selftest
@@ -251,3 +252,20 @@ def test_a_reviewed_branch_cannot_run_its_code_through_the_hosts_settings(projec
     assert ".codex/config.toml" in refused
     assert [request.host for request in model.requests] == ["claude"]
     assert not ran.exists()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_command_of_a_killed_drivers_agent_is_gone_before_the_next_agent(project, home, name):
+    """Both hosts start commands outside the agent's process group."""
+    require(name)
+    project.plan("a")
+    lock = "import fcntl, time; fcntl.flock(f := open('lock', 'w'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    holds = Shell(f"python3 -c \"{lock}; open('held', 'w'); time.sleep(100)\"")
+    takes = Shell(f"python3 -c \"{lock}; open('taken', 'w')\"")
+    flags = ("--agent", name, "--allow-shell")
+    with ScriptedModel([holds, takes, closes()]) as model:
+        with project.start("run", "demo", *flags, env=isolated_env(home, model)) as driver:
+            until((project.root / "held").exists)
+            driver.kill()
+        run(project, model, home, *flags)
+    assert (project.root / "taken").exists()
