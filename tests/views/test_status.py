@@ -168,3 +168,12 @@ def test_findings_to_decide_are_a_table_that_fits_above_their_full_texts(task):
     assert (review["standing"], review["rounds"], review["stop_reason"]) == ("waiting", 1, None)
     page = task.run("report", task.name, "--html", "-").stdout
     assert f"<td>1.1 {title}</td><td>reject</td><td>undecided</td>" in page
+
+
+def test_an_endless_request_is_cut_and_says_so(plain_plan):
+    plain_plan.plan("a")
+    plain_plan.step("--status", "blocked", "--note", "Again.\n" * 1000 + "The end.")
+    text = board(plain_plan)
+    assert "The end." not in text
+    assert text.index("Read the rest first") < text.index(" resume demo a ")
+    assert "The end." in board(plain_plan, "--all")

@@ -11,7 +11,8 @@ from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, 
 from task_shepherd.views.units import duration, one_line
 
 _REQUESTS = 5
-_SHORT_TEXT = 6
+# Lines of a request's text.
+_SHORT_TEXT, _LONG_TEXT = 6, 300
 _COLUMNS = (
     Column("Segment"),
     Column("State"),
@@ -28,7 +29,7 @@ def board(screen: Screen, found: Progress, rows: int | None, short: bool = False
     table = [[_fold(each)] if isinstance(each, Fold) else _cells(found, each) for each in lines]
     return paragraphs(
         heading(screen, found),
-        requests(screen, found, _REQUESTS if rows else None, short),
+        requests(screen, found, _SHORT_TEXT if short else _LONG_TEXT if rows else None),
         screen.table(_COLUMNS, table),
         _totals(screen, found, has_folds=len(lines) < len(found.rows)),
         _whats_next(screen, found),
@@ -43,22 +44,22 @@ def heading(screen: Screen, found: Progress) -> list[Text]:
     return [cut(line, screen.width) for line in (title, cell(goal, "idle")) if line]
 
 
-def requests(
-    screen: Screen, found: Progress, most: int | None = None, short: bool = False
-) -> list[Text]:
+def requests(screen: Screen, found: Progress, lines: int | None = _LONG_TEXT) -> list[Text]:
+    """With `lines` None, all of them in full."""
     wanted = found.situation.requests
-    parts = [_request(screen, found, each, short) for each in wanted[:most]]
-    if most and len(wanted) > most:
-        parts.append([toned(f"And {len(wanted) - most} more, which --all shows.", "warn")])
+    shown = wanted[:_REQUESTS] if lines else wanted
+    parts = [_request(screen, found, each, lines) for each in shown]
+    if more := len(wanted) - len(shown):
+        parts.append([toned(f"And {more:,} more, which `status --all` shows.", "warn")])
     return paragraphs(*parts)
 
 
-def _request(screen: Screen, found: Progress, request: Request, short: bool) -> list[Text]:
+def _request(screen: Screen, found: Progress, request: Request, lines: int | None) -> list[Text]:
     shown = asked(found.situation.state, request)
     answers = commands.answers(found.situation.plan, request)
     text = _request_text(screen, shown)
-    if short and len(text) > _SHORT_TEXT:
-        text[_SHORT_TEXT - 1 :] = [toned("  … Read all of it first, without --watch.", "idle")]
+    if lines and len(text) > lines:
+        text[lines - 1 :] = [toned("  … Read the rest first: `status --all` shows it.", "warn")]
     return [
         *screen.wrap(f"Needs you: {shown.title}", "bad" if request.ask.blocks else "warn"),
         *text,

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -50,6 +51,8 @@ class Screen:
 
     def _wrapped(self, line: str) -> list[str]:
         """Keeps the indent and any quotation mark on each line, and `a command` in one piece."""
+        if cell_len(line) <= self.width:
+            return [line.rstrip()]
         words = line.lstrip(" >")
         margin = line[: min(len(line) - len(words), self.width // 2)]
         glued = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _GLUE), line[len(margin) :])
