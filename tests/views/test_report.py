@@ -1,5 +1,9 @@
+import pytest
+
+from task_shepherd.views.page.rounds import shown_rounds
+from task_shepherd.views.report.data import read_report
 from task_support import finding
-from views_support import every_standing, report_usage, reviewed
+from views_support import every_standing, report_usage, reviewed, store_of
 
 
 def words(task):
@@ -104,3 +108,18 @@ def test_the_page_is_written_where_asked_but_never_over_the_plan(plain_plan):
         assert "belongs to the plan" in plain_plan.run("report", "--html", file, code=2).stderr
         assert file.read_bytes() == before
     plain_plan.run("report", "--html", "out", code=2)
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_work_that_a_reviewer_sent_back_is_that_rounds_change(task, committed):
+    task.plan({"id": "parse", "write": ["*.py"]}, {"id": "audit", "role": "reviewer"})
+    change = task.save if committed else task.edit
+    for files, findings in (({"app.py": "0\n"}, [finding()]), ({"mend.py": "1\n"}, [])):
+        ticket = task.begin("parse")["ticket"]
+        change(files)
+        task.finish(ticket)
+        task.find(*findings)
+    first, second = (each.change for each in shown_rounds(read_report(store_of(task))))
+    assert [file.path for file in first.files] == ["mend.py"]
+    assert ("+1" in first.patch.splitlines()) == committed
+    assert second.files == []

@@ -1,9 +1,11 @@
 """Each review round with its findings and what its fix changed, which git is asked for."""
 
 from collections import Counter
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.engine.kinds.reviewer import Reviewer
 from task_shepherd.engine.review import ledger
 from task_shepherd.engine.review.records import Entry, Round
 from task_shepherd.engine.review.reviewing import Reviewing
@@ -36,6 +38,7 @@ class Change(NamedTuple):
     files: list[FileChange]
     patch: str = ""
     cut: bool = False
+    command: str = ""
 
 
 class ShownRound(NamedTuple):
@@ -58,20 +61,38 @@ def shown_rounds(report: Report) -> list[ShownRound]:
     workdir = report.progress.situation.plan.workdir(report.state.plan.workdir)
     return [
         ShownRound(
-            review.run.id,
-            ledger.reviewer_of(review, each),
-            each,
-            _from_git(workdir, each) or _from_journal(review, each),
+            review.run.id, ledger.reviewer_of(review, each), each, _change(workdir, review, each)
         )
         for review in ledger.reviews(report.state)
         for each in review.rounds
     ]
 
 
-def _from_git(workdir: Path, found: Round) -> Change | None:
-    if not found.commit or found.fix_commit in ("", found.commit):
+def _change(workdir: Path, review: Reviewing, found: Round) -> Change:
+    """Only the files' names, where the fix was not committed or its commits are gone."""
+    after = review.rounds[found.number] if found.number < len(review.rounds) else None
+    until, fixers = found.fix_commit, [review.run.id]
+    if isinstance(review, Reviewer) and any(entry.accepted for entry in found.entries):
+        # It fixes nothing itself, but sends the work back.
+        until, fixers = after.commit if after else "", list(review.writers())
+    if change := _from_git(workdir, found.commit, until):
+        return change
+    tickets = review.run.all_tickets()
+    start, end = tickets[found.ticket].begun_at, tickets[after.ticket].begun_at if after else inf
+    paths = {
+        path
+        for fixer in fixers
+        for attempt in review.state.run(fixer).attempts
+        if attempt.outcome == "done" and start < attempt.closed_at <= end
+        for path in attempt.changed
+    }
+    return Change([FileChange(path) for path in sorted(paths)])
+
+
+def _from_git(workdir: Path, since: str, until: str) -> Change | None:
+    if not since or until in ("", since):
         return None
-    commits = "--end-of-options", found.commit, found.fix_commit, "--"
+    commits = "--end-of-options", since, until, "--"
     try:
         stats = git.git_names(workdir, *_DIFF, "--numstat", "-z", *commits)
         patch = git.git(workdir, "-c", "core.quotePath=false", *_DIFF, *commits)
@@ -81,15 +102,5 @@ def _from_git(workdir: Path, found: Round) -> Change | None:
         FileChange(path) if added == "-" else FileChange(path, int(added), int(removed))
         for added, removed, path in (entry.split("\t", 2) for entry in stats)
     ]
-    return Change(files, patch[:_PATCH_CHARACTERS], cut=len(patch) > _PATCH_CHARACTERS)
-
-
-def _from_journal(review: Reviewing, found: Round) -> Change:
-    """Only the names, where the fix was not committed or its commits are gone."""
-    prefix = review.step_id(found.number, "")
-    fixes = [
-        attempt
-        for attempt in review.run.attempts
-        if attempt.ticket.step.id.startswith(prefix) and attempt.outcome == "done"
-    ]
-    return Change([FileChange(path) for path in sorted({p for a in fixes for p in a.changed})])
+    command = f"git diff {since[:12]} {until[:12]}"
+    return Change(files, patch[:_PATCH_CHARACTERS], len(patch) > _PATCH_CHARACTERS, command)

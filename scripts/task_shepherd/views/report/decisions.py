@@ -1,5 +1,6 @@
 """What the user has said to a plan. The state keeps only the effects, so these come from events."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ class UserDecision(NamedTuple):
     at: float
     verb: str
     segment: str
-    # The reason of the request that it answered, or the key of a setting.
+    # The reason of the request that it answered, or a setting and its value.
     about: str
     note: str
     # terminal or relayed
@@ -30,7 +31,9 @@ def user_decisions(events: Sequence[Event]) -> list[UserDecision]:
             event["at"],
             event.get("verb") or _VERBS[event["type"]],
             event.get("segment", ""),
-            event.get("reason") or event.get("key", ""),
+            f"{event['key']}: {json.dumps(event['value'])}"
+            if "key" in event
+            else event.get("reason", ""),
             event.get("note", ""),
             event["via"],
         )

@@ -82,6 +82,8 @@ def _shipping(found: Progress) -> Iterator[Fact]:
     for pull in {pull["url"]: pull for pull in pulls}.values():
         standing = f" ({pull['state']}, CI {pull['ci']})" if "ci" in pull else ""
         yield Fact("Pull request", pull["url"] + standing, literal=True)
+    if actions := [action for status in statuses for action in status.get("actions", ())]:
+        yield Fact("On the forge", "\n".join(actions))
 
 
 def _tests(found: Progress) -> str:
