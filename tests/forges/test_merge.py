@@ -64,6 +64,7 @@ def test_approving_a_merge_covers_only_that_head(fake, desk, green):
 def test_standing_authority_can_be_revoked_and_wakes_a_waiting_plan(fake, desk, green):
     desk.run("authorize", "merge", "--standing")
     desk.run("authorize", "merge", "--standing", "--revoke")
+    desk.approve()
     desk.user("authorize", "merge")
     desk.user("authorize", "merge", "--revoke")
     assert (desk.next()["reason"], fake.writes) == ("merge", [])

@@ -57,6 +57,14 @@ def test_only_the_approved_commit_is_pushed(project, bare):
     assert project.next()["outcome"] == "passed"
 
 
+def test_a_commit_added_before_the_answer_makes_a_new_question(project, bare):
+    worktree, _ = implement(project, "ship")
+    [stale] = project.next()["requests"]
+    later = project.commit("A last touch", cwd=worktree)
+    assert later in project.next()["requests"][0]["text"]
+    project.user("approve", stale["id"], code=3)
+
+
 def test_declining_keeps_the_branch_and_pushes_nothing(project, bare):
     _, commit = implement(project, "ship")
     project.user("decline", project.next()["requests"][0]["id"])

@@ -3,15 +3,7 @@
 import re
 from typing import Any
 
-from task_shepherd.engine.due import (
-    FRESH,
-    IMPLEMENTER,
-    Act,
-    Due,
-    End,
-    Facts,
-    Step,
-)
+from task_shepherd.engine.due import FRESH, IMPLEMENTER, Act, Due, End, Facts, Step
 from task_shepherd.engine.kinds.base import Scope
 from task_shepherd.engine.kinds.ship import shipped
 from task_shepherd.engine.records import Answer, Attempt, Outcome, Workspace
@@ -23,6 +15,7 @@ from task_shepherd.engine.remote.kind import RemoteKind
 from task_shepherd.engine.remote.triage import Triage
 from task_shepherd.engine.remote.watch import Watch
 from task_shepherd.engine.state import Run, State
+from task_shepherd.forges.model import MergeMethod
 from task_shepherd.plan.model import EXECUTOR
 
 DEFAULT_ROUNDS = 20
@@ -45,6 +38,7 @@ class Follow(RemoteKind):
         self.rounds_spent = 0
         # Heads: whose merge the user approved or declined, and that the forge agreed to merge.
         self.merge_approved = self.merge_declined = self.merge_sent = ""
+        self.approved_at = 0.0
         self.tried_to_merge = self.stopped = False
 
     @property
@@ -53,8 +47,9 @@ class Follow(RemoteKind):
         return int(self.segment.options.get("number", ship.pull["number"] if ship else 0))
 
     @property
-    def merge_method(self) -> Any:
-        return self.segment.options.get("merge_method", "squash")
+    def merge_method(self) -> MergeMethod:
+        method: MergeMethod = self.segment.options.get("merge_method", "squash")
+        return method
 
     def proceed(self) -> Due:
         if not self.site.forge:
@@ -107,7 +102,11 @@ class Follow(RemoteKind):
         return self._poll()
 
     def may_merge(self, head: str, standing_authority: bool) -> bool:
-        return standing_authority or authority.granted(self.state) or self.merge_approved == head
+        # Revoking takes back an earlier approval too.
+        approved = self.merge_approved == head and self.approved_at > authority.changed_at(
+            self.state
+        )
+        return approved or standing_authority or authority.granted(self.state)
 
     def _poll(self) -> Act:
         act, standing = self._act("follow_poll", "following"), self.watch.current
@@ -238,7 +237,7 @@ class Follow(RemoteKind):
         elif answer.reason == "escalation":
             self._decided(answer)
         elif answer.reason == "merge" and answer.verb == "approve":
-            self.merge_approved = answer.facts["head"]
+            self.merge_approved, self.approved_at = answer.facts["head"], answer.at
         elif answer.reason == "merge":
             self.merge_declined = answer.facts["head"]
         else:

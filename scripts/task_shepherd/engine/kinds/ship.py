@@ -10,6 +10,8 @@ from task_shepherd.engine.remote.kind import RemoteKind
 from task_shepherd.engine.state import State
 from task_shepherd.plan.model import EXECUTOR, PRIMARY
 
+_GLANCE = Act("ship_glance", probe=True)
+
 
 class Offer(NamedTuple):
     """What could be shipped, as the runner found it."""
@@ -80,13 +82,13 @@ class Ship(RemoteKind):
             "Declining keeps the branch and pushes nothing.",
         ]
         if not offer.into:
-            return Ask("ship", "\n".join(lines), facts=facts)
+            return Ask("ship", "\n".join(lines), facts=facts, meanwhile=_GLANCE)
         title = " ".join(self.draft["title"].split())
         body = "\n\n".join(filter(None, [self.draft["body"].strip(), self.appendix()]))
         lines += [f"This is then opened against {offer.into}:", "", title, "", body]
         verbs = ("approve", "decline", "decide")
         facts |= {"into": offer.into, "title": title, "body": body}
-        return Ask("ship", "\n".join(lines), verbs, facts, "what to change in the text")
+        return Ask("ship", "\n".join(lines), verbs, facts, "what to change in the text", _GLANCE)
 
     def appendix(self) -> str:
         """What the runner adds below the drafted text, from its own records."""
@@ -111,6 +113,8 @@ class Ship(RemoteKind):
         self.remarks += data.get("remarks", ())
         if outcome.name == "ship_look":
             self.offer = Offer(**data["offer"])
+        elif outcome.name == _GLANCE.name and not self.approved:
+            self.offer = None
         elif outcome.name == "ship_push":
             self.pushed, self.last_pushed = True, outcome.args["commit"]
 

@@ -39,6 +39,8 @@ class Triage:
     def close(self, verdicts: Sequence[Verdict], pushed: bool) -> None:
         self.raised = [each for each in verdicts if each.action == "escalate"]
         self.leave(each.item for each in verdicts if each.action != "escalate")
+        if pushed:
+            self.new_head()
         checks = [each for each in verdicts if each.item.kind == CHECK]
         self.cycles.update({each.item.place for each in checks if each.action == "fix"})
         # A push runs every job again by itself.
