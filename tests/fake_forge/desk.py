@@ -1,5 +1,6 @@
 """A user's checkout in front of a fake forge, with a clock that can be moved on."""
 
+import itertools
 import os
 import signal
 import time
@@ -97,12 +98,13 @@ class Desk(Project):
                 return kills
         raise AssertionError(f"It goes on writing: {self.forge.kinds}")
 
-    def fail_after_every_write(self, refusal):
-        """The write takes effect, and the client is told that it failed."""
+    def fail_after_every_write(self, *refusals):
+        """The write takes effect, and the client is told that it failed, each way in turn."""
+        turns = itertools.cycle(refusals)
 
         def fail(write):
             if write.kind not in ("push", "delete"):
-                raise refusal
+                raise next(turns)
 
         self.forge.after_write = fail
 

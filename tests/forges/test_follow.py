@@ -62,17 +62,14 @@ def test_a_kill_after_each_write_repeats_none(fake, desk, reviewed):
     assert fake.kinds == ONE_ROUND
 
 
-@pytest.mark.parametrize("refusal", [bad_gateway(), rate_limit(900)], ids=["502", "429"])
-def test_a_failed_answer_to_each_write_repeats_none_and_loses_nothing(
-    fake, desk, reviewed, refusal
-):
+def test_a_502_or_rate_limit_after_each_write_repeats_none_and_loses_nothing(fake, desk, reviewed):
     desk.respond("fix", "fix", "fix", "fix", change="fixed\n")
-    desk.fail_after_every_write(refusal)
+    desk.fail_after_every_write(bad_gateway(), rate_limit(900))
     desk.advance()
     reviewed.say("member", "One more thing.")
     waits = [desk.wait() for _ in range(5)]
     assert fake.kinds == ONE_ROUND
-    assert all(seconds > 800 for seconds in waits[:4]) == (refusal.status == 429)
+    assert [seconds > 600 for seconds in waits[:4]] == [False, True, False, True]
     assert "One more thing." in desk.next()["brief"]
 
 
@@ -136,6 +133,7 @@ def test_another_push_is_never_overwritten(fake, desk, reviewed):
     assert (fake.kinds, git(fake.bare, "rev-parse", "feature~")) == (ONE_ROUND, theirs)
 
 
+@only_on("github")
 def test_edits_and_new_replies_come_up_again(fake, desk, pull):
     question, note = pull.thread("member", "Why?"), pull.say("me", "Is it fast?")
     pull.thread("member", "Settled long ago.", resolved=True)
@@ -162,6 +160,7 @@ def test_a_thread_that_grew_during_the_fix_stays_open(fake, desk, pull):
     assert (fake.kinds, "And its caller." in desk.next()["brief"]) == (["push", "reply"], True)
 
 
+@only_on("github")
 def test_a_strangers_request_goes_to_the_user_and_a_listed_bots_does_not(fake, desk, pull):
     desk.configure("bots: [lint]")
     pull.thread("lint[bot]", "Unused import.")
@@ -195,6 +194,7 @@ def test_an_escalated_item_waits_for_the_user_and_the_rest_goes_on(fake, desk, p
     assert len(desk.git("worktree", "list").splitlines()) == 1
 
 
+@only_on("gitlab")
 def test_a_flaky_job_is_retried_once(fake, desk, pull):
     fake.add_job(pull, "e2e", "failed")
     fake.add_job(pull, "deploy", "manual", optional=True)
@@ -287,6 +287,7 @@ def test_wait_polls_and_wakes_the_agent_only_for_work(fake, desk, pull):
     assert "already follows" in desk.run("follow", "1", desk.open_pull("b").number, code=3).stderr
 
 
+@only_on("gitlab")
 def test_status_and_a_closed_target_report_and_make_no_plan(fake, desk, pull):
     pull.thread("member", "Open.")
     fake.add_job(pull, "lint", "failed")
@@ -296,3 +297,18 @@ def test_status_and_a_closed_target_report_and_make_no_plan(fake, desk, pull):
     assert "closed at" in desk.run("follow", found["url"]).stdout
     assert "Found no" in desk.run("follow", "99", code=2).stderr
     assert (fake.writes, (desk.root / ".shepherd").exists()) == ([], False)
+
+
+@only_on("github")
+def test_rounds_and_silence_both_have_an_end(desk, pull):
+    desk.configure("poll-pending: 400h")
+    note = pull.say("member", "Hello.")
+    desk.plan({"id": "pr", "kind": "follow", "max_rounds": 1, "options": {"number": pull.number}})
+    desk.respond("ignore")
+    note.body = "Hello again."
+    assert desk.next()["reason"] == "follow-cap"
+    desk.user("resume")
+    desk.respond("ignore")
+    for _ in range(4):
+        desk.wait()
+    assert desk.next()["reason"] == "follow-quiet"

@@ -10,7 +10,7 @@ from task_shepherd.engine.remote.kind import RemoteKind
 from task_shepherd.engine.state import State
 from task_shepherd.plan.model import EXECUTOR, PRIMARY
 
-_GLANCE = Act("ship_glance", probe=True)
+_GLANCE = Act("ship_glance", doing="for your answer on the push", probe=True)
 
 
 class Offer(NamedTuple):
