@@ -122,3 +122,11 @@ def test_how_a_repository_is_usually_tested(project, files, test, setup):
     for name, text in files.items():
         project.write(name, text)
     assert usual(project.root)[:2] == (test, setup)
+
+
+def test_new_says_what_of_the_checkout_the_task_will_lack(task):
+    commit = task.commit("Only here")
+    task.write("README.md", "Half an edit.\n")
+    said = task.run("new", task.name, "--task", "Greet.").stdout
+    assert f"from origin/main, without the checkout's {commit[:7]} (Only here)" in said
+    assert "uncommitted README.md" in said and "--base HEAD" in said

@@ -22,7 +22,7 @@ def test_the_branch_starts_from_the_remotes_default_outside_the_checkout(task, h
 
     assert task.workdir.is_relative_to(home / ".local/state/task-shepherd/worktrees")
     assert head(task) == base
-    assert "1 commit(s) that the base lacks" in brief
+    assert "starts from origin/main" in brief and "(Not pushed)" in brief
     assert task.git("for-each-ref", "--format=%(upstream)", f"refs/heads/{task.branch}") == ""
     assert not (task.root / ".git/FETCH_HEAD").exists()
 

@@ -234,3 +234,16 @@ def test_a_segments_deleted_worktree_is_made_again(task):
     task.user("resume")
     work(task, "a")
     assert task.next()["outcome"] == "passed"
+
+
+def test_next_names_the_steps_that_may_run_beside_the_one_it_begins(task):
+    task.plan(writer("a"), writer("b"), writer("later", ["a"]))
+    assert "beside this step: b. " in task.run("next", task.name).stdout
+
+
+def test_a_splits_request_says_what_the_worktrees_will_lack(task):
+    task.write("README.md", "Half an edit.\n")
+    task.run("new", task.name, "--split", "Port it.")
+    tasks = [writer(name, instructions="Do it.", criteria=["Done."]) for name in "ab"]
+    task.answer({"goal": "Port it.", "scope": "All.", "segments": tasks})
+    assert "uncommitted README.md" in task.request("split")["text"]

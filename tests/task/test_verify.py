@@ -18,6 +18,14 @@ def test_with_nothing_to_verify_by_the_step_says_so_and_passes(task):
     implemented(task)
     assert "no `verify-*` skill" in task.verify()["brief"]
     assert task.next()["outcome"] == "passed"
+    assert "No manual check" in task.run("report", task.name).stdout
+
+
+def test_the_evidence_of_a_documented_check_reaches_the_report(task):
+    implemented(task)
+    task.answer({"evidence": ["Opened the page and saw the greeting."]}, "verify")
+    report = task.run("report", task.name).stdout
+    assert "Opened the page" in report and "No manual check" not in report
 
 
 def test_the_projects_verify_skills_are_named_tracked_or_not(task):

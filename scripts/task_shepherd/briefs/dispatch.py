@@ -10,7 +10,7 @@ from task_shepherd.engine.due import IMPLEMENTER
 
 def dispatch(context: BriefContext, brief: Path) -> str:
     plan, ticket = context.plan, context.ticket
-    result = " --result FILE" if ticket.step.result else ""
+    result = " --result FILE" if ticket.step.result else ' --note "ITS WORDS"'
     lines = [
         say(
             "turn.dispatch",

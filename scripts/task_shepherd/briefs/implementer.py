@@ -13,12 +13,13 @@ from task_shepherd.engine.records import Reply
 def sections(context: BriefContext, task: str = "") -> list[str]:
     """`task` replaces the text of the whole task."""
     task = task or ("" if context.continued else task_of(context.state))
+    goal = context.state.plan.goal.strip()
     terms = [
         say("task.stay") if context.state.worktree else "",
         say("task.commits") if context.step.committed else "",
     ]
     return [
-        say("task.task", task=task.strip("\n")) if task else "",
+        say("task.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
         status_text(context.state),
         *(() if context.continued else (_earlier(context), _settled(context))),
         " ".join(filter(None, terms)),

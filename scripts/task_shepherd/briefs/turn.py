@@ -50,12 +50,12 @@ def standing_json(situation: Situation) -> dict[str, object]:
     return fields
 
 
-def endings(state: State, since: int) -> list[str]:
-    """What the kinds that ended after that event have to tell the user."""
+def endings(state: State, since: int, own_note: str = "") -> list[str]:
+    """What the kinds that ended after that event have to tell, less the reader's own words."""
     notes = [
-        f"{run.id} ({run.state}): {run.note}"
+        f"{run.id} ({run.state}): {note}"
         for run in state.runs.values()
-        if run.ended_seq > since and run.note
+        if run.ended_seq > since and (note := run.note.removesuffix(own_note).strip())
         if run.id in state.plan.segments or run.id == OPENING.id
         if state.kind_name(run.id) != "work"
     ]

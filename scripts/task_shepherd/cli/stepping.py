@@ -4,11 +4,14 @@ import os
 from typing import NamedTuple
 
 from task_shepherd.briefs import brief, turn
+from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.context import BriefContext
+from task_shepherd.briefs.words import say
 from task_shepherd.cli.options import show, show_json
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.runner.advancing import take_step
 from task_shepherd.runner.edits import refuse_invalid
+from task_shepherd.runner.situation import Situation
 from task_shepherd.runner.store import Store
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
@@ -45,7 +48,25 @@ def next_step(store: Store, segment: str | None = None, agent: str = "") -> Outp
             f"Also ask the user: {describe_request(store.plan, each)}"
             for each in situation.requests
         ]
-    return Output("\n\n".join([*endings, step.text]), fields | step.fields)
+    parts = [
+        *endings,
+        step.text.rstrip("\n"),
+        *([] if segment else _beside(situation, ticket.segment)),
+    ]
+    return Output("\n\n".join(parts), fields | step.fields)
+
+
+def _beside(situation: Situation, segment: str) -> list[str]:
+    """Only where segments have worktrees: elsewhere a brief names no other segment."""
+    if segment not in situation.state.side_by_side:
+        return []
+    from task_shepherd.engine.guards import listed
+
+    state = situation.state
+    others = [each for each in situation.side_by_side() if not state.run(each).ticket]
+    shown = listed([each for each in others if each != segment])
+    next_command = command("next", situation.plan)
+    return [say("turn.beside", segments=shown, next=next_command)] if shown else []
 
 
 def _ticket(context: BriefContext) -> Output:

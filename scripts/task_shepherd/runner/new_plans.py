@@ -12,9 +12,10 @@ from task_shepherd.plan.split import split_plan
 from task_shepherd.plan.task_plan import Choices, task_plan, with_choices
 from task_shepherd.pulls.new_task import after_ship, issue_task
 from task_shepherd.runner.user import the_user
-from task_shepherd.system import base, git
+from task_shepherd.system import base
 from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.conventions import usual
+from task_shepherd.system.left_behind import left_behind
 
 _COMMENT = "A reviewed task. Edit it freely until the first `shepherd next`."
 _SELF_REPORTED = (
@@ -33,12 +34,12 @@ def new_task(name: str, text: str, issue: str, follow: bool, choices: Choices) -
     if not (text.strip() or issue):
         raise BadInput("The task is empty. Say what is to be done: --task TEXT.")
     choices = _with_skills(choices)
-    root = _repository(choices)
+    root, lacking = _repository(choices)
     number, reported = issue_task(root, issue) if issue else (None, "")
     task = "\n\n".join(filter(None, [text.strip("\n"), reported]))
     choices, remarks = _with_proposals(root, choices)
     plan = task_plan(task, choices, after_ship(root, follow), number)
-    return Made(_created(name, plan, _COMMENT, remarks), remarks)
+    return Made(_created(name, plan, _COMMENT, remarks), [*remarks, *lacking])
 
 
 def new_split(name: str, goal: str, choices: Choices) -> Made:
@@ -59,16 +60,16 @@ def _with_skills(choices: Choices) -> Choices:
     return choices._replace(code_review=code, clarity_review=clarity)
 
 
-def _repository(choices: Choices) -> Path:
+def _repository(choices: Choices) -> tuple[Path, list[str]]:
+    """Its root, and what the worktree will lack of it."""
     root = project_root()
     if checkout_around(root) is None:
         raise BadInput(
             f"The task needs a git worktree, and {root} is in no git repository. "
             "Run `git init` and make a first commit, or use `shepherd do`."
         )
-    if choices.worktree.base or not git.head(root):
-        base.pin(root, choices.worktree.base)
-    return root
+    wanted = choices.worktree.base
+    return root, left_behind(root, base.last_known(root, wanted) or base.pin(root, wanted))
 
 
 def _with_proposals(root: Path, choices: Choices) -> tuple[Choices, list[str]]:

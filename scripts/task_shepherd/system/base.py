@@ -33,6 +33,13 @@ def pin(repository: Path, wanted: str) -> Base:
     raise BadInput(f"The base {wanted!r} is no branch, tag or commit in {repository}. Name one.")
 
 
+def last_known(repository: Path, wanted: str) -> Base | None:
+    """What `pin` would find if the remote had not changed. It asks no remote."""
+    wanted = wanted or _known_default(repository, _usual_remote(repository)) or "HEAD"
+    commit = _commit(repository, wanted)
+    return Base(commit, _branch(repository, wanted)) if commit else None
+
+
 def latest(repository: Path, ref: str, pinned: str) -> Base:
     """Where the base is now. One that is fixed or has been deleted stays where it was pinned."""
     try:
@@ -74,6 +81,10 @@ def _remote_default(repository: Path) -> str:
     if told.startswith("ref: ") and "\n" in told:
         return f"{remote}/{told.split()[1].removeprefix(_HEADS)}"
     # The remote is out of reach, or its HEAD names a branch that was never pushed.
+    return _known_default(repository, remote)
+
+
+def _known_default(repository: Path, remote: str) -> str:
     known = (f"{_REMOTES}{remote}/{name}" for name in ("HEAD", "main", "master"))
     return next((_branch(repository, ref) for ref in known if _commit(repository, ref)), "")
 

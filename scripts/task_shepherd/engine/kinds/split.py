@@ -1,13 +1,14 @@
 """One planning step that returns a graph, which joins the run once the user approves it."""
 
-from task_shepherd.engine.due import Ask, Due, End, Facts, Step
+from task_shepherd.engine.due import Act, Ask, Due, End, Facts, Step
 from task_shepherd.engine.kinds.base import Kind
-from task_shepherd.engine.records import Answer, Attempt, Reply
+from task_shepherd.engine.records import Answer, Attempt, Outcome, Reply
 from task_shepherd.engine.steering import add_reply
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import Document, Plan
 
 _NO_REASON = "The split was declined. Resume with a note that says what to change, or skip."
+_SURVEY = Act("survey_checkout", doing="looking at the checkout")
 
 
 class Split(Kind):
@@ -15,11 +16,15 @@ class Split(Kind):
         # planning, proposed, declined or approved
         self.stage = "planning"
         self.proposal: Facts = {}
+        # What worktrees would lack of the user's checkout; None until the runner has looked.
+        self.lacking: list[str] | None = None
 
     def due(self) -> Due:
         facts = {"attempts": len(self.run.attempts)}
         if self.stage == "planning":
-            return Step(self.run.id, "split", self.segment.role, writes=False, result="split")
+            step = Step(self.run.id, "split", self.segment.role, writes=False, result="split")
+            unseen = self.lacking is None and self.state.start_commit and not self.state.worktree
+            return step._replace(prepare=_SURVEY) if unseen else step
         if self.stage == "proposed":
             return Ask("split", self._shown(), facts=facts)
         if self.stage == "declined":
@@ -37,6 +42,9 @@ class Split(Kind):
             raise BadInput(
                 "\n".join(["The graph is not valid. Mend it and finish again.", *problems])
             )
+
+    def acted(self, outcome: Outcome) -> None:
+        self.lacking = outcome.data.get("remarks", [])
 
     def step_done(self, attempt: Attempt) -> None:
         if not attempt.result.get("questions"):
@@ -62,6 +70,7 @@ class Split(Kind):
                 self.run.id, answer.reading["segments"], answer.reading["side_by_side"]
             )
             return
+        self.lacking = None
         self.stage = "planning" if answer.note or answer.verb == "resume" else "declined"
         add_reply(
             self.state, Reply(self.run.id, "user", answer.note, "What should change in the split?")
@@ -80,8 +89,17 @@ class Split(Kind):
 
     def _shown(self) -> str:
         from task_shepherd.plan.describe import describe_split
+        from task_shepherd.plan.graph import side_by_side
+        from task_shepherd.plan.split import joined
 
-        return describe_split(self.proposal, self._entries())
+        entries = self._entries()
+        text = describe_split(self.proposal, entries)
+        if not self.lacking:
+            return text
+        if self.state.plan.worktree is None and not side_by_side(joined(self._rest(), entries)):
+            return text
+        advice = "What you commit on the base before you approve is included."
+        return "\n".join([text, "", "The tasks will run in worktrees.", *self.lacking, advice])
 
 
 KIND = Split

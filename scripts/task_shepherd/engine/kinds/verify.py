@@ -10,6 +10,10 @@ from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
 
 REOPENINGS = 3
+_NO_MANUAL_CHECK = (
+    "No manual check is on record: the project has no `verify-*` skill, and the implementer gave "
+    "no evidence of a documented one."
+)
 
 
 def verified_commit(state: State) -> str:
@@ -27,6 +31,8 @@ class Verify(Kind):
         self.conflicts: list[str] = []
         self.mendings = 0
         self.remarks: list[str] = []
+        # The paths of the project's `verify-*` skills by name; None until looked for.
+        self.skills: Facts | None = None
         self.changes = 0
         self.passed = False
         self.commit = ""
@@ -45,7 +51,10 @@ class Verify(Kind):
                 "the final code is not verified. Resume to go on verifying, or skip it."
             )
             return self._block("verify-cap", text)
-        return implementer_step(self.segment.id, "verify", {"changes": self.changes})
+        if self.skills is None:
+            return Act("find_verify_skills", doing="looking for the project's verify skills")
+        facts = {"changes": self.changes, "skills": self.skills}
+        return implementer_step(self.segment.id, "verify", facts)
 
     def _mending(self) -> Due:
         if self.mendings <= self.segment.on_error.retries:
@@ -61,6 +70,9 @@ class Verify(Kind):
 
     def acted(self, outcome: Outcome) -> None:
         data = outcome.data
+        if outcome.name == "find_verify_skills":
+            self.skills = data["skills"]
+            return
         note_move(self.state, data)
         self.remarks += data.get("remarks", ())
         self.trouble = data.get("trouble", {})
@@ -74,6 +86,15 @@ class Verify(Kind):
             self.changes += 1
         else:
             self.passed, self.commit = True, attempt.commit
+            self.remarks.append(self._means(attempt))
+
+    def _means(self, attempt: Attempt) -> str:
+        if evidence := attempt.result.get("evidence"):
+            told = evidence if isinstance(evidence, str) else "; ".join(map(str, evidence))
+            return f"The implementer's evidence: {told}"
+        if self.skills:
+            return f"The implementer was given the project's {', '.join(self.skills)}."
+        return "" if self.segment.instructions else _NO_MANUAL_CHECK
 
     def answered(self, answer: Answer) -> None:
         self.trouble, self.mendings, self.changes = {}, 0, 0
