@@ -215,3 +215,20 @@ def test_text_pasted_from_a_page_or_a_terminal_reads_the_same(pasted):
     assert imported(samples.SUPERPOWERS.replace("Task A1: ", pasted)) == imported(
         samples.SUPERPOWERS
     )
+
+
+def test_speckit_tasks_as_headings():
+    plan, _ = imported("# Tasks: Loans\n\n### T001: Model\nAdd it.\n\n### T002: View\nShow it.\n")
+    assert [(each.id, each.title) for each in plan.segments.values()] == [
+        ("T001", "Model"),
+        ("T002", "View"),
+    ]
+
+
+@pytest.mark.parametrize("sentence", ["T003 blocks T002", "T002 depends on T003"])
+def test_speckit_order_stated_in_the_closing_section(sentence):
+    boxes = "".join(f"- [ ] T00{number} Do it\n" for number in (1, 2, 3))
+    plan, notes = imported(f"# Tasks: Loans\n\n{boxes}\n## Dependencies\n\n- {sentence}\n")
+    assert "T003" in plan.segments["T002"].needs
+    assert "T002" not in plan.segments["T003"].needs
+    assert "T003 runs before T002" in notes
