@@ -223,3 +223,23 @@ def test_a_terminal_walks_through_the_findings(cli, quick):
         ("", "", ""),
         ("accept", "", "terminal"),
     ]
+
+
+def test_a_review_with_no_work_before_it_is_of_the_users_branch(quick):
+    quick.git("checkout", "-q", "-b", "mine")
+    quick.write("app.py", "committed_earlier = 1\n")
+    quick.commit()
+    quick.plan({"id": "review", "kind": "review", "options": BUILTIN})
+    assert "+committed_earlier = 1" in quick.take("review.1.find@1")
+
+
+def test_a_reviewer_is_shown_the_new_files_of_the_plan_and_not_the_users(quick):
+    quick.write("diary.txt", "private\n")
+    quick.plan(
+        {"id": "one", "write": "*.py"}, {"id": "review", "kind": "review", "options": BUILTIN}
+    )
+    quick.next()
+    quick.write("app.py", "never_added = 1\n")
+    quick.finish("one")
+    brief = quick.take("review.1.find@1")
+    assert "+never_added = 1" in brief and "private" not in brief

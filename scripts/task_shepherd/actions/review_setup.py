@@ -8,7 +8,7 @@ from task_shepherd.config.settings import Config, ensure_config, read_config
 from task_shepherd.config.skills import find_skill, review_skills
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.review import skills
-from task_shepherd.review.change import project_of
+from task_shepherd.review.change import project_of, trunk_commit
 
 
 def perform(context: ActionContext) -> Facts:
@@ -21,6 +21,8 @@ def perform(context: ActionContext) -> Facts:
     config = read_config(project)
     chosen = {segment: _choice(project, config, each) for segment, each in wanted.items()}
     found = {"skills": chosen, "house_rules": config.house_rules, "escalate": config.escalate}
+    if context.args.get("lone"):
+        found["trunk"] = skills.setup(context.state).get("trunk") or trunk_commit(project)
     if not all(each["installed"] for each in chosen.values()):
         found["candidates"] = review_skills(project)
     return {} if found == skills.setup(context.state) else found

@@ -15,6 +15,11 @@ from task_shepherd.system.checkouts import checkout_around
 
 # As text, since the branch's `.gitattributes` could call any file binary and so hide it.
 _PATCH = ("--patch", "--text", "--find-renames", "--no-ext-diff", "--no-textconv")
+_MOST_NEW_FILES = 100
+_TRUNKS = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master", "trunk")),
+)
 
 
 class Change(NamedTuple):
@@ -27,6 +32,8 @@ class Change(NamedTuple):
     uncommitted: Sequence[str]
     # The plan's own files, which are not the work and would show the segments still to come.
     plan_files: Sequence[str]
+    # The untracked files that the plan's steps wrote. The user's own stay out of a brief.
+    created: Sequence[str]
 
     def files(self) -> list[str]:
         names = ("diff-tree", "-r", "-z", "--name-only", self.start, self.head)
@@ -35,7 +42,12 @@ class Change(NamedTuple):
     def patch(self) -> str:
         if not self.uncommitted:
             return self.patch_since(self.start)
-        return self._diff("diff-index", self.start)
+        added = (self._addition(path) for path in self.created[:_MOST_NEW_FILES])
+        return "\n".join(filter(None, [self._diff("diff-index", self.start), *added]))
+
+    def _addition(self, path: str) -> str:
+        compare = ("diff", "--no-index", "--no-color", *_PATCH, "--", "/dev/null", path)
+        return _readable(git.git(self.root, *compare, fine=(0, 1)))
 
     def patch_since(self, commit: str) -> str:
         return self._diff("diff-tree", "-r", commit, self.head)
@@ -60,8 +72,11 @@ def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
     home = project_of(plan, state)
     own = [(plan.path / name).resolve() for name in state.files]
     plan_files = [str(path.relative_to(home)) for path in own if path.is_relative_to(home)]
-    dirty = [] if state.worktree else [e for e in git.uncommitted(root) if e not in plan_files]
-    return Change(root, base, start, head, dirty, plan_files)
+    tracked = {} if state.worktree else git.uncommitted(root)
+    dirty = [path for path in tracked if path not in plan_files]
+    written = {path for attempt in state.attempts for path in attempt.changed}
+    created = [path for path in dirty if not tracked[path] and path in written]
+    return Change(root, base, start, head, dirty, plan_files, created)
 
 
 def project_of(plan: PlanDir, state: State) -> Path:
@@ -70,6 +85,14 @@ def project_of(plan: PlanDir, state: State) -> Path:
     if checkout := checkout_around(workdir):
         return checkout.root
     return plan.path.parents[2] if plan.path.parent.match(str(PLANS)) else workdir
+
+
+def trunk_commit(project: Path) -> str:
+    """The default branch as last fetched. Empty if there is none that HEAD descends from."""
+    for name in _TRUNKS if checkout_around(project) else ():
+        if git.try_git(project, "merge-base", name, "HEAD"):
+            return git.git(project, "rev-parse", name)
+    return ""
 
 
 def file_at(root: Path, commit: str, path: str) -> str | None:

@@ -23,8 +23,14 @@ class GitFailed(ShepherdError):
         self.output = output
 
 
-def git(cwd: Path, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
-    """What git printed, less the last line end."""
+def git(
+    cwd: Path,
+    *args: str,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    fine: Sequence[int] = (0,),
+) -> str:
+    """What git printed, less the last line end. `fine` lists the exit codes that are no failure."""
     try:
         done = subprocess.run(
             ["git", "-C", cwd, *args],
@@ -38,7 +44,7 @@ def git(cwd: Path, *args: str, stdin: str = "", env: Mapping[str, str] | None = 
         raise ShepherdError(f"git is needed for {cwd}, and is not on PATH. Install it.") from None
     except subprocess.TimeoutExpired:
         raise GitFailed(args, cwd, -1, f"No answer within {TIMEOUT_SECONDS} s.") from None
-    if done.returncode:
+    if done.returncode not in fine:
         raise GitFailed(args, cwd, done.returncode, os.fsdecode(done.stderr + done.stdout).strip())
     return os.fsdecode(done.stdout).removesuffix("\n")
 

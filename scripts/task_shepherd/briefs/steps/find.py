@@ -38,14 +38,12 @@ def sections(context: BriefContext) -> list[str]:
 def _change(context: BriefContext, change: Change | None, files: Sequence[str]) -> list[str]:
     if change is None:
         return [say("find.no-git")]
-    if not files and context.segment.kind == "work":
-        return [say("find.no-change")]
     before = rounds.review_of(context).rounds[-1:]
-    return [
-        *(review_change.last_fix(context, change, each) for each in before),
-        review_change.overview(change, files),
-        review_change.whole_diff(context, change),
-    ]
+    fixes = [review_change.last_fix(context, change, each) for each in before]
+    if not files:
+        return [*fixes, say("find.no-change")]
+    whole = review_change.whole_diff(context, change)
+    return [*fixes, review_change.overview(change, files), whole]
 
 
 def _earlier(entries: Sequence[Entry]) -> list[str]:

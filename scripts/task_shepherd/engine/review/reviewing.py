@@ -17,6 +17,8 @@ _PUT_BACK = "put_back"
 def base_commit(state: State, segment_id: str) -> str:
     """Where the reviewed change starts, and where its policy and house rules are read."""
     given: str = state.segment(segment_id).options.get("base", "")
+    if not given and skills.is_lone(state, segment_id):
+        given = skills.setup(state).get("trunk", "")
     return given or (state.worktree.base if state.worktree else state.start_commit)
 
 

@@ -48,7 +48,20 @@ def look_up(state: State) -> Act:
         }
         for each in _reviews(state)
     }
-    return Act(ACTION, {"wanted": wanted}, "reading the review configuration")
+    args = {"wanted": wanted, "lone": any(is_lone(state, each) for each in wanted)}
+    return Act(ACTION, args, "reading the review configuration")
+
+
+def is_lone(state: State, segment_id: str) -> bool:
+    """A review that only other reviews precede is of the branch as the user left it."""
+    seen, frontier = set(), [segment_id]
+    while frontier:
+        each = frontier.pop()
+        if state.kind_name(each) not in _KEYS:
+            return False
+        seen.add(each)
+        frontier += [need for need in state.segment(each).needs if need not in seen]
+    return True
 
 
 def _reviews(state: State) -> list[str]:
