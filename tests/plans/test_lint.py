@@ -104,3 +104,14 @@ def test_habits_from_elsewhere(warnings, line, warning):
 def test_a_segment_that_nothing_judges(warnings):
     [(line, message)] = warnings("segments:\n  - id: a\n    instructions: x\n")
     assert line == 2 and "neither checks nor criteria" in message
+
+
+@pytest.mark.parametrize(
+    ("protect", "warned"), [("**/*.sh", True), (".shepherd/plans/demo/check.sh", False)]
+)
+def test_a_check_script_in_a_folder_that_the_guards_pass_over(project, protect, warned):
+    segment = {"id": "a", "instructions": "x", "checks": 'sh "$SHEPHERD_PLAN_DIR/check.sh"'}
+    plan = {"protect": protect, "segments": [{**segment, "write": "src/**"}]}
+    project.write(".shepherd/plans/demo/shepherd.yaml", json.dumps(plan))
+    done = project.run("validate", "demo")
+    assert ("may rewrite its check script" in done.stdout + done.stderr) == warned

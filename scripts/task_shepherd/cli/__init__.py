@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from task_shepherd.cli import commands
-from task_shepherd.errors import ShepherdError
+from task_shepherd.errors import NotNow, ShepherdError
 
 _BUG = os.EX_SOFTWARE
 
@@ -34,6 +34,13 @@ class _LazyGroup(click.Group):
                 raise
             return None
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.Abort:
+            # Click would exit 1, which means that "done" was refused.
+            raise NotNow("\nThe question was left unanswered.") from None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

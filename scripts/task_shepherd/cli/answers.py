@@ -11,6 +11,7 @@ from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answering
 from task_shepherd.runner.advancing import look
+from task_shepherd.runner.archiving import archive_if_over
 from task_shepherd.runner.situation import survey
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
@@ -43,7 +44,7 @@ def recorded_answer(
 
 def afterwards(store: Store, done: str, since: int | None = None) -> Output:
     """What was done, and where that leaves the plan."""
-    situation = look(store)
+    situation = archive_if_over(store, look(store))
     endings = [] if since is None else turn.endings(situation.state, since)
     if situation.name == "ready":
         now = f"{store.plan.name} is ready. An agent goes on with: {command('next', store.plan)}"
@@ -60,7 +61,7 @@ def _confirmed(store: Store, user: Speaker) -> Request:
     if user.via != "terminal":
         shown = describe_request(store.plan, request)
         raise BadInput(f"Away from a terminal, `approve` needs the request's id.\n\n{shown}")
-    show(request.ask.text)
+    show(request.ask.text, err=True)
     if not click.confirm("Approve this?", err=True):
         raise NotNow("Nothing was approved.")
     return request

@@ -25,13 +25,14 @@ def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     attempt = _merged(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations)
     situation = look(store)
-    lines = [_headline(attempt), judged.text, *turn.endings(situation.state, since)]
+    endings = turn.endings(situation.state, since, attempt.note)
+    lines = [_headline(attempt), judged.text, *endings]
     fields = {"closed": attempt.ticket.id, "status": attempt.outcome, **judged.fields}
     verdict = Output("\n".join(filter(None, lines)), fields)
-    if situation.name == "complete" and situation.state.plan.auto_archive:
-        from task_shepherd.runner.archiving import archive
+    if situation.name == "complete":
+        from task_shepherd.runner.archiving import archive_if_over
 
-        situation = situation._replace(plan=PlanDir.at(archive(store)))
+        situation = archive_if_over(store, situation)
     next_command = command("next", store.plan)
     if attempt.ticket.step.actor != SHEPHERD and not any(c.waived for c in attempt.checks):
         again = attempt.outcome == "refused" and attempt.ticket.step.writes and situation.steps

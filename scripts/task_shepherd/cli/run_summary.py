@@ -11,8 +11,7 @@ from task_shepherd.driver.progress import describe_cost
 from task_shepherd.engine import budget
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
-from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner.archiving import archive
+from task_shepherd.runner.archiving import archive_if_over
 from task_shepherd.runner.situation import Situation
 from task_shepherd.runner.store import Store
 from task_shepherd.views import usage
@@ -24,8 +23,7 @@ def conclude(store: Store, situation: Situation) -> tuple[Output, int]:
     if situation.name != "complete":
         text, exit_code = _needs_user(situation), NotNow.exit_code
     else:
-        if situation.state.plan.auto_archive:
-            situation = situation._replace(plan=PlanDir.at(archive(store)))
+        situation = archive_if_over(store, situation)
         text, exit_code = _complete(situation), int(situation.outcome != "passed")
     spent = _spent(situation.state)
     fields = {**turn.standing_json(situation), "spent": spent.fields}

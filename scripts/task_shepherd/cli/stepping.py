@@ -31,7 +31,7 @@ class Output(NamedTuple):
 def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:
     state = store.read()
     # A delegated agent closed that ticket, so the shepherd has not seen what ended with it.
-    since, were_open = state.begun_seq, {ticket.id for ticket in state.tickets}
+    since, were_open = state.told_seq, {ticket.id for ticket in state.tickets}
     session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
     situation, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(situation.requests)

@@ -7,6 +7,7 @@ from task_shepherd.agents.protocol import Exit, Host, Job, Trouble
 from task_shepherd.driver.agent_process import Ended
 from task_shepherd.driver.backoff import SESSION_LOST
 from task_shepherd.runner.finishing import Report
+from task_shepherd.runner.results import MEND_IT
 
 
 def judge(host: Host, job: Job, ended: Ended, seconds: float) -> tuple[str, Report | None]:
@@ -36,7 +37,7 @@ def _as_it_says(host: Host, ended: Ended) -> tuple[str, Report]:
 
 def unusable(reason: str) -> Report:
     # Whoever calls `finish` can mend a result at no cost. An agent that has exited cannot.
-    reason = reason.replace(" No attempt was spent; mend it and repeat.", "")
+    reason = reason.replace(f" {MEND_IT}", "")
     return Report("error", f"The agent gave no usable result: {reason}")
 
 

@@ -9,6 +9,7 @@ from task_shepherd.engine.state import Run, State
 
 
 def answered(state: State, event: Event) -> None:
+    state.told_seq = event["seq"]
     answer = Answer(
         event["verb"],
         event.get("note", ""),

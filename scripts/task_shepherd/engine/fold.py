@@ -52,6 +52,7 @@ def _segment_ended(state: State, event: Event) -> None:
     run.ended_seq = event["seq"]
     run.hold, run.stale, run.acting, run.suspended = None, "", "", False
     if run.state != "done":
+        tickets.accept_leftovers(state, run)
         for record in run.steps.values():
             record.baseline = None
 

@@ -23,6 +23,8 @@ class CheckRecord(NamedTuple):
     flaky: bool = False
     reused: bool = False
     waived: bool = False
+    # HEAD, for a command that calls git and so may depend on it.
+    commit: str = ""
 
     @property
     def passed(self) -> bool:

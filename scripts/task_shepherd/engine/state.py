@@ -110,8 +110,8 @@ class Run:
 class State:
     def __init__(self) -> None:
         self.seq = 0
-        # The event with which the last ticket began.
-        self.begun_seq = 0
+        # What ended before this event has been told: a ticket began then, or the user answered.
+        self.told_seq = 0
         self.started_at = self.updated_at = 0.0
         # The plan as accepted, with the segments that `expand` added.
         self.plan = Plan({})

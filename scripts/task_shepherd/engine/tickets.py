@@ -14,7 +14,7 @@ def begun(state: State, event: Event) -> None:
     step = Step(**event["step"])
     record = run.step(step.id)
     record.attempts += 1
-    state.begun_seq = event["seq"]
+    state.told_seq = event["seq"]
     if record.baseline is None and "tree" in event:
         record.baseline = Baseline(step.workspace, event["tree"])
     run.ticket = Ticket(
@@ -100,6 +100,14 @@ def accept_files(state: State, workspace: str, files: dict[str, str]) -> None:
         for record in () if run.finished else run.steps.values():
             if record.baseline and record.baseline.workspace == workspace:
                 record.baseline.accepted.update(files)
+
+
+def accept_leftovers(state: State, run: Run) -> None:
+    """What a failed or skipped segment left is not the work of a step that was set aside for it."""
+    if run.attempts and run.attempts[-1].outcome != "done":
+        changed, workspace = run.attempts[-1].changed, run.attempts[-1].ticket.step.workspace
+        protected = state.resting[workspace].accepted if workspace in state.resting else {}
+        accept_files(state, workspace, {p: now for p, now in changed.items() if p not in protected})
 
 
 def _attempt_from(ticket: Ticket, event: Event) -> Attempt:

@@ -10,8 +10,10 @@ from task_shepherd.plan.find import new_plan_dir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, Document
 from task_shepherd.plan.render import render_plan
+from task_shepherd.system.checkouts import checkout_around
 
 _TEMPLATES = bundled("shepherds", "templates")
+_IN_PROJECT = "workdir: ../../..                # without git, the default is this plan's folder"
 
 
 def create_plan(
@@ -36,6 +38,8 @@ def create_starter(name: str, template: str = "starter") -> Path:
     if template not in template_names():
         raise BadInput(f"No template {template!r}. Choose one of {', '.join(template_names())}.")
     text = (_TEMPLATES / template / PLAN_FILE).read_text(encoding="utf-8")
+    if not checkout_around(Path.cwd()):
+        text = text.replace("\nsegments:", f"\n{_IN_PROJECT}\n\nsegments:", 1)
     return create_plan(name, text)
 
 

@@ -59,8 +59,9 @@ class PlanDir(NamedTuple):
     def record_origin(self) -> None:
         """Note which worktree the plan is in, relatively, so that the project can be moved."""
         if self.checkout and self.journal_copy:
-            origin = os.path.relpath(self.path, self.checkout.common_dir)
-            replace_file(self.journal_copy.with_name(_ORIGIN), os.fsencode(origin))
+            origin = os.fsencode(os.path.relpath(self.path, self.checkout.common_dir))
+            if read_if_there(file := self.journal_copy.with_name(_ORIGIN)) != origin:
+                replace_file(file, origin)
 
     def original(self) -> "PlanDir":
         """The plan under way of which this is a copy in another worktree, or else itself."""

@@ -50,6 +50,12 @@ def project_plans(*, archived: bool = False) -> list[PlanDir]:
     return list(dict.fromkeys(PlanDir.at(path).original() for path in paths))
 
 
+def archived_as(plan: PlanDir, identity: os.stat_result) -> PlanDir | None:
+    """Where a plan's folder went, told from earlier ones of that name by its inode."""
+    folders = (plan.path.parent.parent / ARCHIVES.name).glob("*/")
+    return next((PlanDir.at(f) for f in folders if os.path.samestat(f.stat(), identity)), None)
+
+
 def bundled_plans() -> list[PlanDir]:
     return [PlanDir(file.parent, None) for file in sorted(_BUNDLED.glob(f"*/{PLAN_FILE}"))]
 
@@ -133,6 +139,8 @@ def _the_one_under_way() -> PlanDir:
 def _not_found(reference: str) -> str:
     from difflib import get_close_matches
 
+    if any(plan.name == reference for plan in project_plans(archived=True)):
+        return f"{reference!r} is archived and has no more steps. `shepherd status` still shows it."
     names = [plan.name for plan in (*project_plans(), *bundled_plans())]
     close = get_close_matches(reference, names, n=1)
     hint = f"Did you mean {close[0]}?" if close else "`shepherd list` shows the plans."

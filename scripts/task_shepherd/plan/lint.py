@@ -1,11 +1,15 @@
 """Warnings: what is valid in a plan, but unlikely to do what its author meant."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.load import Reading
 from task_shepherd.plan.model import Check, Plan, Segment, plan_from
 from task_shepherd.plan.problems import Remark, Route, excerpt
@@ -14,6 +18,7 @@ from task_shepherd.plan.yaml_tree import Node
 
 _COMMANDS = {"checks", "run", "setup", "notify"}
 _PROSE = {"instructions", "goal", "context", "title", "gate", "hint", "criteria", "external"}
+_PLAN_DIR = re.compile(r"\$SHEPHERD_PLAN_DIR\b|\$\{SHEPHERD_PLAN_DIR\}")
 
 Warnings = Iterator[tuple[int, str]]
 
@@ -21,9 +26,11 @@ Warnings = Iterator[tuple[int, str]]
 def all_remarks(reading: Reading) -> list[Remark]:
     """Errors and warnings, in the order of the file."""
     plan, root = plan_from(reading.plan.document), reading.root
-    found = [*_cut_texts(root), *_plan_warnings(plan, root)]
+    home = PlanDir.at(Path(reading.file).parent)
+    folder = os.path.relpath(home.path, home.workdir(plan.workdir))
+    found = [*_cut_texts(root), *_plan_warnings(plan, folder, root)]
     for name, segment in plan.segments.items():
-        found += _segment_warnings(plan, segment, root, reading.plan.routes[name])
+        found += _segment_warnings(plan, folder, segment, root, reading.plan.routes[name])
     warnings = [Remark(reading.file, line, message, warning=True) for line, message in found]
     return sorted(dict.fromkeys([*reading.remarks, *warnings]), key=lambda remark: remark.line)
 
@@ -36,28 +43,39 @@ def _cut_texts(root: Node) -> Warnings:
             yield node.line, f"{cut} Quote the text, or set a real comment off by two spaces."
 
 
-def _plan_warnings(plan: Plan, root: Node) -> Warnings:
+def _plan_warnings(plan: Plan, folder: str, root: Node) -> Warnings:
     writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
-    yield from _check_warnings(plan, plan.checks, writers, root, ())
+    yield from _check_warnings(plan, folder, plan.checks, writers, root, ())
     yield from _glob_warnings(plan.protect, root, ("protect",))
 
 
-def _segment_warnings(plan: Plan, segment: Segment, root: Node, route: Route) -> Warnings:
-    yield from _check_warnings(plan, segment.checks, [segment], root, route)
+def _segment_warnings(
+    plan: Plan, folder: str, segment: Segment, root: Node, route: Route
+) -> Warnings:
+    yield from _check_warnings(plan, folder, segment.checks, [segment], root, route)
     yield from _glob_warnings(segment.write or (), root, (*route, "write"))
     yield from _glob_warnings(segment.protect, root, (*route, "protect"))
 
 
 def _check_warnings(
-    plan: Plan, checks: Sequence[Check], segments: list[Segment], root: Node, route: Route
+    plan: Plan,
+    folder: str,
+    checks: Sequence[Check],
+    segments: list[Segment],
+    root: Node,
+    route: Route,
 ) -> Warnings:
+    """`folder` is the plan's, from the workdir."""
     for index, check in enumerate(checks):
         node = root.nearest((*route, "checks", index, "run"))
         yield from _shell_warnings(check.run, node)
-        for script in dict.fromkeys(scripts_run(check.run)):
+        for script in dict.fromkeys(scripts_run(_PLAN_DIR.sub(lambda _: folder, check.run))):
             if writer := next((s for s in segments if _may_write(plan, s, script)), None):
                 risk = f"segment {excerpt(writer.id)} may rewrite its check script `{script}`."
-                yield node.line, f"{risk} Add the script to `protect`."
+                move = "Move it out of the plan's folder, which no glob reaches. " * _is_unseen(
+                    script
+                )
+                yield node.line, f"{risk} {move}Add the script to `protect`."
 
 
 def _shell_warnings(command: str, node: Node) -> Warnings:
@@ -81,7 +99,13 @@ def _glob_warnings(globs: Sequence[str], root: Node, route: Route) -> Warnings:
             yield line, f"a backslash in {excerpt(glob)} is an escape. Separate folders with `/`."
 
 
+def _is_unseen(path: str) -> bool:
+    return path.startswith(f"{PLANS}/")
+
+
 def _may_write(plan: Plan, segment: Segment, path: str) -> bool:
+    if _is_unseen(path):
+        return path not in (glob.lstrip("/") for glob in (*plan.protect, *segment.protect))
     if segment.read_only or _matches(plan.protect, path) or _matches(segment.protect, path):
         return False
     return segment.write is None or _matches(segment.write, path)

@@ -8,9 +8,16 @@ from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan import find
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
 from task_shepherd.runner.activity import refuse_if_active
+from task_shepherd.runner.situation import Situation
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import replace_file, unused
 from task_shepherd.system.journal import set_aside
+
+
+def archive_if_over(store: Store, situation: Situation) -> Situation:
+    if situation.name == "complete" and situation.state.plan.auto_archive:
+        return situation._replace(plan=PlanDir.at(archive(store)))
+    return situation
 
 
 def archive(store: Store, *, unfinished: bool = False) -> Path:
@@ -19,6 +26,9 @@ def archive(store: Store, *, unfinished: bool = False) -> Path:
         raise BadInput(f"{plan.path} is archived already.")
     with store.lock():
         refuse_if_active(plan)
+        if unfinished and plan.begun and not plan.journal.exists():
+            # The folder was deleted or renamed, and only its recovery copy still holds the name.
+            shutil.copyfile(str(plan.journal_copy), plan.journal)
         state = store.read()
         if state.started_at and agenda.agenda(state) and not unfinished:
             raise NotNow(f"{plan.name} is under way. The user can archive it with `--force`.")

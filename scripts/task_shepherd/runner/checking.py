@@ -1,5 +1,6 @@
 """Running a list of checks on a tree, each at most once for the same content."""
 
+import re
 import sys
 import time
 from collections.abc import Collection, Sequence
@@ -59,23 +60,26 @@ class Checker:
             records[:rewriter], tree, _ = self._in_order(checks[:rewriter], tree, waived)
         elif rewriter:
             records = records[rewriter:]
-        records = [each._replace(tree=tree.content) for each in records]
+        records = [
+            each._replace(tree=tree.content, commit=_commit_for(each.run, tree)) for each in records
+        ]
         return Checked(records, before, tree, self._touched)
 
     def _in_order(
         self, checks: Sequence[Check], tree: Tree, waived: Collection[CheckRecord]
     ) -> tuple[list[CheckRecord], Tree, int]:
-        """The records, the tree that results, and the last check that rewrote tracked files."""
+        """The records, the tree that results, and the last check that rewrote the work."""
         records: list[CheckRecord] = []
         rewriter = 0
+        written = tree.files.keys() - self.state.byproducts
         for index, check in enumerate(checks):
             record = self._known(check, tree, waived)
             if record is None:
                 record, seen, tree = self._with_reruns(check), tree, self.camera.take()
-                tracked = self.camera.committed(seen.head)
+                sources = written | self.camera.committed(seen.head).keys()
                 changed = guards.changes(seen.files, tree.files)
                 self._touched = {**changed, **self._touched}
-                if not tracked.keys().isdisjoint(changed):
+                if not sources.isdisjoint(changed):
                     rewriter = index
             records.append(record)
             if not (record.passed or record.waived):
@@ -89,7 +93,9 @@ class Checker:
             if failure.run == check.run:
                 return failure._replace(waived=True, reused=True)
         earlier = self.state.passes.get((check.run, tree.content)) if check.cache else None
-        return earlier._replace(reused=True) if earlier else None
+        if earlier and earlier.commit == _commit_for(check.run, tree):
+            return earlier._replace(reused=True)
+        return None
 
     def _with_reruns(self, check: Check) -> CheckRecord:
         record = self._once(check)
@@ -127,6 +133,10 @@ class Checker:
             line = f"{self.label}: {name} has been running for {time.monotonic() - started:.0f} s"
             print(f"{line}: {latest}" if latest else line, file=sys.stderr, flush=True)
         return None
+
+
+def _commit_for(command: str, tree: Tree) -> str:
+    return tree.head if re.search(r"(?<![\w./-])git\s", command) else ""
 
 
 def _tail(log: Path, size: int) -> str:

@@ -1,7 +1,8 @@
 """Closing a ticket. `finish`, `waive` and the driver all come through here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import questions
@@ -27,6 +28,8 @@ class Report(NamedTuple):
     result: Facts | None = None
     remember: str = ""
     agent: str = ""
+    # The files that the note and the result were read from.
+    sources: Sequence[Path] = ()
 
 
 def finish(store: Store, reference: str, report: Report, before: Collection[Event] = ()) -> Attempt:
@@ -58,14 +61,16 @@ def close(
             stack.enter_context(announce(store.plan, run.id, "checks", f"checks of {ticket.id}"))
         if checks or run.step(ticket.step.id).baseline:
             from task_shepherd.runner.judging import Judge
+            from task_shepherd.runner.securing import secure
 
             judge = Judge(store.plan, state, ticket)
             verdict = judge.verdict(checks, waived)
             if outcome != "done":
                 verdict = verdict._replace(violations=[])
             elif verdict.passed:
-                verdict = judge.secure(verdict)
+                verdict = secure(judge, verdict)
             else:
+                judge.refuse_strays(verdict, report.sources)
                 outcome = "refused"
         with store.transaction() as transaction:
             state = transaction.state

@@ -1,17 +1,19 @@
 """Observing whether a step is done: its checks first, and then its guards."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import guards
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.records import CheckRecord, Ticket
 from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, Check
 from task_shepherd.runner import commits, places
 from task_shepherd.runner.checking import Checked, Checker
-from task_shepherd.system import git
+from task_shepherd.system import git, line_ends
 from task_shepherd.system.ignores import OUTSIDE
 from task_shepherd.system.snapshot import Tree
 
@@ -51,6 +53,11 @@ class Judge:
             if (digest := checked.touched[path]) != start.files.get(path, "")
         }
         violations = guards.violations(start.files, {**borrowed, **changed}, self.scope, workdir)
+        if violations:
+            converted = line_ends.converted_by_git(self.camera, start, checked.after, changed)
+            changed = {path: now for path, now in changed.items() if path not in converted}
+            violations = guards.violations(start.files, borrowed | changed, self.scope, workdir)
+            violations += self._made_by_checks(checked, changed, workdir)
         violations += self._git_violations(start, checked, changed)
         restore = {
             path: self.baseline.accepted.get(path, start.files.get(path, ""))
@@ -61,18 +68,16 @@ class Judge:
         }
         return Verdict(checked, violations, seen, restore)
 
-    def secure(self, verdict: Verdict) -> Verdict:
-        """Put accepted work into git where the plan builds on commits."""
-        if not (self.step.committed or (self.workspace and self.step.writes)):
-            return verdict
-        checked = verdict.checked
-        paths = self._uncommitted(checked, verdict.changed)
-        if paths or git.try_git(self.camera.root, "rev-parse", "-q", "--verify", "MERGE_HEAD"):
-            commits.commit_paths(self.camera, paths, self._commit_message(checked.after))
-            checked = checked._replace(after=self.camera.take())
-        if self.step.committed and checked.after.head:
-            commits.keep_reachable(self.camera, checked.after.head)
-        return verdict._replace(checked=checked)
+    def refuse_strays(self, verdict: Verdict, sources: Sequence[Path]) -> None:
+        """A note or result saved among the work is a slip of usage, and costs no attempt."""
+        tracked = self.camera.committed(verdict.checked.after.head)
+        for source in sources if verdict.violations else ():
+            path = self.camera.from_root(source.resolve())
+            if path in verdict.changed and path not in tracked:
+                raise BadInput(
+                    f"{source} counts as a change of this step's. No attempt was spent. Move it "
+                    f"out of {self.camera.root}, or give it on standard input with `-`, and repeat."
+                )
 
     def evidence(self, state: State, verdict: Verdict) -> tuple[list[Event], Event]:
         """The events that must precede the ticket's closing, and that event's own fields."""
@@ -94,9 +99,28 @@ class Judge:
         if now.rules != start.rules and (self.scope.write is not None or self.scope.protect):
             now = self.camera.take(start.rules)
         changed = guards.changes(start.files, now.files)
-        changed = {**self._only_in_commits(start, now), **changed}
+        changed = {**self._approved_files(now), **self._only_in_commits(start, now), **changed}
         own = {self.camera.from_root(self.plan.path / name) for name in self.state.files}
         return {p: d for p, d in guards.unaccepted(changed, self.baseline).items() if p not in own}
+
+    def _made_by_checks(self, checked: Checked, changed: dict[str, str], workdir: str) -> list[str]:
+        made = [
+            path
+            for path in checked.byproducts
+            if path in changed and guards.violations({}, {path: changed[path]}, self.scope, workdir)
+        ]
+        hint = (
+            f"The checks made {guards.listed(made, workdir)}, and will again. If that is as it "
+            "should be, report blocked, so that the user can add it to `write`."
+        )
+        return [hint] if made else []
+
+    def _approved_files(self, now: Tree) -> dict[str, str]:
+        """Undoing what the user approved is a change, though the file is as it was at the start."""
+        assert self.baseline
+        workdir = self.camera.from_root(self.camera.workdir)
+        paths = guards.protected(self.baseline.accepted, self.scope.protect, workdir)
+        return {path: now.files.get(path, "") for path in paths}
 
     def _only_in_commits(self, start: Tree, now: Tree) -> dict[str, str]:
         """Committed, then put back in the tree. Committing what was dirty before is no change."""
@@ -127,7 +151,7 @@ class Judge:
                 for path in guards.changes(checked.before.files, checked.after.files)
                 if checked.before.files.get(path) == committed.get(path)
             }
-            paths = self._uncommitted(checked, changed) + self._excluded(start, checked.after)
+            paths = self.uncommitted(checked, changed) + self._excluded(start, checked.after)
             found += commits.not_committed([path for path in paths if path not in reformatted])
         if self.step.brief == "implement" and not found:
             found = commits.empty_branch(self.camera, self.workspace, checked.after.head)
@@ -141,14 +165,6 @@ class Judge:
         visible = self.camera.take({**now.rules, OUTSIDE: rule})
         return sorted(visible.files.keys() - now.files.keys() - start.files.keys())
 
-    def _uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
+    def uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
         byproducts = {*self.state.byproducts, *checked.byproducts}
         return commits.uncommitted_work(self.camera, changed, byproducts, bool(self.workspace))
-
-    def _commit_message(self, tree: Tree) -> str | None:
-        """None to amend the commit that the step made, where only the checks changed it since."""
-        if not self.step.committed:
-            segment = self.state.segment(self.ticket.segment)
-            return segment.title or segment.id
-        own = tree.head != self.ticket.commit and not commits.is_published(self.camera)
-        return None if own else "Apply the changes that the checks made"

@@ -9,6 +9,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.checkouts import Checkout, checkout_around
+from task_shepherd.system.git import GitFailed
 
 if TYPE_CHECKING:
     from task_shepherd.system.snapshot import Camera, Tree
@@ -65,7 +66,13 @@ def recall(state: State, camera: "Camera", tree_id: str) -> "Tree":
     chain = [state.trees[tree_id]]
     while chain[-1].parent:
         chain.append(state.trees[chain[-1].parent])
-    files = camera.committed(chain[-1].head)
+    try:
+        files = camera.committed(chain[-1].head)
+    except GitFailed as failure:
+        raise ShepherdError(
+            f"{camera.root}: git cannot read commit {chain[-1].head}, from which the guards count "
+            f"changes ({failure.output}). Fetch it back, or the user can run `shepherd reset`."
+        ) from None
     for record in reversed(chain):
         files.update(record.files)
     rules = next(record.rules for record in chain if record.rules is not None)

@@ -1,12 +1,15 @@
 """A step's result: JSON, checked against its schema."""
 
 import json
+from typing import Any
 
 from task_shepherd.engine.due import Facts
 from task_shepherd.errors import BadInput
 
 # Every result must fit this schema, beside its step's own.
 COMMON = "step-result"
+MEND_IT = "No attempt was spent; mend it and repeat."
+_MOST_LEVELS = 50
 
 
 def parse_result(text: str, source: str) -> Facts:
@@ -35,20 +38,15 @@ def validate_result(result: Facts, schema: str) -> None:
     ]
     if problems:
         listed = "\n".join(list(dict.fromkeys(problems))[:20])
-        raise BadInput(
-            f"The result is not valid. No attempt was spent; mend it and repeat.\n{listed}"
-        )
-
-
-_MOST_LEVELS = 50
+        raise BadInput(f"The result is not valid. {MEND_IT}\n{listed}")
 
 
 def _depth(result: Facts) -> int:
     depth = 0
-    level: list[object] = [result]
+    level: list[Any] = [result]
     while level and depth <= _MOST_LEVELS:
         lists = [each.values() if isinstance(each, dict) else each for each in level]
-        level = [item for each in lists for item in each if isinstance(item, dict | list)]  # type: ignore[attr-defined]
+        level = [item for each in lists for item in each if isinstance(item, dict | list)]
         depth += 1
     return depth
 

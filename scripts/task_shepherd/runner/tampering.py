@@ -7,6 +7,7 @@ from task_shepherd.engine.requests import Request
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import places
+from task_shepherd.system.line_ends import converted_by_git
 from task_shepherd.system.snapshot import Camera, Tree
 
 _SHOWN_BYTES = 600
@@ -30,13 +31,16 @@ class ProtectedFiles:
         accepted = self.state.resting[workspace].accepted
         changed = guards.changes(left.files, now.files)
         # A step under way answers for its own changes when it closes; one that failed has not.
-        suspects = changed if under_way else {**accepted, **changed}
+        suspects = {**(under_way[0].accepted if under_way else accepted), **changed}
         workdir = camera.from_root(camera.workdir)
-        files = {
-            path: now.files.get(path, "")
+        proper = Tree(left.head, {**left.files, **accepted}, left.rules)
+        differing = [
+            path
             for path in guards.protected(sorted(suspects), globs, workdir)
-            if now.files.get(path, "") != accepted.get(path, left.files.get(path, ""))
-        }
+            if now.files.get(path, "") != proper.files.get(path, "")
+        ]
+        converted = converted_by_git(camera, proper, now, differing) if differing else set()
+        files = {path: now.files.get(path, "") for path in differing if path not in converted}
         if not files:
             return None
         text = (

@@ -1,12 +1,14 @@
 """The handoff: sleeping on a plan until there is something for an agent to do or to say."""
 
+import os
 import select
 import time
 from collections.abc import Callable
 
-from task_shepherd.errors import NotNow
+from task_shepherd.errors import NotNow, ShepherdError
+from task_shepherd.plan.find import archived_as
 from task_shepherd.runner.advancing import advance
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.situation import Situation, survey
 from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
 
@@ -16,8 +18,9 @@ def wait_until(
 ) -> Situation:
     """Performs due actions meanwhile. Subscribes before it looks, so it misses no change."""
     deadline = None if timeout is None else time.time() + timeout
+    identity = store.plan.path.stat()
     with watching(store.plan.path) as sleep:
-        while not wanted(situation := advance(store)):
+        while not wanted(situation := _advanced(store, identity)):
             if deadline is not None and time.time() >= deadline:
                 raise NotNow(
                     f"{store.plan.name} is still {situation.name} ({situation.reason}) after "
@@ -28,11 +31,26 @@ def wait_until(
     return situation
 
 
+def _advanced(store: Store, identity: os.stat_result) -> Situation:
+    try:
+        return advance(store)
+    except (ShepherdError, OSError):
+        # A small task is archived the moment it ends.
+        moved = None if store.plan.journal.exists() else archived_as(store.plan, identity)
+        situation = survey(moved, Store(moved).read()) if moved else None
+        if situation is None or situation.name != "complete":
+            raise
+        return situation
+
+
 def wait_for_turn(store: Store, known: Situation, timeout: float | None) -> Situation:
     """Until a step is ready, the plan is complete, or the runner's own work led to a request.
 
     `known` is how things stood at the start. The agent has passed on the requests in it.
     """
+    if known.steps and not store.plan.begun:
+        # Until the first `next`, the author may edit the plan freely.
+        return known
     told = {request.id for request in known.requests}
     working = bool(known.activities or known.acts or known.later or known.meanwhile)
 

@@ -61,13 +61,17 @@ class Digests:
                 replace_file(self._cache, json.dumps(self._seen).encode())
 
 
+def blob_digest(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
 def _read_digest(path: Path, status: os.stat_result, signature: str) -> str:
-    digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
     if stat.S_ISLNK(status.st_mode):
-        digest.update(os.readlink(os.fsencode(path)))  # noqa: PTH115 (Path would normalise it)
-        return digest.hexdigest() + "l"
+        target = os.readlink(os.fsencode(path))  # noqa: PTH115 (Path would normalise it)
+        return blob_digest(target) + "l"
     if not stat.S_ISREG(status.st_mode):
         return ""
+    digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
     try:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)

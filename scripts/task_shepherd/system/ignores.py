@@ -1,18 +1,16 @@
 """Which files a snapshot leaves out: by gitignore rules, and as known caches."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from task_shepherd.system.checkouts import Checkout
 from task_shepherd.system.files import read_if_there
 from task_shepherd.system.git import try_git
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 # Rules are texts by folder ("" or "src/"). This key holds those from outside the tree.
 OUTSIDE = "/"
@@ -38,10 +36,10 @@ def is_ignored(path: str, rules: Mapping[str, str]) -> bool:
         return True
     folders = ["".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts))]
     for folder in (*reversed(folders), OUTSIDE):
-        if text := rules.get(folder):
-            verdict = _spec(text).check_file(path.removeprefix(folder)).include
-            if verdict is not None:
-                return verdict
+        relative = path.removeprefix(folder).rstrip("/") + "\0"
+        for rule in _rules(rules.get(folder, "")):
+            if (path.endswith("/") or not rule.folders_only) and rule.regex.search(relative):
+                return rule.ignores
     return False
 
 
@@ -69,14 +67,29 @@ def _is_installed(name: str) -> bool:
     return name in _INSTALLED or name.endswith(".egg-info")
 
 
+class _Rule(NamedTuple):
+    regex: re.Pattern[str]
+    folders_only: bool
+    ignores: bool
+
+
 @lru_cache(maxsize=512)
-def _spec(text: str) -> "GitIgnoreSpec":
+def _rules(text: str) -> list[_Rule]:
+    """The last one first. Each matches a path itself, as in git, and not what lies under it."""
+    found = []
+    for line in reversed(text.split("\n")) if text else ():
+        # git passes over a malformed line too.
+        with suppress(ValueError, re.error):
+            found += _rule(line if line.endswith("\\ ") else line.rstrip(" "))
+    return found
+
+
+def _rule(line: str) -> list[_Rule]:
     from pathspec import GitIgnoreSpec
 
-    usable = []
-    for line in text.split("\n"):
-        # git passes over a malformed line too.
-        with suppress(ValueError):
-            GitIgnoreSpec.from_lines([line])
-            usable.append(line)
-    return GitIgnoreSpec.from_lines(usable)
+    # A closing mark keeps pathspec from matching the path's parents.
+    glob = re.sub(r"(^!?|/)\*\*$", r"\1**/*", line.removesuffix("/")) + "\0"
+    pattern = next(iter(GitIgnoreSpec.from_lines([glob]).patterns))
+    return (
+        [_Rule(pattern.regex, line.endswith("/"), bool(pattern.include))] if pattern.regex else []
+    )

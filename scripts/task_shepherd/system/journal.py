@@ -65,7 +65,8 @@ class Journal:
         if self._copy is not None or self.plan.begun_mark.exists():
             if self.plan.journal.exists():
                 return self.read_on()
-            raise self.damage(0, "the journal is missing, though the plan has begun")
+            hint = "if it was deleted or renamed on purpose, `shepherd archive --force` drops it"
+            raise self.damage(0, f"the journal is missing, though the plan has begun ({hint})")
         self.end, self._sound, self._torn = Position(), b"", b""
         return False, []
 
@@ -102,7 +103,7 @@ class Journal:
                 file.write(self._sound[len(self._copy) :])
         else:
             replace_file(self.plan.journal_copy, self._sound)
-            self.plan.record_origin()
+        self.plan.record_origin()
         self._copy = self._sound
 
 

@@ -48,8 +48,12 @@ class Camera:
 
     def committed(self, commit: str) -> dict[str, str]:
         digests = committed_digests(self.root, commit)
+        # A `git init` in the middle of a plan can commit its journal.
+        journal = self.from_root(self.plan.journal)
         return {
-            p: digest for p, digest in digests.items() if ignores.CACHES.isdisjoint(p.split("/"))
+            path: digest
+            for path, digest in digests.items()
+            if ignores.CACHES.isdisjoint(path.split("/")) and not path.startswith(journal)
         }
 
     def take(self, rules: Mapping[str, str] | None = None, *, save: bool = True) -> Tree:

@@ -1,6 +1,7 @@
 import click
 
-from task_shepherd.cli.options import open_store, plan_argument, show
+from task_shepherd.cli.options import json_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
 from task_shepherd.runner.archiving import archive
 from task_shepherd.runner.user import the_user
 
@@ -8,8 +9,10 @@ from task_shepherd.runner.user import the_user
 @click.command("archive")
 @plan_argument
 @click.option("--force", is_flag=True, help="Even if it is under way. The user's alone.")
-def command(plan: str | None, force: bool) -> None:
+@json_option
+def command(plan: str | None, force: bool, as_json: bool) -> None:
     """Move a plan and its journal to the archives, which frees its name."""
     if force:
         the_user("archive --force")
-    show(f"Archived as {archive(open_store(plan), unfinished=force)}")
+    place = archive(open_store(plan), unfinished=force)
+    Output(f"Archived as {place}", {"plan": str(place)}).print(as_json)

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import click
 
@@ -48,7 +49,8 @@ def command(
         raise click.UsageError("Only one of the note and the result can come from standard input.")
     store = options.open_store(plan)
     text = options.read_input(note_file, TEXT_LIMIT).rstrip("\n") if note_file else note or ""
-    report = Report(status, text, _result(result), remember, agent_id)
+    sources = [Path(name) for name in (note_file, result) if name and name != "-"]
+    report = Report(status, text, _result(result), remember, agent_id, sources)
     since = store.read().seq
     attempt = finish(store, ticket, report)
     verdict, follows = closed(store, attempt, since)

@@ -1,6 +1,7 @@
 import click
 
-from task_shepherd.cli.options import note_option, open_store, plan_argument, show
+from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
 from task_shepherd.runner.recovery import repair
 from task_shepherd.runner.user import the_user
 
@@ -8,10 +9,12 @@ from task_shepherd.runner.user import the_user
 @click.command("repair")
 @plan_argument
 @note_option
-def command(plan: str | None, note: str) -> None:
+@json_option
+def command(plan: str | None, note: str, as_json: bool) -> None:
     """Bring back a damaged or lost journal, and a lost shepherd.yaml. The user's alone.
 
     The old file is kept.
     """
     user = the_user("repair", note)
-    show("\n".join(repair(open_store(plan), user)) or "Nothing needs repair.")
+    done = repair(open_store(plan), user)
+    Output("\n".join(done) or "Nothing needs repair.", {"done": done}).print(as_json)

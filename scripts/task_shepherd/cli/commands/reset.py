@@ -1,6 +1,7 @@
 import click
 
-from task_shepherd.cli.options import note_option, open_store, plan_argument, show
+from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.stepping import Output
 from task_shepherd.runner.recovery import reset
 from task_shepherd.runner.user import the_user
 
@@ -8,8 +9,11 @@ from task_shepherd.runner.user import the_user
 @click.command("reset")
 @plan_argument
 @note_option
-def command(plan: str | None, note: str) -> None:
+@json_option
+def command(plan: str | None, note: str, as_json: bool) -> None:
     """Start a plan over. The old journal and all work are kept. The user's alone."""
     user = the_user("reset", note)
     store = open_store(plan)
-    show("\n".join([*reset(store, user), f"{store.plan.name} starts again at its first segment."]))
+    done = reset(store, user)
+    text = "\n".join([*done, f"{store.plan.name} starts again at its first segment."])
+    Output(text, {"done": done}).print(as_json)

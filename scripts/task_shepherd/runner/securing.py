@@ -1,0 +1,27 @@
+"""Putting accepted work into git, where the plan builds on commits."""
+
+from task_shepherd.runner import commits
+from task_shepherd.runner.judging import Judge, Verdict
+from task_shepherd.system import git
+
+
+def secure(judge: Judge, verdict: Verdict) -> Verdict:
+    step, camera, checked = judge.step, judge.camera, verdict.checked
+    if not (step.committed or (judge.workspace and step.writes)):
+        return verdict
+    paths = judge.uncommitted(checked, verdict.changed)
+    if paths or git.try_git(camera.root, "rev-parse", "-q", "--verify", "MERGE_HEAD"):
+        commits.commit_paths(camera, paths, _message(judge, checked.after.head))
+        checked = checked._replace(after=camera.take())
+    if step.committed and checked.after.head:
+        commits.keep_reachable(camera, checked.after.head)
+    return verdict._replace(checked=checked)
+
+
+def _message(judge: Judge, head: str) -> str | None:
+    """None to amend the commit that the step made, where only the checks changed it since."""
+    if not judge.step.committed:
+        segment = judge.state.segment(judge.ticket.segment)
+        return segment.title or segment.id
+    own = head != judge.ticket.commit and not commits.is_published(judge.camera)
+    return None if own else "Apply the changes that the checks made"
