@@ -2,7 +2,7 @@
 
 import os
 
-from task_shepherd.engine import fold
+from task_shepherd.engine import agenda, fold
 from task_shepherd.engine.events import event
 from task_shepherd.engine.state import State
 from task_shepherd.errors import DamagedJournal
@@ -72,6 +72,11 @@ def _sound_history(data: bytes) -> tuple[bytes, State]:
         except UNREPLAYABLE:
             return _sound_history(data[:size])
         size += len(line)
+    try:
+        agenda.consequences(state)
+    except UNREPLAYABLE:
+        if size:
+            return _sound_history(data[: data.rfind(b"\n", 0, size - 1) + 1])
     return data[:size], state
 
 

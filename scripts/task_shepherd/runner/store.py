@@ -16,7 +16,7 @@ from task_shepherd.system.locks import locked
 LOCK_SECONDS = 20
 
 # What the fold raises for an event that is well-formed JSON and nothing more.
-UNREPLAYABLE = (LookupError, TypeError, ValueError, AttributeError, ImportError)
+UNREPLAYABLE = (LookupError, TypeError, ValueError, AttributeError, ImportError, AssertionError)
 
 
 class Transaction:
@@ -122,7 +122,11 @@ class Store:
 
             transaction.record(plan_started(self.plan))
         elif self._unsettled:
-            transaction.settle()
+            try:
+                transaction.settle()
+            except UNREPLAYABLE as error:
+                what = f"the events up to this one do not fit together ({error!r})"
+                raise self._journal.damage(self._journal.end.lines, what) from None
         return transaction
 
     def _forget(self) -> None:
