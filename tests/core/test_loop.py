@@ -164,3 +164,18 @@ def test_a_brief_adds_at_most_1000_bytes(project, count):
     project.plan(*segments, goal="g", context="c", protect=["p"])
     project.step("--note", "n")
     assert len(project.next()["brief"].encode()) <= 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\n", "it is empty"),
+        ("```json\n{}\n```\n", "a Markdown code fence"),
+        ('{\n// why\n"summary": ""}', "a comment"),
+        ('{"questions": ["Why?",\n]}', "a comma before a closing bracket"),
+    ],
+)
+def test_a_result_that_is_not_json_is_refused_by_its_cause(folder, text, cause):
+    folder.plan("one")
+    folder.next()
+    assert cause in folder.run("finish", "demo", "one", "--result", "-", stdin=text, code=2).stderr
