@@ -81,3 +81,10 @@ def test_shell_and_budget_are_asked_once_before_the_first_agent(folder, home):
         with at_a_terminal(folder, "--max-cost", "5", env=env) as screen:
             screen.expect("complete: passed")
     assert len(model.requests) == 2
+
+
+def test_end_of_input_at_a_question_is_no_answer(folder, agent):
+    folder.plan({"id": "a", "gate": "May I begin?"})
+    with at_a_terminal(folder, *agent("say done"), code=3) as screen:
+        screen.expect("Answer (approve, decline, later)", "\x04")
+    assert folder.events("user_answered") == []

@@ -157,3 +157,8 @@ def test_a_check_sees_neither_the_runners_venv_nor_a_path_into_the_checkout(tmp_
     assert (env["PATH"], env["NEIGHBOUR"]) == ("/usr/bin", f"{checkout}-2")
     assert env["SHEPHERD_PLAN_DIR"] == f"{checkout}/plan"
     assert not env.keys() & {"VIRTUAL_ENV", "PYTHONPATH", "GIT_DIR"}
+
+
+def test_the_states_of_a_progress_bar_stay_apart(folder):
+    (record,) = judged(folder, r"printf '1 of 2\r2 of 2\r\n'; false")
+    assert record["output"] == "1 of 2 2 of 2"

@@ -1,5 +1,6 @@
 import pytest
 
+from released_support import RELEASED, restore
 from task_shepherd.views.page.rounds import shown_rounds
 from task_shepherd.views.report.data import read_report
 from task_support import finding
@@ -124,3 +125,11 @@ def test_work_that_a_reviewer_sent_back_is_that_rounds_change(task, committed):
     assert [file.path for file in first.files] == ["mend.py"]
     assert ("+1" in first.patch.splitlines()) == committed
     assert second.files == []
+
+
+def test_a_pull_request_and_what_the_user_said_of_it(task):
+    restore(task, RELEASED / "format-1" / "followed-to-merged.jsonl")
+    text = words(task)
+    assert "Pull request http://github.localhost/acme/shop/pull/1 (merged" in text
+    assert "merge-authority" in text and "merge-authority-changed" not in text
+    assert "#1 merged" in task.run("status", task.name).stdout
