@@ -121,3 +121,16 @@ def test_a_small_task_takes_two_commands(request, where):
     assert "complete" in subprocess.check_output(["bash", "-c", close], text=True)
     assert [each.name for each in project.root.glob(".shepherd/*/do*")] == ["do-fix-the-typo-1"]
     assert (project.root / ".shepherd/archives/do-fix-the-typo-1/journal.jsonl").exists()
+
+
+def test_a_stale_segment_hears_of_the_change_of_mind_and_of_a_waiver(project):
+    project.plan({"id": "one", "checks": "test ! -e up"}, "two")
+    project.step()
+    project.step()
+    project.user("reopen", "one", "--redo", note="Round up.")
+    project.write("up")
+    project.step(code=1)
+    project.user("waive", note="That test is out of date.")
+    brief = project.next()["brief"]
+    assert "On reopening one" in brief and "Round up." in brief
+    assert "waived a failing check of one. That test is out of date." in brief

@@ -61,6 +61,7 @@ def test_the_parallel_refactor_merges_both_packages(project):
         move-web@1) echo 'new_api = 1' > src/web/a.py ;;
         move-jobs@1) echo 'new_api = 1' > src/jobs/a.py ;;
         remove-old@1) echo 'new_api = 1' > src/core/a.py ;;
+        review.*) echo '{"status": "done", "result": {"findings": []}}'; exit ;;
     esac; echo '{"status": "done"}'"""
     project.run("run", "demo", "--jobs", "2", "--agent-cmd", agent)
     assert project.next()["outcome"] == "passed"

@@ -1,9 +1,10 @@
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
-from task_support import CLEANUP, Task, bytes_of
+from task_support import CLEANUP, Task, bytes_of, finding
 
 
 def writer(name, needs=(), **keys):
@@ -247,3 +248,52 @@ def test_a_splits_request_says_what_the_worktrees_will_lack(task):
     tasks = [writer(name, instructions="Do it.", criteria=["Done."]) for name in "ab"]
     task.answer({"goal": "Port it.", "scope": "All.", "segments": tasks})
     assert "uncommitted README.md" in task.request("split")["text"]
+
+
+@pytest.fixture
+def joined(task):
+    """Two merged writers, then `last` in the plan's own worktree, and a reviewer."""
+    review = {"id": "audit", "role": "reviewer"}
+    task.plan(writer("a"), writer("b"), writer("last", ["a", "b"]), review)
+    work(task, "a")
+    work(task, "b")
+    return task
+
+
+def test_a_suspended_step_does_not_answer_for_a_later_merge(joined):
+    begin(joined, "last")
+    joined.finish("last", "--status", "blocked", "--note", "a.txt is wrong.")
+    joined.user("reopen", "a", "--recheck", note="Spell it in capitals.")
+    work(joined, "a", {"a.txt": "A\n"})
+    joined.user("resume")
+    assert "Spell it in capitals." in work(joined, "last", {"a.txt": "mine\n"}, code=1)["brief"]
+    work(joined, "last", {"a.txt": "A\n", "last.txt": "last\n"})
+
+
+def test_a_suspended_review_does_not_answer_for_a_later_merge(joined):
+    work(joined, "last")
+    begin(joined, "audit")
+    joined.user("reopen", "a", "--recheck")
+    work(joined, "a", {"a.txt": "A\n"})
+    joined.find()
+    assert joined.next()["outcome"] == "passed"
+
+
+def test_a_finding_goes_past_the_nearest_writer_to_the_files_author(joined):
+    work(joined, "last")
+    assert "Do a." in joined.find(finding("Lower case", file="a.txt"))["brief"]
+    assert "important: Lower case" in joined.run("log", "demo").stdout
+    assert "Lower case" in work(joined, "a", {"a.txt": "A\n"})["brief"]
+    assert "+A" in joined.find()["brief"]
+    assert joined.next()["outcome"] == "passed"
+
+
+def test_the_user_is_told_how_to_take_a_branch_that_nothing_ships(joined):
+    work(joined, "last")
+    joined.find()
+    for verb in ("next", "status", "report"):
+        assert f"git merge {joined.branch}" in joined.run(verb, "demo").stdout
+    for line in joined.run("next", "demo").stdout.splitlines()[-2:]:
+        joined.git(*shlex.split(line)[1:])
+    assert (joined.root / "last.txt").exists()
+    assert "git " not in joined.run("status", "demo").stdout

@@ -3,7 +3,7 @@
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.words import bullets, fence, say
 from task_shepherd.engine import questions
-from task_shepherd.engine.records import Attempt, CheckRecord
+from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
@@ -20,7 +20,7 @@ def sections(context: BriefContext) -> list[str]:
         _notes_before(context),
         _under_way(context, earlier),
         _last_failure(context, earlier),
-        *(_reply(each.by, each.text, each.question) for each in context.run.replies),
+        *(_reply(context, each) for each in context.run.replies),
     ]
 
 
@@ -47,6 +47,7 @@ def _notes_before(context: BriefContext) -> str:
         return ""
     runs = [context.state.run(need) for need in context.segment.needs]
     notes = [f"{run.id} ({run.state}): {run.note}" for run in runs if run.note]
+    notes += [say("core.waived", segment=run.id, words=run.waiver) for run in runs if run.waived]
     if len(notes) > _MOST_NOTES:
         return say("core.many-before", path=context.attach(".before.md", bullets(notes)))
     return say("core.before", notes=shortened(context, "before", bullets(notes))) if notes else ""
@@ -88,6 +89,8 @@ def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
     )
 
 
-def _reply(by: str, text: str, question: str) -> str:
-    asked = say("core.asked", question=question) + "\n" if question else ""
-    return say("core.reply", by=by, asked=asked, text=text)
+def _reply(context: BriefContext, reply: Reply) -> str:
+    asked = say("core.asked", question=reply.question) + "\n" if reply.question else ""
+    if reply.segment != context.run.id:
+        asked = say("core.reopened", segment=reply.segment) + "\n"
+    return say("core.reply", by=reply.by, asked=asked, text=reply.text)

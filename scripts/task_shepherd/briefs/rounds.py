@@ -38,7 +38,7 @@ def task(context: BriefContext) -> str:
     """The user's task, or in a hand-written plan what the work under review was told to do."""
     state, segment = context.state, context.segment
     if segment.kind == "work":
-        work = [state.segment(each) for each in review_of(context).writers()]
+        work = [state.segment(each) for each in review_of(context).writers(nearest=False)]
     else:
         later = {segment.id, *order.descendants(state.plan, [segment.id])}
         done = [

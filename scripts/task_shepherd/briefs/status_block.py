@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from task_shepherd.briefs.taking import taking_commands
 from task_shepherd.briefs.words import say
 from task_shepherd.engine.branch import status_block
 from task_shepherd.engine.kinds.opening import is_task
 from task_shepherd.engine.state import State
+from task_shepherd.plan.directory import PlanDir
 
 
 def status_text(state: State) -> str:
@@ -18,7 +20,7 @@ def status_text(state: State) -> str:
     return say("task.status", **{**block._asdict(), "tests": tests}, questions=questions)
 
 
-def branch_text(state: State) -> str:
+def branch_text(plan: PlanDir, state: State) -> str:
     """For the end of a run, when the worktree may be gone."""
     block = status_block(state)
     assert block
@@ -27,4 +29,5 @@ def branch_text(state: State) -> str:
         say("task.result-tests", tests=block.tests) if is_task(state) else "",
         say("task.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]
-    return " ".join(filter(None, sentences))
+    text, commands = " ".join(filter(None, sentences)), taking_commands(plan, state)
+    return "\n  ".join([f"{text}\n{say('task.take')}", *commands]) if commands else text

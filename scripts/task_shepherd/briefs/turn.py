@@ -96,4 +96,4 @@ def _complete(situation: Situation) -> str:
         return text
     from task_shepherd.briefs.status_block import branch_text
 
-    return f"{text}\n{branch_text(state)}"
+    return f"{text}\n{branch_text(plan, state)}"

@@ -42,7 +42,7 @@ def _complete(situation: Situation) -> str:
     counts = Counter(state.run(each).standing for each in state.plan.segments)
     listed = ", ".join(f"{count} {what}" for what, count in counts.items())
     wrote = state.worktree and any(each.ticket.step.writes for each in state.attempts)
-    branch = f"\n{branch_text(state)}" if wrote else ""
+    branch = f"\n{branch_text(plan, state)}" if wrote else ""
     return (
         f"{plan.name} is complete: {situation.outcome}. {listed}.{branch}\n"
         f"See: {command('report' if state.worktree else 'status', plan)}"

@@ -19,6 +19,8 @@ def answered(state: State, event: Event) -> None:
         event.get("facts", {}),
         event.get("reading", {}),
     )
+    if answer.verb == "waive":
+        state.run(event["segment"]).waiver = answer.note
     if event.get("to_kind"):
         _tell_kind(state, tickets.activate(state, event["segment"]), answer)
     elif answer.reason in ("plan-edit", "protected") and answer.verb == "decline":

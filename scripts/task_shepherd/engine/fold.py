@@ -62,7 +62,9 @@ def _segment_suspended(state: State, event: Event) -> None:
 
 
 def _segment_reopened(state: State, event: Event) -> None:
-    steering.reopen(state, Reply(event["segment"], "user", event.get("note", "")), event["later"])
+    reply = Reply(event["segment"], "user", event.get("note", ""))
+    steering.reopen(state, reply, event["later"])
+    steering.pass_on(state, reply)
 
 
 def _action_started(state: State, event: Event) -> None:
@@ -74,6 +76,9 @@ def _action_ended(state: State, event: Event) -> None:
     run.acting, run.failed_action = "", event["name"] if "error" in event else ""
     if "tree" in event:
         state.resting[PLAN_WORKSPACE] = Baseline(PLAN_WORKSPACE, event["tree"])
+    if "moved" in event:
+        tickets.accept_files(state, PLAN_WORKSPACE, event["moved"])
+        tickets.outdate_readers(state, PLAN_WORKSPACE)
     if "error" in event:
         run.hold = Hold("action", event["error"])
     elif event["name"] != RECHECK:

@@ -63,7 +63,7 @@ def for_stale(state: State) -> Ask:
         "`recheck` (or approving) runs their checks again, with any side effects, and redoes "
         "those that fail. `redo` gives each to an agent again."
     )
-    return Ask("stale", text, ("decide", "approve"), {"segments": stale}, "recheck|redo")
+    return Ask("stale", text, ("decide", "approve"), {"segments": stale}, "recheck")
 
 
 def why_failed(attempt: Attempt) -> str:

@@ -58,6 +58,8 @@ class Run:
         # The latest checks, passed or not.
         self.checks: tuple[CheckRecord, ...] = ()
         self.note = ""
+        # The user's words on last waiving a check.
+        self.waiver = ""
         self.approved_gate = ""
         self.forgiven_needs: tuple[str, ...] = ()
         # The action whose intent is recorded and whose outcome is not.

@@ -15,6 +15,14 @@ def reopen(state: State, reply: Reply, later: str = "ask") -> None:
     add_reply(state, reply)
 
 
+def pass_on(state: State, reply: Reply) -> None:
+    """Work that rests on a reopened segment must not undo the change of mind to pass its checks."""
+    later = order.descendants(state.plan, [reply.segment]) if reply.text else set()
+    for run in state.runs.values():
+        if run.id in later and run.attempts:
+            run.replies.append(reply)
+
+
 def mark_stale(state: State, segment_ids: set[str], choice: str) -> None:
     for run in list(state.runs.values()):
         if run.id in segment_ids and run.state == "done" and not run.imported:

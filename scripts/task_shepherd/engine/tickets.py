@@ -144,11 +144,11 @@ def _accept(state: State, run: Run, attempt: Attempt) -> None:
     if attempt.changed and any(each.suspended for each in state.runs.values()):
         accept_files(state, step.workspace, dict(attempt.changed))
     if step.writes:
-        _outdate_readers(state, step.workspace)
+        outdate_readers(state, step.workspace)
     state.kind(run.id).step_done(attempt)
 
 
-def _outdate_readers(state: State, workspace: str) -> None:
+def outdate_readers(state: State, workspace: str) -> None:
     """A read-only step that was set aside for this work is judged from the new tree and HEAD."""
     for run in (each for each in state.runs.values() if each.suspended and each.attempts):
         step = run.attempts[-1].ticket.step

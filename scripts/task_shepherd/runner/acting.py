@@ -5,7 +5,7 @@ from importlib import import_module
 
 from task_shepherd.actions import ActionContext
 from task_shepherd.engine import agenda, guards, order
-from task_shepherd.engine.due import Act
+from task_shepherd.engine.due import PLAN_WORKSPACE, Act
 from task_shepherd.engine.events import Event, event
 from task_shepherd.engine.state import State
 from task_shepherd.errors import DamagedJournal, NotNow, ShepherdError
@@ -13,6 +13,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import places
 from task_shepherd.runner.activity import announce, claim_segment
 from task_shepherd.runner.store import Store
+from task_shepherd.system import git
 from task_shepherd.system.files import file_name
 from task_shepherd.system.locks import locked
 
@@ -39,11 +40,13 @@ def perform(store: Store, segment: str, act: Act, *, announced: bool = True) -> 
             transaction.record(
                 event("action_started", segment=segment, name=act.name, args=act.args)
             )
+        head = _head_under_suspended_step(plan, state)
         ending = _attempt(
             ActionContext(store, state, state.segment(segment), act.args, resumed), act
         )
         with store.transaction() as transaction:
             trees, resting = _resting(plan, transaction.state)
+            ending["moved"] = _moved(plan, transaction.state, head) if head else {}
             which = {"segment": segment, "name": act.name, "args": act.args}
             transaction.record(*trees, event("action_ended", **which, **ending, **resting))
     return True
@@ -76,6 +79,25 @@ def _attempt(context: ActionContext, act: Act) -> Event:
         raise
     except (ShepherdError, OSError) as error:
         return {"error": str(error) or repr(error)}
+
+
+def _head_under_suspended_step(plan: PlanDir, state: State) -> str:
+    """Empty unless a step that was set aside is still to be judged in the plan's worktree."""
+    workdir = places.workdir_of(plan, state)
+    waiting = any(
+        record.baseline and record.baseline.workspace == PLAN_WORKSPACE
+        for run in state.runs.values()
+        if run.suspended
+        for record in run.steps.values()
+    )
+    return git.head(workdir) if waiting and state.worktree and workdir.is_dir() else ""
+
+
+def _moved(plan: PlanDir, state: State, since: str) -> dict[str, str]:
+    """What a merge or a rebase brought in, which is not that step's work."""
+    camera = places.camera_in(plan, state, places.workdir_of(plan, state))
+    head = git.head(camera.root)
+    return guards.changes(camera.committed(since), camera.committed(head)) if head else {}
 
 
 def _resting(plan: PlanDir, state: State) -> tuple[list[Event], Event]:

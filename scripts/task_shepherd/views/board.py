@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from task_shepherd.briefs.taking import taking_commands
 from task_shepherd.engine.requests import Request
 from task_shepherd.views import commands, telling, usage
 from task_shepherd.views.asked import FINDING_COLUMNS, Asked, asked
@@ -115,4 +116,7 @@ def _whats_next(screen: Screen, found: Progress) -> list[Text]:
             toned("The next step:", "idle"),
             pasteable(commands.command("next", situation.plan)),
         ]
+    complete = situation.name == "complete"
+    if taking := complete and taking_commands(situation.plan, situation.state):
+        return [toned("To take the work over and tidy up:", "idle"), *map(pasteable, taking)]
     return []

@@ -11,6 +11,8 @@ from task_shepherd.errors import BadInput
 from task_shepherd.runner.store import Store
 from task_shepherd.views.units import counted, dollars, duration, moment, one_line
 
+_BOOKKEEPING = ("tree_seen", "action_started")
+
 
 class Entry(NamedTuple):
     summary: str
@@ -25,7 +27,8 @@ def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Ev
     return [
         event
         for event in _with_tickets(store.events())
-        if segment in (None, _segment_of(event)) and (bookkeeping or event["type"] != "tree_seen")
+        if segment in (None, _segment_of(event))
+        and (bookkeeping or event["type"] not in _BOOKKEEPING)
     ]
 
 
@@ -45,7 +48,7 @@ def log_lines(events: Sequence[Event]) -> Iterator[str]:
         entry = _WORDS.get(event["type"], _by_type)(event)
         yield f"{moment(event['at'])}  {one_line(entry.summary)}"
         # Indented, so that nothing which an agent wrote can pass for an event.
-        for detail in (*entry.details, event.get("note", "")):
+        for detail in (*entry.details, event.get("note", ""), event.get("comment", "")):
             yield from (f"    {line}".rstrip() for line in detail.splitlines())
 
 
@@ -68,10 +71,18 @@ def _user(event: Event) -> str:
     return "the user (relayed)" if event.get("via") == "relayed" else "the user"
 
 
+def _is_review(closing: Event) -> bool:
+    """Any step may return `findings`, but only a review's have a known shape."""
+    step = closing.get("ticket", "").removeprefix(closing["segment"])
+    return closing["outcome"] == "done" and ".find@" in step
+
+
 def _closed(event: Event) -> Entry:
     questions = [f"asks: {each}" for each in event.get("result", {}).get("questions", ())]
     remembered = [f"remember: {event['remember']}"] if "remember" in event else []
-    details = [*_checks(event), *event.get("violations", ()), *questions, *remembered]
+    findings = event.get("result", {}).get("findings", ()) if _is_review(event) else ()
+    found = [f"{each['severity']}: {one_line(each['title'])}" for each in findings]
+    details = [*_checks(event), *event.get("violations", ()), *found, *questions, *remembered]
     return Entry(f"{event.get('ticket', event['segment'])} closed: {event['outcome']}", details)
 
 
@@ -114,7 +125,6 @@ _WORDS: dict[str, Callable[[Event], Entry]] = {
     "segment_reopened": lambda e: Entry(f"{_user(e)}: reopen {e['segment']}"),
     "user_answered": _answered,
     "user_notified": lambda e: Entry(f"notified of: {', '.join(e.get('requests', ['nothing']))}"),
-    "action_started": lambda e: Entry(f"{e['segment']}: {e['name']} started"),
     "action_ended": _acted,
     "checks_ran": lambda e: Entry(f"{e['segment']}: checks ran", _checks(e)),
     "note_added": lambda e: Entry(f"{_user(e)}: note"),

@@ -35,3 +35,9 @@ segments:
     instructions: Delete old_api, and whatever only it used.
     write: [/src/core/**]
     checks: ["! grep -rnw --include='*.py' old_api src"]
+
+  # A new agent judges the whole change, and a finding goes back to the segment that wrote the file.
+  - id: review
+    role: reviewer
+    instructions: Look for callers whose behaviour has changed.
+    criteria: [Every moved call does what it did before.]

@@ -46,6 +46,7 @@ def _summary(plan_dir: Path, converted: Converted, checked: bool) -> str:
         f"{subtasks if counts['subtasks'] else ''} into {plan_dir / PLAN_FILE}",
         *(f"- {note}" for note in converted.notes),
     ]
+    lines.append("The source is left alone: finished tasks will not be ticked there.")
     if not checked:
         lines.append("No segment has a check: add `checks` to the plan, or import with --check.")
     return "\n".join([*lines, f"Next: shepherd next {quote(plan_dir.name)}"])

@@ -47,7 +47,7 @@ class Reviewer(Reviewing):
         return Ask("review-failed", text, ("resume", "skip"))
 
     def _candidate(self) -> list[int]:
-        return [len(self.state.run(each).attempts) for each in self.writers()]
+        return [len(self.state.run(each).attempts) for each in self.writers(nearest=False)]
 
     def checks(self, step: Step) -> list[Check]:
         return list(self.segment.checks)
@@ -132,14 +132,14 @@ class Reviewer(Reviewing):
         steering.mark_stale(self.state, readers, "redo")
 
     def _authors(self, finding: Finding) -> list[str]:
-        """The segments that changed the finding's file, or else all the work under review."""
+        """The segments that changed the finding's file, or else all the nearest work."""
         writers, path = self.writers(), finding.identity[0]
         changed = [
             each
-            for each in writers
+            for each in self.writers(nearest=False)
             if any(path in attempt.changed for attempt in self.state.run(each).attempts)
         ]
-        return changed or writers
+        return [each for each in changed if each in writers] or changed[:1] or writers
 
     def status(self) -> dict[str, Any]:
         verdict = self.rounds[-1].verdict if self.rounds else None

@@ -61,8 +61,8 @@ class Reviewing(skills.SkillChoice):
         """The findings that a new one may repeat or reverse."""
         return self.entries
 
-    def writers(self) -> list[str]:
-        """The nearest segments before this one that may write."""
+    def writers(self, *, nearest: bool = True) -> list[str]:
+        """The segments before this one that may write, the nearer first."""
         found, frontier, seen = [], list(self.segment.needs), set()
         while frontier:
             segment = self.state.segment(frontier.pop(0))
@@ -73,6 +73,7 @@ class Reviewing(skills.SkillChoice):
                 frontier += segment.needs
             elif self.state.run(segment.id).state != "skipped":
                 found.append(segment.id)
+            frontier += () if nearest else segment.needs
         return found
 
     def needs_decision(self, finding: Finding) -> bool:

@@ -74,7 +74,7 @@ def _change(workdir: Path, review: Reviewing, found: Round) -> Change:
     until, fixers = found.fix_commit, [review.run.id]
     if isinstance(review, Reviewer) and any(entry.accepted for entry in found.entries):
         # It fixes nothing itself, but sends the work back.
-        until, fixers = after.commit if after else "", list(review.writers())
+        until, fixers = after.commit if after else "", list(review.writers(nearest=False))
     if change := _from_git(workdir, found.commit, until):
         return change
     tickets = review.run.all_tickets()

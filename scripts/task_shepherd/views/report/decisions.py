@@ -35,7 +35,7 @@ def user_decisions(events: Sequence[Event]) -> list[UserDecision]:
             f"{event['key']}: {json.dumps(event['value'])}"
             if "key" in event
             else event.get("reason", ""),
-            event.get("note", ""),
+            "\n".join(filter(None, [event.get("note"), event.get("comment")])),
             event["via"],
         )
         for event in events

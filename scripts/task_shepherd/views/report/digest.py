@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from task_shepherd.briefs.taking import taking_commands
 from task_shepherd.engine.requests import describe_failure, why_failed
 from task_shepherd.engine.review import ledger
 from task_shepherd.views.log import check_outcome
@@ -50,6 +51,7 @@ def outcome_facts(report: Report) -> list[Fact]:
     places = {"Branch": code.branch, "Commit": code.commit, "Range": short_range}
     return [
         *(Fact(label, text, literal=True) for label, text in places.items() if text),
+        *_whereabouts(report),
         *_shipping(found),
         Fact("Tests", _tests(found)),
         *(Fact("Verification", _verification(each)) for each in facts.verifications(found)),
@@ -74,6 +76,15 @@ def sections(report: Report) -> list[Section]:
     return [Section(title, items) for title, items in found.items() if items]
 
 
+def _whereabouts(report: Report) -> Iterator[Fact]:
+    state, situation = report.state, report.progress.situation
+    if state.worktree is None and state.start_commit and state.attempts:
+        yield Fact("Work", "done in place, so it may be uncommitted: see `git status`")
+    elif situation.name == "complete":
+        for command in taking_commands(situation.plan, state):
+            yield Fact("Still to run", command, literal=True)
+
+
 def _shipping(found: Progress) -> Iterator[Fact]:
     statuses = [found.situation.state.kind(row.id).status() for row in found.rows]
     if pushed := [status["pushed"] for status in statuses if status.get("pushed")]:
@@ -90,8 +101,12 @@ def _tests(found: Progress) -> str:
     verdict = facts.tests(found)
     if verdict == "self-reported":
         return "self-reported: the plan has no checks"
-    checks = [check._replace(reused=False) for _, check in facts.latest_checks(found)]
-    ran = dict.fromkeys(f"{check_outcome(check)}: `{one_line(check.run)}`" for check in checks)
+    latest = facts.latest_checks(found)
+    checks = [check._replace(reused=False) for _, check in latest]
+    ran = dict.fromkeys(
+        f"{check_outcome(check)}: `{one_line(check.run)}`{f' in {segment}' * (not check.passed)}"
+        for (segment, _), check in zip(latest, checks, strict=True)
+    )
     if len(ran) <= _CHECKS_NAMED:
         return "\n".join(ran) or verdict
     outcomes = Counter(map(check_outcome, checks))
@@ -122,7 +137,7 @@ def _reviews(report: Report) -> Iterator[Fact]:
     if total := counts.pop("findings"):
         words = {**DECIDED, "undecided": "undecided", "nit": "non-blocking"}
         told = ", ".join(f"{count} {words[key]}" for key, count in counts.items() if count)
-        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}")
+        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}. `shepherd ledger` lists them.")
 
 
 def _blemishes(report: Report, row: Row) -> Iterator[Item]:

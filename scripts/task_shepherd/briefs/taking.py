@@ -1,0 +1,24 @@
+"""How the user takes over a finished branch that no segment ships."""
+
+import shlex
+from pathlib import Path
+
+from task_shepherd.engine.state import State
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.system.git import try_git
+
+_DELIVERING = ("ship", "follow")
+
+
+def taking_commands(plan: PlanDir, state: State) -> list[str]:
+    """Those that are still to be run, in the user's checkout."""
+    worktree, segments = state.worktree, state.plan.segments.values()
+    if not (worktree and worktree.branch and plan.checkout):
+        return []
+    wrote = any(each.ticket.step.writes for each in state.attempts)
+    if not wrote or any(each.kind in _DELIVERING for each in segments):
+        return []
+    unmerged = try_git(plan.checkout.root, "rev-list", "-1", f"HEAD..refs/heads/{worktree.branch}")
+    commands = [["git", "merge", worktree.branch]] if unmerged else []
+    commands += [["git", "worktree", "remove", worktree.root]] * Path(worktree.root).exists()
+    return [shlex.join(each) for each in commands]
