@@ -118,3 +118,15 @@ def test_a_branch_that_others_build_on_is_kept(fake, desk, green):
     desk.open_pull("stacked", base="feature")
     desk.user("authorize", "merge")
     assert (desk.advance().name, fake.kinds) == ("complete", ["merge"])
+
+
+def test_the_request_to_merge_counts_the_threads_left_open(fake, desk):
+    pull = desk.open_pull()
+    pull.thread("member", "Why not Decimal?")
+    pull.say("member", "", "approved")
+    fake.add_job(pull, "test", "passed")
+    desk.follow(pull.number)
+    desk.respond("answer")
+    desk.advance()
+    desk.wait()
+    assert "with 1 unresolved thread" in desk.next()["requests"][0]["text"]

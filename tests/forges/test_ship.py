@@ -150,6 +150,9 @@ def test_an_existing_pull_is_adopted_and_followed_in_the_plans_worktree(fake, de
     assert desk.next()["outcome"] == "passed"
     assert fake.kinds == ["push", "push", "reply", "resolve", "merge", "delete"]
     assert not worktree.exists()
+    told = desk.run("next", desk.name).stdout
+    assert "was merged into main" in told and "not pushed" not in told
+    assert f"Pushed {pull.head}" in " ".join(desk.run("report", desk.name).stdout.split())
 
 
 def test_the_tracker_applies_the_chosen_proposals_once(fake, desk):
@@ -174,6 +177,8 @@ def test_the_tracker_applies_the_chosen_proposals_once(fake, desk):
     assert desk.next_killed_at_every_write() == 3
     assert [write[:2] for write in fake.writes] == [("comment", 130), ("edit", 2), ("issue", 131)]
     assert "Did not edit #3" in desk.status()["segments"][-1]["applied"][2]
+    report = " ".join(desk.run("report", desk.name).stdout.split())
+    assert "Opened #131" in report and "for the finding review:1.1" in report
 
 
 def test_a_502_after_opening_and_filing_repeats_neither(fake, desk):

@@ -243,3 +243,12 @@ def test_a_reviewer_is_shown_the_new_files_of_the_plan_and_not_the_users(quick):
     quick.finish("one")
     brief = quick.take("review.1.find@1")
     assert "+never_added = 1" in brief and "private" not in brief
+
+
+def test_a_note_beside_a_decision_is_its_reason(quick):
+    quick.task()
+    quick.find(1, finding("Slow"))
+    quick.recommend(1, "1.1")
+    quick.user("decide", "defer 1", note="Leave it for later.")
+    assert quick.ledger()["1.1"]["reason"] == "Leave it for later."
+    assert "Leave it for later." in quick.run("log", "demo").stdout

@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 from task_shepherd.actions import ActionContext
+from task_shepherd.engine.branch import merged_pull
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.records import Workspace
 from task_shepherd.runner import stakes
@@ -24,7 +25,9 @@ def perform(context: ActionContext) -> Facts:
         return {"at_stake": {"text": text, "digest": digest}}
     for workspace in workspaces:
         worktrees.remove(checkout, workspace)
-    return {"note": "\n".join(_farewell(checkout, each) for each in workspaces)}
+    # A squash leaves the merged commits on no remote branch.
+    merged = [pull["head"]] if (pull := merged_pull(state)) else []
+    return {"note": "\n".join(_farewell(checkout, each, merged) for each in workspaces)}
 
 
 def _listing(root: str, things: list[str]) -> str:
@@ -33,10 +36,10 @@ def _listing(root: str, things: list[str]) -> str:
     return "\n  ".join([f"The worktree {root} holds work that is nowhere else:", *lines])
 
 
-def _farewell(checkout: Checkout, workspace: Workspace) -> str:
+def _farewell(checkout: Checkout, workspace: Workspace, merged: list[str]) -> str:
     ref = f"refs/heads/{workspace.branch}"
     if git.try_git(checkout.root, "show-ref", "--verify", ref) is None:
         return f"Removed the worktree {workspace.root}."
-    count = len(stakes.unpushed(checkout.root, ref, workspace.base))
+    count = len(stakes.unpushed(checkout.root, ref, workspace.base, *merged))
     local = f", with {count} commit(s) that are not pushed" if count else ""
     return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."

@@ -25,7 +25,8 @@ def perform(context: ActionContext, tracker: Tracker) -> Facts:
 def _create(forge: Forge, proposal: Proposal, key: str) -> str:
     made = (issue for issue in forge.own_latest_issues() if posted.key_in(issue.body) == key)
     issue = next(made, None) or forge.open_issue(proposal.title, posted.signed(proposal.body, key))
-    return f"Opened #{issue.number}: {issue.url}"
+    deferred = f" (for the finding {proposal.finding})" if proposal.finding else ""
+    return f"Opened #{issue.number}: {issue.url}{deferred}"
 
 
 def _comment(forge: Forge, proposal: Proposal, key: str) -> str:

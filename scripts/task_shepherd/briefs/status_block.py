@@ -4,7 +4,7 @@ from pathlib import Path
 
 from task_shepherd.briefs.taking import taking_commands
 from task_shepherd.briefs.words import say
-from task_shepherd.engine.branch import status_block
+from task_shepherd.engine.branch import merged_pull, status_block
 from task_shepherd.engine.kinds.opening import is_task
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
@@ -24,8 +24,11 @@ def branch_text(plan: PlanDir, state: State) -> str:
     """For the end of a run, when the worktree may be gone."""
     block = status_block(state)
     assert block
+    pull = merged_pull(state)
     sentences = [
-        say("task.result", branch=block.branch, range=block.range),
+        say("task.merged", base=pull["base"], url=pull["url"])
+        if pull
+        else say("task.result", branch=block.branch, range=block.range),
         say("task.result-tests", tests=block.tests) if is_task(state) else "",
         say("task.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]

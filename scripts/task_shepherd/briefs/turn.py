@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from pathlib import Path
 
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.words import say
@@ -68,7 +69,7 @@ def _status_block(state: State, since: int) -> list[str]:
         return []
     from task_shepherd.briefs.status_block import status_text
 
-    return [status_text(state)] if state.worktree else []
+    return [status_text(state)] if state.worktree and Path(state.worktree.root).exists() else []
 
 
 def _needs_user(situation: Situation, wait: str) -> str:

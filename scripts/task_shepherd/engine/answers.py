@@ -18,6 +18,7 @@ def answered(state: State, event: Event) -> None:
         event.get("reason", ""),
         event.get("facts", {}),
         event.get("reading", {}),
+        event.get("comment", ""),
     )
     if answer.verb == "waive":
         state.run(event["segment"]).waiver = answer.note

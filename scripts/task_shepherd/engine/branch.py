@@ -41,6 +41,14 @@ def status_block(state: State) -> StatusBlock | None:
     )
 
 
+def merged_pull(state: State) -> Facts | None:
+    """The pull request through which the plan's own branch was merged."""
+    follows = (each for each in state.plan.segments.values() if each.kind == "follow")
+    own = (state.kind(each.id).status() for each in follows if "number" not in each.options)
+    pulls = (status["pull_request"] for status in own if status["pull_request"])
+    return next((pull for pull in pulls if pull["state"] == "merged"), None)
+
+
 def note_move(state: State, data: Facts, workspace: str = PLAN_WORKSPACE) -> None:
     """An action has moved a branch to `head`, and perhaps onto another `base`."""
     moved = {key: data[key] for key in ("base", "base_ref", "head") if key in data}

@@ -78,6 +78,8 @@ class Answer(NamedTuple):
     facts: Facts = {}
     # What the kind's `read_answer` made of it.
     reading: Facts = {}
+    # The `--note` beside a decision, whose own text is then in `note`.
+    comment: str = ""
 
 
 class Outcome(NamedTuple):

@@ -12,7 +12,6 @@ class Status(NamedTuple):
     title: str
     standing: Standing
     checks: Sequence[Check]
-    unresolved_threads: int
 
     def as_json(self) -> dict[str, Any]:
         checks = [{"name": each.name, "state": each.state, "url": each.url} for each in self.checks]
@@ -21,7 +20,6 @@ class Status(NamedTuple):
             "title": self.title,
             **self.standing._asdict(),
             "checks": checks,
-            "unresolved_threads": self.unresolved_threads,
             "obstacles": obstacles,
         }
 
@@ -35,7 +33,7 @@ class Status(NamedTuple):
             *(f"{check.state}: {check.name}" for check in unsettled),
         ]
         if standing.state == "open":
-            lines.append(f"Unresolved threads: {self.unresolved_threads}")
+            lines.append(f"Unresolved threads: {standing.unresolved_threads}")
             obstacles = ", ".join(standing.obstacles)
             lines.append(f"Not ready to merge: {obstacles}." if obstacles else "Ready to merge.")
         return "\n  ".join(lines)
@@ -43,6 +41,4 @@ class Status(NamedTuple):
 
 def status_of(forge: Forge, number: int) -> Status:
     progress = forge.progress(number)
-    threads = [each for each in progress.conversations if each.kind == "thread"]
-    unresolved = sum(not thread.resolved for thread in threads)
-    return Status(progress.pull.title, standing_of(progress), progress.checks, unresolved)
+    return Status(progress.pull.title, standing_of(progress), progress.checks)

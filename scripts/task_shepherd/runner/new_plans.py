@@ -22,6 +22,11 @@ _SELF_REPORTED = (
     "No check was given and no usual test command was found, so the task is self-reported: "
     "nothing but the agent's word says that it works. Add one under `checks`."
 )
+_STILL_ASKED = (
+    "Unsupervised, the user is still asked about doubtful or sensitive findings, before the push, "
+    "and before any change to the tracker."
+)
+_MERGE_ASKED = " So is the merge, unless the user runs `shepherd authorize PLAN merge`."
 
 
 class Made(NamedTuple):
@@ -39,7 +44,8 @@ def new_task(name: str, text: str, issue: str, follow: bool, choices: Choices) -
     task = "\n\n".join(filter(None, [text.strip("\n"), reported]))
     choices, remarks = _with_proposals(root, choices)
     plan = task_plan(task, choices, after_ship(root, follow), number)
-    return Made(_created(name, plan, _COMMENT, remarks), [*remarks, *lacking])
+    stops = [_STILL_ASKED + _MERGE_ASKED * follow] * choices.unsupervised
+    return Made(_created(name, plan, _COMMENT, remarks), [*remarks, *lacking, *stops])
 
 
 def new_split(name: str, goal: str, choices: Choices) -> Made:

@@ -39,5 +39,7 @@ def _in_submodules(root: Path) -> Stakes:
 
 
 def unpushed(repository: Path, tip: str, *known: str) -> Stakes:
-    log = ("log", "--no-show-signature", "--format=%h %s", tip, "--not", "--remotes", *known, "--")
+    # A known commit may be one that only the forge has.
+    others = ("--not", "--remotes", "--ignore-missing", *known)
+    log = ("log", "--no-show-signature", "--format=%h %s", tip, *others, "--")
     return {f"unpushed commit {line}": "" for line in git(repository, *log).split("\n") if line}

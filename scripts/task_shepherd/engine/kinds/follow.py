@@ -29,6 +29,7 @@ class Follow(RemoteKind):
         self.triage = Triage()
         self.rounds = 0
         self.bench: Bench | None = None
+        self.last_pushed = ""
 
     def start(self) -> None:
         super().start()
@@ -98,7 +99,7 @@ class Follow(RemoteKind):
         if self.may_merge(standing.head, self.watch.standing_authority):
             return self._act("follow_merge", "merging", head=standing.head)
         if standing.review == "approved" and self.merge_declined != standing.head:
-            return follow_asks.merge(self.report(), standing.head, self.merge_method, self._poll())
+            return follow_asks.merge(self.report(), standing, self.merge_method, self._poll())
         return self._poll()
 
     def may_merge(self, head: str, standing_authority: bool) -> bool:
@@ -111,7 +112,7 @@ class Follow(RemoteKind):
     def _poll(self) -> Act:
         act, standing = self._act("follow_poll", "following"), self.watch.current
         if standing:
-            unauthorized = "it could be merged, but only with `shepherd authorize`"
+            unauthorized = "it could be merged, but only on the user's word or with `authorize`"
             act = act._replace(
                 doing=f"{act.doing}: {', '.join(standing.obstacles) or unauthorized}"
             )
@@ -201,6 +202,7 @@ class Follow(RemoteKind):
     def _pushed(self, _data: Facts, _at: float) -> None:
         assert self.batch and self.bench
         self.batch.pushed, self.bench.shared = True, self.batch.commit
+        self.last_pushed = self.batch.commit
 
     def _replied(self, data: Facts, at: float) -> None:
         assert self.batch
@@ -257,6 +259,7 @@ class Follow(RemoteKind):
         standing = self.watch.standing
         return {
             "pull_request": standing._asdict() if standing else None,
+            "pushed": self.last_pushed or None,
             "polls": self.watch.polls,
             "rounds": self.rounds,
             "actions": self.actions,

@@ -177,7 +177,9 @@ class Review(Reviewing):
     def _user_decided(self, answer: Answer) -> None:
         for entry in self.entries:
             if decided := answer.reading["decisions"].get(entry.finding.id):
-                entry.decision = Decision(decided[0], USER, decided[1], answer.via)
+                entry.decision = Decision(
+                    decided[0], USER, decided[1] or answer.comment, answer.via
+                )
         questions = answer.reading.get("questions", ())
         self.rounds[-1].exchanges += [Exchange(USER, question) for question in questions]
         if self.stop_reason:

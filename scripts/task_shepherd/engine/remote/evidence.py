@@ -18,6 +18,7 @@ def evidence(state: State) -> list[str]:
         *_section(
             "Review summary", [_summary(each) for each in ledger.summaries(state) if each.rounds]
         ),
+        *_section("Deferred", [f"- {_headline(line)}" for line in ledger.deferred(state)]),
         *_section("Nits (non-blocking)", nits),
     ]
 

@@ -58,6 +58,7 @@ class Standing(NamedTuple):
     mergeability: str
     merge_detail: str
     draft: bool = False
+    unresolved_threads: int = 0
 
     @property
     def obstacles(self) -> list[str]:
@@ -91,7 +92,8 @@ def standing_of(progress: Progress) -> Standing:
     pull = progress.pull
     where = (pull.number, pull.url, pull.state, pull.head, pull.branch, pull.base)
     merging = (progress.mergeability, progress.merge_detail, pull.draft)
-    return Standing(*where, _ci(progress.checks), progress.review, *merging)
+    unresolved = sum(e.kind == "thread" and not e.resolved for e in progress.conversations)
+    return Standing(*where, _ci(progress.checks), progress.review, *merging, unresolved)
 
 
 def _ci(checks: Iterable[Check]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from task_shepherd.engine.due import Act, Ask
 from task_shepherd.engine.remote.batch import Verdict
+from task_shepherd.engine.remote.feedback import Standing
 from task_shepherd.engine.remote.watch import QUIET_DAYS
 
 _LONGEST_QUOTE = 20_000
@@ -26,9 +27,12 @@ def escalation(report: str, verdicts: Sequence[Verdict]) -> Ask:
     return Ask("escalation", "\n".join(lines), verbs, facts, "what to do")
 
 
-def merge(report: str, head: str, method: str, poll: Act) -> Ask:
+def merge(report: str, standing: Standing, method: str, poll: Act) -> Ask:
+    head, count = standing.head, standing.unresolved_threads
+    unresolved = f", with {count} unresolved thread(s)" if count else ""
     text = (
-        f"{report}\nDecision needed: it is approved and green. Merge {head} by {method}?\n"
+        f"{report}\nDecision needed: it is approved and green{unresolved}. "
+        f"Merge {head} by {method}?\n"
         "Approving covers this commit only, and `shepherd authorize` later ones too. "
         "Declining goes on following without merging."
     )

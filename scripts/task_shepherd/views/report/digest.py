@@ -93,7 +93,8 @@ def _shipping(found: Progress) -> Iterator[Fact]:
     for pull in {pull["url"]: pull for pull in pulls}.values():
         standing = f" ({pull['state']}, CI {pull['ci']})" if "ci" in pull else ""
         yield Fact("Pull request", pull["url"] + standing, literal=True)
-    if actions := [action for status in statuses for action in status.get("actions", ())]:
+    writes = (status.get(key, ()) for status in statuses for key in ("applied", "actions"))
+    if actions := [action for each in writes for action in each]:
         yield Fact("On the forge", "\n".join(actions))
 
 
@@ -131,6 +132,11 @@ def _reviews(report: Report) -> Iterator[Fact]:
             why = _STOPS.get(review.stop_reason, review.stop_reason)
         lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
         lines += own[-1].thrash if own else ()
+    final = facts.code(state).commit
+    if rounds and report.progress.situation.name == "complete" and rounds[-1].commit != final:
+        lines += [f"The last review was of {rounds[-1].commit[:12]}, not the final commit."] * bool(
+            final
+        )
     if lines:
         yield Fact("Reviews", "\n".join(lines))
     counts = ledger_counts(state)
