@@ -50,6 +50,26 @@ def test_the_bug_fix_needs_a_test_that_fails_and_then_passes_untouched(project):
     assert project.next()["outcome"] == "passed"
 
 
+def test_the_feature_goes_from_an_approved_specification_to_a_review(project):
+    project.write("conftest.py", "")
+    project.commit()
+    create_starter("demo", "feature")
+    project.next()
+    project.write("docs/feature.md", "half(3) is 1.5.\n")
+    project.finish("specify")
+    assert project.approve()["reason"] == "gate"
+
+    project.write("tests/test_feature.py", "def test_half():\n    pass\n")
+    assert project.step(code=1) == "tests@1"
+    test = "def test_half():\n    from half import half\n    assert half(3) == 1.5\n"
+    project.write("tests/test_feature.py", test)
+    assert [project.step(), project.step(code=1)] == ["tests@2", "build@1"]
+
+    project.write("half.py", "def half(n):\n    return n / 2\n")
+    assert [project.step(), project.step(result={"findings": []})] == ["build@2", "review.1.find@1"]
+    assert project.next()["outcome"] == "passed"
+
+
 def test_the_parallel_refactor_merges_both_packages(project):
     for package in ("core", "web", "jobs"):
         project.write(f"src/{package}/a.py", "old_api = 1\n")
