@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git import try_git
@@ -15,8 +16,7 @@ def taking_commands(plan: PlanDir, state: State) -> list[str]:
     worktree, segments = state.worktree, state.plan.segments.values()
     if not (worktree and worktree.branch and plan.checkout):
         return []
-    wrote = any(each.ticket.step.writes for each in state.attempts)
-    if not wrote or any(each.kind in _DELIVERING for each in segments):
+    if not has_work(state) or any(each.kind in _DELIVERING for each in segments):
         return []
     unmerged = try_git(plan.checkout.root, "rev-list", "-1", f"HEAD..refs/heads/{worktree.branch}")
     commands = [["git", "merge", worktree.branch]] if unmerged else []

@@ -93,7 +93,9 @@ def _complete(situation: Situation) -> str:
         counts=", ".join(f"{count} {what}" for what, count in counts.items()),
         report=command("report" if state.worktree else "status", plan),
     )
-    if not state.worktree or all(not each.ticket.step.writes for each in state.attempts):
+    from task_shepherd.engine.branch import has_work
+
+    if not has_work(state):
         return text
     from task_shepherd.briefs.status_block import branch_text
 

@@ -5,8 +5,7 @@ import click
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.requests import describe_request
-from task_shepherd.cli.options import open_store, show
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, open_store, show
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answering

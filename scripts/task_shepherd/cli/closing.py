@@ -6,7 +6,7 @@ from task_shepherd.briefs import turn
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.history import failed_check
 from task_shepherd.briefs.words import say
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -50,3 +50,14 @@ def show(*paragraphs: str, err: bool = False) -> None:
 
 def show_json(value: object) -> None:
     click.echo(json.dumps(value))
+
+
+class Output(NamedTuple):
+    text: str
+    fields: dict[str, object]
+
+    def print(self, as_json: bool) -> None:
+        if as_json:
+            show_json(self.fields)
+        else:
+            show(self.text)

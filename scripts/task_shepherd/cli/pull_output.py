@@ -3,7 +3,7 @@
 import click
 
 from task_shepherd.briefs.commands import command
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.pulls.status import status_of
 from task_shepherd.pulls.targets import Targets

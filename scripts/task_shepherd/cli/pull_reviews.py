@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from task_shepherd.briefs.commands import command
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output
 from task_shepherd.pulls.reviewing import PullReview
 
 

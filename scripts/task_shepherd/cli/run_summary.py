@@ -6,9 +6,10 @@ from task_shepherd.briefs import turn
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.requests import describe_request
 from task_shepherd.briefs.status_block import branch_text
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
 from task_shepherd.engine import budget
+from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
 from task_shepherd.runner.archiving import archive_if_over
@@ -41,8 +42,7 @@ def _complete(situation: Situation) -> str:
     plan, state = situation.plan, situation.state
     counts = Counter(state.run(each).standing for each in state.plan.segments)
     listed = ", ".join(f"{count} {what}" for what, count in counts.items())
-    wrote = state.worktree and any(each.ticket.step.writes for each in state.attempts)
-    branch = f"\n{branch_text(plan, state)}" if wrote else ""
+    branch = f"\n{branch_text(plan, state)}" if has_work(state) else ""
     return (
         f"{plan.name} is complete: {situation.outcome}. {listed}.{branch}\n"
         f"See: {command('report' if state.worktree else 'status', plan)}"

@@ -1,13 +1,12 @@
 """Beginning a step and showing it, for `next`, `finish --next` and `do`."""
 
 import os
-from typing import NamedTuple
 
 from task_shepherd.briefs import brief, turn
 from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.words import say
-from task_shepherd.cli.options import show, show_json
+from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.runner.advancing import take_step
 from task_shepherd.runner.edits import refuse_invalid
@@ -15,17 +14,6 @@ from task_shepherd.runner.situation import Situation
 from task_shepherd.runner.store import Store
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
-
-
-class Output(NamedTuple):
-    text: str
-    fields: dict[str, object]
-
-    def print(self, as_json: bool) -> None:
-        if as_json:
-            show_json(self.fields)
-        else:
-            show(self.text)
 
 
 def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:

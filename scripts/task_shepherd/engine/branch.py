@@ -41,6 +41,11 @@ def status_block(state: State) -> StatusBlock | None:
     )
 
 
+def has_work(state: State) -> bool:
+    """Whether the plan has a branch of its own on which a step could have written."""
+    return bool(state.worktree) and any(each.ticket.step.writes for each in state.attempts)
+
+
 def merged_pull(state: State) -> Facts | None:
     """The pull request through which the plan's own branch was merged."""
     follows = (each for each in state.plan.segments.values() if each.kind == "follow")

@@ -72,10 +72,9 @@ def _check_warnings(
         for script in dict.fromkeys(scripts_run(_PLAN_DIR.sub(lambda _: folder, check.run))):
             if writer := next((s for s in segments if _may_write(plan, s, script)), None):
                 risk = f"segment {excerpt(writer.id)} may rewrite its check script `{script}`."
-                move = "Move it out of the plan's folder, which no glob reaches. " * _is_unseen(
-                    script
-                )
-                yield node.line, f"{risk} {move}Add the script to `protect`."
+                if _is_unseen(script):
+                    risk += " Move it out of the plan's folder, which no glob reaches."
+                yield node.line, f"{risk} Add the script to `protect`."
 
 
 def _shell_warnings(command: str, node: Node) -> Warnings:

@@ -16,10 +16,6 @@ from task_shepherd.system.checkouts import checkout_around
 # As text, since the branch's `.gitattributes` could call any file binary and so hide it.
 _PATCH = ("--patch", "--text", "--find-renames", "--no-ext-diff", "--no-textconv")
 _MOST_NEW_FILES = 100
-_TRUNKS = (
-    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
-    *(f"refs/heads/{name}" for name in ("main", "master", "trunk")),
-)
 
 
 class Change(NamedTuple):
@@ -85,14 +81,6 @@ def project_of(plan: PlanDir, state: State) -> Path:
     if checkout := checkout_around(workdir):
         return checkout.root
     return plan.path.parents[2] if plan.path.parent.match(str(PLANS)) else workdir
-
-
-def trunk_commit(project: Path) -> str:
-    """The default branch as last fetched. Empty if there is none that HEAD descends from."""
-    for name in _TRUNKS if checkout_around(project) else ():
-        if git.try_git(project, "merge-base", name, "HEAD"):
-            return git.git(project, "rev-parse", name)
-    return ""
 
 
 def file_at(root: Path, commit: str, path: str) -> str | None:

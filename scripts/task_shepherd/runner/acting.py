@@ -97,7 +97,9 @@ def _moved(plan: PlanDir, state: State, since: str) -> dict[str, str]:
     """What a merge or a rebase brought in, which is not that step's work."""
     camera = places.camera_in(plan, state, places.workdir_of(plan, state))
     head = git.head(camera.root)
-    return guards.changes(camera.committed(since), camera.committed(head)) if head else {}
+    if head in ("", since):
+        return {}
+    return guards.changes(camera.committed(since), camera.committed(head))
 
 
 def _resting(plan: PlanDir, state: State) -> tuple[list[Event], Event]:

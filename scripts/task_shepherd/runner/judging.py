@@ -70,10 +70,10 @@ class Judge:
 
     def refuse_strays(self, verdict: Verdict, sources: Sequence[Path]) -> None:
         """A note or result saved among the work is a slip of usage, and costs no attempt."""
-        tracked = self.camera.committed(verdict.checked.after.head)
+        head = verdict.checked.after.head
         for source in sources if verdict.violations else ():
             path = self.camera.from_root(source.resolve())
-            if path in verdict.changed and path not in tracked:
+            if path in verdict.changed and path not in self.camera.committed(head):
                 raise BadInput(
                     f"{source} counts as a change of this step's. No attempt was spent. Move it "
                     f"out of {self.camera.root}, or give it on standard input with `-`, and repeat."

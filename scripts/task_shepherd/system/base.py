@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
+from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.git import GitFailed, git, try_git
 
 _HEADS, _REMOTES = "refs/heads/", "refs/remotes/"
@@ -48,6 +49,15 @@ def latest(repository: Path, ref: str, pinned: str) -> Base:
         return Base(pinned, ref, f"The base {ref} no longer exists, so it was not looked at again.")
 
 
+def trunk_commit(project: Path) -> str:
+    """The default branch as last fetched. Empty if there is none that HEAD descends from."""
+    local = (_HEADS + name for name in ("main", "master", "trunk"))
+    for ref in (*_usual_defaults("origin"), *local) if checkout_around(project) else ():
+        if try_git(project, "merge-base", ref, "HEAD"):
+            return git(project, "rev-parse", ref)
+    return ""
+
+
 def is_ancestor(repository: Path, older: str, newer: str) -> bool:
     return try_git(repository, "merge-base", "--is-ancestor", older, newer) is not None
 
@@ -84,8 +94,12 @@ def _remote_default(repository: Path) -> str:
     return _known_default(repository, remote)
 
 
+def _usual_defaults(remote: str) -> list[str]:
+    return [f"{_REMOTES}{remote}/{name}" for name in ("HEAD", "main", "master")]
+
+
 def _known_default(repository: Path, remote: str) -> str:
-    known = (f"{_REMOTES}{remote}/{name}" for name in ("HEAD", "main", "master"))
+    known = _usual_defaults(remote)
     return next((_branch(repository, ref) for ref in known if _commit(repository, ref)), "")
 
 

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import click
 
-from task_shepherd.cli.options import complete_plan, json_option, note_option, open_store
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, complete_plan, json_option, note_option, open_store
 from task_shepherd.pulls import authorizing
 from task_shepherd.runner.user import the_user
 

@@ -2,8 +2,7 @@ import sys
 
 import click
 
-from task_shepherd.cli.options import json_option
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, json_option
 from task_shepherd.install.doctor import Finding, examine
 from task_shepherd.plan.find import project_root
 

@@ -5,7 +5,8 @@ import click
 
 from task_shepherd.cli import options
 from task_shepherd.cli.closing import closed
-from task_shepherd.cli.stepping import Output, next_step
+from task_shepherd.cli.options import Output
+from task_shepherd.cli.stepping import next_step
 from task_shepherd.engine.due import Facts
 from task_shepherd.runner.finishing import TEXT_LIMIT, Report, finish
 

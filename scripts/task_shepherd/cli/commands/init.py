@@ -6,8 +6,7 @@ import click
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.briefs.words import say
-from task_shepherd.cli.options import json_option
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, json_option
 from task_shepherd.install.init import Report, Wishes, init
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.user import the_user

@@ -1,8 +1,14 @@
 import click
 
 from task_shepherd.briefs import turn
-from task_shepherd.cli.options import agent_id_option, json_option, open_store, plan_argument
-from task_shepherd.cli.stepping import Output, next_step
+from task_shepherd.cli.options import (
+    Output,
+    agent_id_option,
+    json_option,
+    open_store,
+    plan_argument,
+)
+from task_shepherd.cli.stepping import next_step
 from task_shepherd.runner import places
 from task_shepherd.runner.advancing import advance
 from task_shepherd.runner.edits import refuse_invalid

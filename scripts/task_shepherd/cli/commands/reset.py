@@ -1,7 +1,6 @@
 import click
 
-from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
 from task_shepherd.runner.recovery import reset
 from task_shepherd.runner.user import the_user
 

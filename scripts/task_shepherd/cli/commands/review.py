@@ -1,7 +1,7 @@
 import click
 
-from task_shepherd.cli.options import json_option, open_store
-from task_shepherd.cli.stepping import Output, next_step
+from task_shepherd.cli.options import Output, json_option, open_store
+from task_shepherd.cli.stepping import next_step
 from task_shepherd.engine.review.skills import skill_name
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.find import project_root

@@ -4,8 +4,7 @@ import click
 
 from task_shepherd.briefs import commands, turn
 from task_shepherd.briefs.words import say
-from task_shepherd.cli.options import json_option, open_store, plan_argument
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
 from task_shepherd.runner.situation import survey
 from task_shepherd.runner.waiting import wait_for_turn
 

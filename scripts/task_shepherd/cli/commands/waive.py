@@ -3,8 +3,7 @@ import sys
 import click
 
 from task_shepherd.cli.closing import closed
-from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
-from task_shepherd.cli.stepping import Output
+from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
 from task_shepherd.runner.rehearsal import waive
 from task_shepherd.runner.user import the_user
 

@@ -69,11 +69,11 @@ class Reviewing(skills.SkillChoice):
             if segment.id in seen:
                 continue
             seen.add(segment.id)
-            if segment.read_only or segment.kind not in ("work", "implement"):
-                frontier += segment.needs
-            elif self.state.run(segment.id).state != "skipped":
+            writes = not segment.read_only and segment.kind in ("work", "implement")
+            if writes and self.state.run(segment.id).state != "skipped":
                 found.append(segment.id)
-            frontier += () if nearest else segment.needs
+            if not (writes and nearest):
+                frontier += segment.needs
         return found
 
     def needs_decision(self, finding: Finding) -> bool:

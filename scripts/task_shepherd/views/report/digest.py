@@ -132,11 +132,9 @@ def _reviews(report: Report) -> Iterator[Fact]:
             why = _STOPS.get(review.stop_reason, review.stop_reason)
         lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
         lines += own[-1].thrash if own else ()
-    final = facts.code(state).commit
-    if rounds and report.progress.situation.name == "complete" and rounds[-1].commit != final:
-        lines += [f"The last review was of {rounds[-1].commit[:12]}, not the final commit."] * bool(
-            final
-        )
+    final = facts.code(state).commit if report.progress.situation.name == "complete" else None
+    if final and rounds and rounds[-1].commit != final:
+        lines.append(f"The last review was of {rounds[-1].commit[:12]}, not the final commit.")
     if lines:
         yield Fact("Reviews", "\n".join(lines))
     counts = ledger_counts(state)
