@@ -136,7 +136,8 @@ class Promises(RuleBasedStateMachine):
         def summary(state):
             runs = map(state.run, self.segments)
             return [
-                (r.standing, r.ticket, r.attempts, r.hold, r.replies, r.suspended) for r in runs
+                (r.standing, r.ticket, r.attempts, r.hold, r.replies, r.id in state.suspended)
+                for r in runs
             ]
 
         assert summary(self.store.read()) == summary(Store(self.plan).read())

@@ -50,7 +50,8 @@ def _segment_ended(state: State, event: Event) -> None:
         steering.suspend(state, run)
     run.state, run.note = event["state"], event.get("note", run.note)
     run.ended_seq = event["seq"]
-    run.hold, run.stale, run.acting, run.suspended = None, "", "", False
+    run.hold, run.stale, run.acting = None, "", ""
+    state.suspended.discard(run.id)
     if run.state != "done":
         tickets.accept_leftovers(state, run)
         for record in run.steps.values():

@@ -61,7 +61,7 @@ def can_overlap(state: State, one: str, other: str) -> bool:
 
 def is_running(state: State, segment_id: str) -> bool:
     run = state.runs.get(segment_id)
-    return run is not None and run.state == "active" and not run.suspended
+    return run is not None and run.state == "active" and segment_id not in state.suspended
 
 
 def _place(state: State, segment_id: str) -> str:

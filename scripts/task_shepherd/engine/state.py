@@ -65,7 +65,6 @@ class Run:
         # The action whose intent is recorded and whose outcome is not.
         self.acting = ""
         self.failed_action = ""
-        self.suspended = False
         # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
         self.stale = ""
         self.imported = False
@@ -114,6 +113,8 @@ class State:
         self.seq = 0
         # What ended before this event has been told: a ticket began then, or the user answered.
         self.told_seq = 0
+        # The segments that are set aside. Replay asks at every closing, so it must not scan runs.
+        self.suspended: set[str] = set()
         self.started_at = self.updated_at = 0.0
         # The plan as accepted, with the segments that `expand` added.
         self.plan = Plan({})

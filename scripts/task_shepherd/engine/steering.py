@@ -34,14 +34,15 @@ def mark_stale(state: State, segment_ids: set[str], choice: str) -> None:
 
 def redo(state: State, segment_id: str) -> None:
     run = state.run(segment_id)
-    run.state, run.stale, run.imported, run.suspended = "active", "", False, True
+    run.state, run.stale, run.imported = "active", "", False
+    state.suspended.add(run.id)
     run.start_afresh()
     state.kind(segment_id).reopen()
 
 
 def suspend(state: State, run: Run) -> None:
     """Close the open ticket at no cost. The segment goes on when its turn comes again."""
-    run.suspended = True
+    state.suspended.add(run.id)
     if run.ticket:
         run.attempts.append(Attempt(run.ticket, state.updated_at, "suspended"))
         # What the step left is unknown, and its own guards will judge it.

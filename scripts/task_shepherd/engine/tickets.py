@@ -73,7 +73,7 @@ def activate(state: State, segment_id: str) -> Run:
     run = state.run(segment_id)
     if run.state == "pending":
         run.state = "active"
-    run.suspended = False
+    state.suspended.discard(run.id)
     return run
 
 
@@ -141,7 +141,7 @@ def _accept(state: State, run: Run, attempt: Attempt) -> None:
     record.failures, record.baseline = 0, None
     run.note, run.replies = attempt.note or run.note, []
     run.hold = questions.hold_for(state, run, attempt)
-    if attempt.changed and any(each.suspended for each in state.runs.values()):
+    if attempt.changed and state.suspended:
         accept_files(state, step.workspace, dict(attempt.changed))
     if step.writes:
         outdate_readers(state, step.workspace)
@@ -150,7 +150,7 @@ def _accept(state: State, run: Run, attempt: Attempt) -> None:
 
 def outdate_readers(state: State, workspace: str) -> None:
     """A read-only step that was set aside for this work is judged from the new tree and HEAD."""
-    for run in (each for each in state.runs.values() if each.suspended and each.attempts):
+    for run in (each for each in map(state.run, state.suspended) if each.attempts):
         step = run.attempts[-1].ticket.step
         if not step.writes and step.workspace == workspace:
             run.step(step.id).baseline = None

@@ -86,9 +86,8 @@ def _head_under_suspended_step(plan: PlanDir, state: State) -> str:
     workdir = places.workdir_of(plan, state)
     waiting = any(
         record.baseline and record.baseline.workspace == PLAN_WORKSPACE
-        for run in state.runs.values()
-        if run.suspended
-        for record in run.steps.values()
+        for segment in state.suspended
+        for record in state.run(segment).steps.values()
     )
     return git.head(workdir) if waiting and state.worktree and workdir.is_dir() else ""
 

@@ -113,7 +113,7 @@ def needs_baseline(state: State, segment: str, step: Step) -> bool:
         or state.workspaces
         or plan.protect
         or any(each.protect for each in plan.segments.values())
-        or any(run.suspended and run.id != segment for run in state.runs.values())
+        or state.suspended - {segment}
     )
 
 

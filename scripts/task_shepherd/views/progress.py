@@ -197,7 +197,7 @@ def _state_and_standing(situation: Situation, run: Run, blocks: bool | None) -> 
     if blocks is not None or run.id in situation.later:
         return run.state, "waiting"
     due = run.id in situation.steps or run.id in situation.acts
-    if run.state == "active" and run.suspended and not due:
+    if run.state == "active" and run.id in situation.state.suspended and not due:
         return run.state, "suspended"
     return run.state, run.standing
 
