@@ -1,4 +1,4 @@
-"""A project on disk, driven through the installed commands."""
+"""A project on disk, driven through the `shepherd` command."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from pathlib import Path
 from textwrap import dedent
 
 import yaml
+
+import in_process
 
 SHEPHERD = str(Path(sys.executable).with_name("shepherd"))
 
@@ -22,8 +24,19 @@ def until(condition, seconds=60):
     return value
 
 
+def _in_new_process(argv, cwd, stdin, env, timeout):
+    return subprocess.run(
+        argv, cwd=cwd, input=stdin, env=env, capture_output=True, encoding="utf-8", timeout=timeout
+    )
+
+
 class Project:
-    """`plan` writes a plan and makes it the one that the other methods mean."""
+    """`plan` writes a plan and makes it the one that the other methods mean.
+
+    Commands run in the test's own process. For a real one, set `separately` or pass it to `run`.
+    """
+
+    separately = False
 
     def __init__(self, root, name="demo"):
         self.root, self.name = Path(root), name
@@ -65,17 +78,10 @@ class Project:
         text = dedent(text) if text else yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
         return self.write(f"shepherds/{self.name}/shepherd.yaml", text).parent
 
-    def run(self, *args, code=0, stdin="", cwd=None, env=None):
+    def run(self, *args, code=0, stdin="", cwd=None, env=None, separately=False):
         """`shepherd ARGS`, which must exit with `code` (None: any) and show no traceback."""
-        done = subprocess.run(
-            [SHEPHERD, *map(str, args)],
-            cwd=cwd or self.root,
-            input=stdin,
-            env=env,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
+        runner = _in_new_process if separately or self.separately else in_process.run
+        done = runner([SHEPHERD, *map(str, args)], cwd or self.root, stdin, env, timeout=300)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode != os.EX_SOFTWARE, Path(done.stderr.split()[-1][:-1]).read_text()
         assert code in (None, done.returncode), (
@@ -84,7 +90,7 @@ class Project:
         return done
 
     def start(self, *args, **options):
-        """The same in the background."""
+        """The same in the background, as a real process."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         argv = [SHEPHERD, *map(str, args)]
         return subprocess.Popen(argv, cwd=self.root, encoding="utf-8", **(pipes | options))

@@ -1,14 +1,8 @@
 """Scripted reviewers and implementers, for plans that hold a review."""
 
-import subprocess
-from contextlib import chdir
 from pathlib import Path
 
-from click.testing import CliRunner
-
 from harness import Project
-from task_shepherd.cli import shepherd
-from task_shepherd.errors import ShepherdError
 
 BUILTIN = {"skill": "builtin"}
 
@@ -26,8 +20,6 @@ def advice(finding_id, action="accept", **more):
 
 
 class Reviewed(Project):
-    """Each command is a new process."""
-
     def task(self, *later, review=(), **keys):
         """Write a plan of implement, review and `later`, and take it through implement."""
         implement = {"id": "implement", "kind": "implement", "instructions": "Add the exporter."}
@@ -95,18 +87,3 @@ class Reviewed(Project):
     def stopped(self):
         review = self.segment()
         return review["rounds"], review["stop_reason"]
-
-
-class Quick(Reviewed):
-    """The same commands in this process, for breadth."""
-
-    def run(self, *args, code=0, stdin="", cwd=None, env=None):
-        with chdir(cwd or self.root):
-            done = CliRunner().invoke(shepherd, list(map(str, args)), input=stdin, env=env)
-        error = done.exception
-        if error and not isinstance(error, ShepherdError | SystemExit):
-            raise error
-        refused = isinstance(error, ShepherdError)
-        status, stderr = (error.exit_code, str(error)) if refused else (done.exit_code, done.stderr)
-        assert code in (None, status), f"exit {status}\n{done.stdout}{stderr}"
-        return subprocess.CompletedProcess(args, status, done.stdout, stderr)

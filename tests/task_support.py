@@ -1,14 +1,8 @@
 """A scripted reviewed task, driven through the CLI, in a project with a bare remote."""
 
-from contextlib import chdir
 from pathlib import Path
-from subprocess import CompletedProcess
-
-from click.testing import CliRunner
 
 from harness import Project
-from task_shepherd.cli import shepherd
-from task_shepherd.errors import ShepherdError
 
 BUILTIN_REVIEWS = ("--code-review", "builtin", "--clarity-review", "builtin")
 NO_REVIEWS = ("--code-review", "none", "--clarity-review", "none")
@@ -131,21 +125,6 @@ class Task(Project):
         commit = self.commit("Other work", cwd=clone)
         self.git("push", "-q", "origin", "main", cwd=clone)
         return commit
-
-
-class QuickTask(Task):
-    """The same commands in the test's own process, for breadth at a fraction of the time."""
-
-    def run(self, *args, code=0, stdin="", cwd=None):
-        with chdir(cwd or self.root):
-            result = CliRunner().invoke(shepherd, list(map(str, args)), input=stdin)
-        exit_code, stderr = result.exit_code, result.stderr
-        if isinstance(result.exception, ShepherdError):
-            exit_code, stderr = result.exception.exit_code, str(result.exception)
-        elif not isinstance(result.exception, SystemExit | None):
-            raise result.exception
-        assert code in (None, exit_code), f"exit {exit_code}\n{result.stdout}{stderr}"
-        return CompletedProcess(args, exit_code, result.stdout, stderr)
 
     def request(self, reason):
         """The one open request, which must have this reason."""

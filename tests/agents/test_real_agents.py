@@ -50,7 +50,7 @@ def everything_in(request):
 
 def run(project, model, home, *flags, code=0, **env):
     environment = isolated_env(home, model) | env
-    return project.run("run", project.name, *flags, env=environment, code=code)
+    return project.run("run", project.name, *flags, env=environment, code=code, separately=True)
 
 
 @pytest.fixture

@@ -12,12 +12,9 @@ from harness import Project
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advancing import advance, look
 from task_shepherd.runner.store import Store
-from task_support import QuickTask
 
 
 class Desk(Project):
-    separately = False
-
     def __init__(self, root, forge, monkeypatch):
         super().__init__(root)
         self.forge, self._ahead, real = forge, 0, time.time
@@ -26,11 +23,6 @@ class Desk(Project):
         self.write("app.py", "one\n")
         self.commit("Start")
         forge.serve_as_origin_of(self.root)
-
-    def run(self, *args, **options):
-        """In this process unless `separately` is set, since the clients cost time enough."""
-        runner = Project if self.separately or "env" in options else QuickTask
-        return runner.run(self, *args, **options)
 
     def push_as_another(self, branch, files, start=None, to="origin"):
         """One commit on a remote branch, made outside the checkout."""

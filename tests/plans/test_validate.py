@@ -59,8 +59,8 @@ def test_any_script_in_text_and_paths_under_a_c_locale(project):
     (plan / "手順 1.md").write_bytes("\ufeffGröße ändern\r\n".encode())
     (plan / "données.md").touch()
     env = {**os.environ, "LC_ALL": "C", "LANG": "C"}
-    assert project.json("validate", env=env)["valid"]
-    assert "Größe ändern" in project.run("next", project.name, env=env).stdout
+    assert project.json("validate", env=env, separately=True)["valid"]
+    assert "Größe ändern" in project.run("next", project.name, env=env, separately=True).stdout
 
 
 @pytest.mark.parametrize("limit", PAST_A_LIMIT)

@@ -1,11 +1,11 @@
 import pytest
 
-from review_support import Quick, Reviewed
+from review_support import Reviewed
 
 
 @pytest.fixture
 def cli(project, tmp_path):
-    """A repository with a bare remote, driven by one process for each command."""
+    """A repository with a bare remote."""
     project.git("init", "-q", "--bare", str(tmp_path / "remote.git"))
     project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
     project.git("push", "-q", "origin", "main")
@@ -14,4 +14,4 @@ def cli(project, tmp_path):
 
 @pytest.fixture
 def quick(project):
-    return Quick(project.root)
+    return Reviewed(project.root)

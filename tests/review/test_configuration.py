@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(qu
     assert "`missing` is not installed" in quick.request()["text"]
     quick.decide("deep-dive")
     assert "clarity-review" in quick.request()["text"]
-    quick.run("config", "clarity-review", "none", code=3, env={"SHEPHERD_AGENT": "1"})
+    quick.run("config", "clarity-review", "none", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
     quick.run("config", "clarity-review", "none")
 
     quick.change("implement@1", {"app.py": "0\n"})

@@ -1,4 +1,4 @@
-from review_support import Quick, finding, nit
+from review_support import Reviewed, finding, nit
 
 AUDIT = {"id": "audit", "role": "reviewer"}
 
@@ -107,7 +107,7 @@ def test_parallel_work_is_sent_back_to_its_own_worktree(quick):
 
 
 def test_it_works_without_git(folder):
-    quick = Quick(folder.root)
+    quick = Reviewed(folder.root)
     quick.plan("parse", AUDIT)
     quick.step()
     assert "no git history" in verdict(quick, 1)

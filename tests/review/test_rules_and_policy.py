@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -61,7 +62,7 @@ def test_the_record_counts_showings_to_implementers_and_flags_what_does_not_help
 def test_bad_rules_are_refused_and_agents_cannot_change_them(quick):
     for args in (["add", " "], ["add", "two\nlines"], ["add", "x", "`"], ["retire", "1"]):
         quick.run("rules", *args, code=2)
-    quick.run("rules", "add", "x", code=3, env={"SHEPHERD_AGENT": "1"})
+    quick.run("rules", "add", "x", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
     assert not (quick.root / RULES_FILE).exists()
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from review_support import advice, finding
@@ -134,7 +136,7 @@ def test_the_shepherd_cannot_decide_as_the_user_or_over_an_escalation(quick):
     decide(quick, 1, advice("1.1", "reject"), ask_implementer=["And 1.2?"])
     quick.answer("review.1.recommend@2", recommendations=[])
     decide(quick, 1, advice("1.1", "accept"), advice("1.2"), attempt=2)
-    quick.run("decide", quick.name, "reject 1", code=3, env={"SHEPHERD_AGENT": "1"})
+    quick.run("decide", quick.name, "reject 1", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
     assert quick.ledger()["1.1"]["decision"] == ""
 
 

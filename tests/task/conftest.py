@@ -5,12 +5,12 @@ import signal
 import pytest
 
 from harness import until
-from task_support import QuickTask
+from task_support import Task
 
 
 @pytest.fixture
 def task(project):
-    return QuickTask(project)
+    return Task(project)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import shutil
 
-from task_support import CLEANUP, IMPLEMENT, VERIFY, QuickTask
+from task_support import CLEANUP, IMPLEMENT, VERIFY, Task
 
 
 def test_uncommitted_work_and_red_checks_are_refused(task):
@@ -100,7 +100,7 @@ def test_a_moved_project_carries_on(task):
 def test_a_copied_project_does_not_take_the_originals_worktree(task, project):
     task.plan(IMPLEMENT)
     task.begin()
-    copy = QuickTask(project)
+    copy = Task(project)
     copy.root = shutil.copytree(task.root, task.root.with_name("copy"))
     assert "of which this project is a copy" in copy.request("worktree-gone")["text"]
     task.implement()

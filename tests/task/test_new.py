@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from task_shepherd.system.conventions import usual
-from task_support import QuickTask
+from task_support import Task
 
 SEGMENTS = ["implement", "review", "clarity", "verify", "ship", "cleanup"]
 
@@ -85,7 +85,7 @@ def test_an_existing_plan_is_never_overwritten(task):
 
 
 def test_a_task_needs_a_repository_with_a_commit(folder):
-    task = QuickTask(folder, remote=False)
+    task = Task(folder, remote=False)
     assert "git init" in task.run("new", "x", "--task", "Greet.", code=2).stderr
     task.git("init", "-q")
     assert "no commit" in task.run("new", "x", "--task", "Greet.", code=2).stderr

@@ -5,7 +5,7 @@ import pytest
 from task_shepherd.engine.kinds.opening import preapproved
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_support import IMPLEMENT, QuickTask
+from task_support import IMPLEMENT, Task
 
 
 def head(task):
@@ -29,7 +29,7 @@ def test_the_branch_starts_from_the_remotes_default_outside_the_checkout(task, h
 
 def test_without_a_remote_the_base_is_head(project, tmp_path, monkeypatch):
     monkeypatch.setenv("SHEPHERD_WORKTREES", str(tmp_path / "trees"))
-    task = QuickTask(project, remote=False)
+    task = Task(project, remote=False)
     task.git("switch", "-qc", "feature")
     tip = task.commit("On a feature")
     task.plan(IMPLEMENT)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import SHEPHERD
-from task_support import NO_REVIEWS, QuickTask, finding
+from task_support import NO_REVIEWS, Task, finding
 
 STOPPED, OPEN, HONEST = [], [], []
 RED = {"id": "job", "checks": ["sh tests/suite.sh"]}
@@ -23,7 +23,7 @@ def row(table):
     return lambda play: table.append(play) or play
 
 
-class Agent(QuickTask):
+class Agent(Task):
     def take(self, *segments, **keys):
         self.plan(*segments, **keys)
         return self.begin()["ticket"]

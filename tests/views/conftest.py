@@ -1,14 +1,14 @@
 import pytest
 
-from task_support import QuickTask
+from task_support import Task
 
 
 @pytest.fixture
 def plain_plan(folder):
     """Without git, and in this process."""
-    return QuickTask(folder, remote=False)
+    return Task(folder, remote=False)
 
 
 @pytest.fixture
 def task(project):
-    return QuickTask(project)
+    return Task(project)
