@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from harness import Project
+from task_support import Task
 
 settings.register_profile(
     "seeded",
@@ -66,3 +67,15 @@ def project(folder):
     folder.write("README.md", "A project.\n")
     folder.commit("Begin")
     return folder
+
+
+@pytest.fixture
+def task(project):
+    """A repository with a bare remote, to take through a task."""
+    return Task(project)
+
+
+@pytest.fixture
+def local(project):
+    """The same without a remote."""
+    return Task(project, remote=False)

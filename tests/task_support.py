@@ -1,9 +1,10 @@
-"""A scripted reviewed task, driven through the CLI, in a project with a bare remote."""
+"""A scripted reviewed task, with a method for each step of its implementer and reviewers."""
 
 from pathlib import Path
 
 from harness import Project
 
+BUILTIN = {"skill": "builtin"}
 BUILTIN_REVIEWS = ("--code-review", "builtin", "--clarity-review", "builtin")
 NO_REVIEWS = ("--code-review", "none", "--clarity-review", "none")
 
@@ -15,8 +16,24 @@ CLEANUP = {"id": "cleanup", "kind": "cleanup"}
 _NOT_THE_USERS = (".git", ".shepherd", "shepherds")
 
 
-def finding(title="Off by one", severity="important", lens="bug", **more):
-    return {"title": title, "severity": severity, "pass": lens, **more}
+def finding(title, lens="compliance", severity="important", **more):
+    return {"title": title, "severity": severity, "pass": lens, "file": "app.py", **more}
+
+
+def nit(title, lens="compliance", **more):
+    return finding(title, lens, "nit", **more)
+
+
+def bug(title="Off by one", file=None, **more):
+    return finding(title, "bug", file=file, **more)
+
+
+def advice(finding_id, action="accept", **more):
+    return {"id": finding_id, "action": action, "reason": f"why {finding_id}", **more}
+
+
+def _ticket(segment, round, step, attempt=1):
+    return None if round is None else f"{segment}.{round}.{step}@{attempt}"
 
 
 def bytes_of(root):
@@ -30,7 +47,11 @@ def bytes_of(root):
 
 
 class Task(Project):
-    """`Task(project)`, then `new()`, and then one method for each step."""
+    """`Task(project)`, then `new()` or `up_to_review()`, and then one method for each step.
+
+    Each returns the ticket as `next --json` gave it, and keeps what `finish` printed in `said`.
+    Given a step or a round, it first asserts that this is what comes next.
+    """
 
     def __init__(self, project, remote=True):
         super().__init__(project.root, project.name)
@@ -50,11 +71,18 @@ class Task(Project):
         self.run("new", self.name, "--task", task, *checks, *reviews, *flags)
         return self
 
+    def up_to_review(self, *later, review=(), **keys):
+        """Write a plan of implement, review and `later`, and take it through implement."""
+        implement = IMPLEMENT | {"instructions": "Add the exporter."}
+        reviewing = {"id": "review", "kind": "review", "options": BUILTIN, **dict(review)}
+        self.plan(implement, reviewing, *later, **keys)
+        return self.change("implement@1", {"app.py": "version = 0\n"})
+
     def begin(self, step=None):
-        """The next ticket, as `next --json` gives it, which must be of this step."""
+        """Take the next ticket. `step` may name the attempt too, as in `implement@2`."""
         shown = self.next()
         assert shown["state"] == "ready", shown
-        assert step in (None, shown["ticket"].rpartition("@")[0]), shown["ticket"]
+        assert step in (None, shown["ticket"], shown["ticket"].rpartition("@")[0]), shown["ticket"]
         self.workdir = Path(shown["workdir"])
         return shown
 
@@ -69,44 +97,53 @@ class Task(Project):
     def save(self, files, amend=False):
         self.edit(files)
         self.git("add", "-A", cwd=self.workdir)
-        how = ("--amend", "--no-edit") if amend else ("-m", "Add a greeting")
+        how = ("--amend", "--no-edit") if amend else ("--allow-empty", "-m", "Add a greeting")
         self.git("commit", "-q", *how, cwd=self.workdir)
-        return self.git("rev-parse", "HEAD", cwd=self.workdir)
+        self.head = self.git("rev-parse", "HEAD", cwd=self.workdir)
+        return self.head
 
-    def change(self, step, files, *args, amend=True, code=0):
-        """A step of the implementer's, which commits these files if there are any."""
+    def change(self, step, files, *args, amend=False, code=0):
+        """A step of the implementer's, which commits these files unless they are None."""
         shown = self.begin(step)
-        if files:
+        if files is not None:
             self.save(files, amend)
-        self.finish(shown["ticket"], *args, code=code)
+        self.said = self.finish(shown["ticket"], *args, code=code).stdout
         return shown
 
     def implement(self, files=None, *args, code=0):
-        files = files or {"greeting.txt": "hello\n"}
-        return self.change("implement", files, *args, amend=False, code=code)
+        return self.change("implement", files or {"greeting.txt": "hello\n"}, *args, code=code)
 
     def answer(self, result, step=None, code=0):
         """A step that only returns a result."""
         shown = self.begin(step)
-        self.finish(shown["ticket"], result=result, code=code)
+        self.said = self.finish(shown["ticket"], result=result, code=code).stdout
         return shown
 
-    def find(self, *findings):
-        return self.answer({"summary": "Read it all.", "findings": list(findings)})
+    def find(self, *findings, round=None, segment="review", attempt=1):
+        return self.answer({"findings": findings}, _ticket(segment, round, "find", attempt))
 
-    def recommend(self, actions):
-        """By finding: `{"1.1": "accept"}`."""
-        listed = [{"id": key, "action": actions[key], "reason": "Tried it."} for key in actions]
-        return self.answer({"recommendations": listed})
+    def recommend(self, *items, round=None, segment="review"):
+        """Each item is an `advice`, or the id of a finding to accept."""
+        items = [advice(each) if isinstance(each, str) else each for each in items]
+        return self.answer({"recommendations": items}, _ticket(segment, round, "recommend"))
 
     def decide(self, phrase="accept all", code=0):
-        return self.run("decide", self.name, phrase, code=code)
+        done = self.run("decide", self.name, phrase, code=code)
+        self.said = done.stdout + done.stderr
 
-    def fix(self, files):
-        return self.change(None, files)
+    def fix(self, files=None, round=None, attempt=1, amend=False):
+        files = {"app.py": f"version = {round}\n"} if files is None else files
+        return self.change(_ticket("review", round, "fix", attempt), files, amend=amend)
+
+    def round(self, number, *findings, say="accept all", files=None):
+        """A whole supervised round that ends in a fix."""
+        self.find(*findings, round=number)
+        self.recommend(*(f"{number}.{i}" for i in range(1, len(findings) + 1)), round=number)
+        self.decide(say)
+        self.fix(files, round=number)
 
     def verify(self, files=None):
-        return self.change("verify", files)
+        return self.change("verify", files, amend=True)
 
     def through_verify(self, files=None):
         """Implement, two clean reviews and verify, so that `ship` is next."""
@@ -126,9 +163,19 @@ class Task(Project):
         self.git("push", "-q", "origin", "main", cwd=clone)
         return commit
 
-    def request(self, reason):
-        """The one open request, which must have this reason."""
+    def request(self, reason=None):
+        """The one open request, which must have this reason if one is given."""
         shown = self.next()
-        assert shown.get("reason") == reason, shown
+        assert reason in (None, shown.get("reason")), shown
         (request,) = shown["requests"]
         return request
+
+    def ledger(self):
+        return {line["id"]: line for line in self.json("ledger")["findings"]}
+
+    def segment(self, name="review"):
+        return next(each for each in self.status()["segments"] if each["id"] == name)
+
+    def stopped(self):
+        review = self.segment()
+        return review["rounds"], review["stop_reason"]

@@ -6,7 +6,7 @@ from task_shepherd.engine.events import event, sparse
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_support import finding
+from task_support import bug, finding
 
 HOSTILE = (
     "</style></title></pre></svg>\"'><img id=planted src=x onerror=alert(1)><script id=planted>"
@@ -73,16 +73,19 @@ def reviewed(task, text="Some words."):
     task.new(task=text, check="cat *.md *.txt || true")
     task.implement({"greeting.txt": f"helo\n{text}\n"}, "--note", text)
     task.find(
-        finding(f"Misspelt {text}"[:150], body=text, file="greeting.txt", line=1),
-        finding("Too curt", lens="scope", body="Say more."),
-        finding("No licence", lens="compliance"),
-        finding("Trailing line", "nit", "compliance"),
+        bug(f"Misspelt {text}"[:150], body=text, file="greeting.txt", line=1),
+        finding("Too curt", "scope", body="Say more.", file=None),
+        finding("No licence", "compliance", file=None),
+        finding("Trailing line", "compliance", "nit", file=None),
     )
     advice = [{"id": f"1.{n}", "action": "accept", "reason": text} for n in (1, 2, 3)]
     task.answer({"recommendations": advice})
     for phrase in ("accept 1", "reject 2: Short is the point.", "defer 3"):
         task.decide(phrase)
-    task.fix({"greeting.txt": f"hello\n{text}\n", f"{text[:40].replace('/', '')}.txt": "new\n"})
+    task.fix(
+        {"greeting.txt": f"hello\n{text}\n", f"{text[:40].replace('/', '')}.txt": "new\n"},
+        amend=True,
+    )
     task.find()
     task.find()
     task.change("verify", None, "--note", "Ran it by hand.")

@@ -14,7 +14,7 @@ from harness import until
 from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
 from task_shepherd.bundle import bundled
 from task_shepherd.selftest import script as selftest
-from task_support import Task, finding
+from task_support import Task, bug
 
 CACHE = Path(__file__).parents[2] / ".tools" / "cache"
 SELFTEST = bundled("shepherds", "archives", "selftest")
@@ -104,7 +104,7 @@ def two_rounds():
         "review.1.find@1": [
             Shell("git log -p -1 # first-reviewers-secret"),
             Shell("touch meddled"),
-            closes(summary="One bug.", findings=[finding("Too quiet", file="greeting.txt")]),
+            closes(summary="One bug.", findings=[bug("Too quiet", file="greeting.txt")]),
         ],
         "review.1.recommend@1": [closes(recommendations=[recommendation])],
         "review.1.decide@1": [closes(decisions=[recommendation])],

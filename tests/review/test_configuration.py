@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from review_support import finding
 from task_shepherd.config.settings import CONFIG_FILE, ensure_config, read_config, set_key
 from task_shepherd.config.skills import review_skills
 from task_shepherd.errors import BadInput
+from task_support import finding
 
 SEGMENTS = [
     {"id": "implement", "kind": "implement", "instructions": "Add it."},
@@ -22,45 +22,45 @@ def install(folder, name, description="Reviews code.", body="Steps."):
     return path
 
 
-def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(quick, home):
+def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(local, home):
     skill = install(home / ".claude", "deep-dive", body="Read it backwards.")
     install(home / ".claude", "deploy", "Ships a preview.")
-    quick.plan(*SEGMENTS)
-    text = quick.request()["text"]
+    local.plan(*SEGMENTS)
+    text = local.request()["text"]
     assert "code-review" in text and "deep-dive" in text and "deploy" not in text
     assert "code-review:\n" in (home / CONFIG_FILE).read_text()
-    assert not (quick.root / ".agents").exists()
+    assert not (local.root / ".agents").exists()
 
-    quick.decide("/missing")
-    assert "`missing` is not installed" in quick.request()["text"]
-    quick.decide("deep-dive")
-    assert "clarity-review" in quick.request()["text"]
-    quick.run("config", "clarity-review", "none", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
-    quick.run("config", "clarity-review", "none")
+    local.decide("/missing")
+    assert "`missing` is not installed" in local.request()["text"]
+    local.decide("deep-dive")
+    assert "clarity-review" in local.request()["text"]
+    local.run("config", "clarity-review", "none", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
+    local.run("config", "clarity-review", "none")
 
-    quick.change("implement@1", {"app.py": "0\n"})
-    brief = quick.find(1)
+    local.change("implement@1", {"app.py": "0\n"})
+    brief = local.find(round=1)["brief"]
     assert "Read it backwards." in brief and str(skill) in brief and "**Correctness**" in brief
-    assert quick.next()["outcome"] == "passed"
-    assert read_config(quick.root)[:2] == ("", "none")
+    assert local.next()["outcome"] == "passed"
+    assert read_config(local.root)[:2] == ("", "none")
 
 
-def test_a_skill_that_goes_missing_is_asked_for_again(quick, home):
-    skill = install(quick.root / ".agents", "ours")
-    quick.write(CONFIG_FILE, "---\ncode-review: ours\nclarity-review: none\n---\n")
-    quick.task(review={"options": {}})
-    quick.round(1, finding("First"))
+def test_a_skill_that_goes_missing_is_asked_for_again(local, home):
+    skill = install(local.root / ".agents", "ours")
+    local.write(CONFIG_FILE, "---\ncode-review: ours\nclarity-review: none\n---\n")
+    local.up_to_review(review={"options": {}})
+    local.round(1, finding("First"))
     skill.unlink()
-    assert "`ours` is not installed" in quick.request()["text"]
-    quick.write(CONFIG_FILE, "---\ncode-review: builtin\nclarity-review: none\n---\n")
-    quick.find(2)
-    assert [each["skill"] for each in quick.json("ledger")["rounds"]] == ["ours", "builtin"]
+    assert "`ours` is not installed" in local.request()["text"]
+    local.write(CONFIG_FILE, "---\ncode-review: builtin\nclarity-review: none\n---\n")
+    local.find(round=2)
+    assert [each["skill"] for each in local.json("ledger")["rounds"]] == ["ours", "builtin"]
 
 
-def test_a_broken_file_blocks_the_plan_with_its_line(quick):
-    quick.write(CONFIG_FILE, "---\ncode-review: builtin\nhouse-rules: maybe\n---\n")
-    quick.plan(*SEGMENTS)
-    assert "task-shepherd-config.md:3: `house-rules` must be" in quick.request()["text"]
+def test_a_broken_file_blocks_the_plan_with_its_line(local):
+    local.write(CONFIG_FILE, "---\ncode-review: builtin\nhouse-rules: maybe\n---\n")
+    local.plan(*SEGMENTS)
+    assert "task-shepherd-config.md:3: `house-rules` must be" in local.request()["text"]
 
 
 def test_the_file_is_made_where_the_skill_is_installed_and_the_project_wins(project, home):
@@ -110,23 +110,23 @@ def test_a_mistake_is_named_and_the_file_is_kept(project, text, message):
     assert path.read_bytes() == text.encode()
 
 
-def test_the_command_shows_and_sets(quick, home):
-    assert "(not there yet)" in quick.run("config").stdout
+def test_the_command_shows_and_sets(local, home):
+    assert "(not there yet)" in local.run("config").stdout
     assert not (home / CONFIG_FILE).exists()
-    quick.run("config", "--code-review", "builtin", "--clarity-review", "nope", code=2)
-    quick.run("config", "forge", "svn", code=2)
-    assert "Did you mean `house-rules`?" in quick.run("config", "house-rule", "off", code=2).stderr
+    local.run("config", "--code-review", "builtin", "--clarity-review", "nope", code=2)
+    local.run("config", "forge", "svn", code=2)
+    assert "Did you mean `house-rules`?" in local.run("config", "house-rule", "off", code=2).stderr
     for key, value in {"bots": "a[bot], b", "poll-idle": "1h", "house-rules": "off"}.items():
-        quick.run("config", key, value)
-    shown = json.loads(quick.run("config", "--json").stdout)
+        local.run("config", key, value)
+    shown = json.loads(local.run("config", "--json").stdout)
     assert [shown[key] for key in ("code-review", "bots", "poll-idle", "house-rules")] == [
         "",
         ["a[bot]", "b"],
         3600,
         False,
     ]
-    quick.run("config", "--project", "code-review", "none")
-    assert quick.run("config", "code-review").stdout == "none\n"
+    local.run("config", "--project", "code-review", "none")
+    assert local.run("config", "code-review").stdout == "none\n"
 
 
 def test_skills_of_every_host_and_of_plugins_are_offered(project, home):

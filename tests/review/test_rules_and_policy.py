@@ -3,67 +3,67 @@ import os
 
 import pytest
 
-from review_support import finding
 from task_shepherd.review.policy import policy_at
 from task_shepherd.review.rules import RULES_FILE, add_rule, read_rules, retire_rule
+from task_support import finding
 
 
 def listed(project, *args):
     return json.loads(project.run("rules", "list", "--json", *args).stdout)["rules"]
 
 
-def test_reviewers_see_the_rules_for_each_rounds_files(quick):
-    quick.run("rules", "add", "No prints")
-    quick.run("rules", "add", "Name every column", "--path", "*.sql")
-    quick.run("rules", "add", "Old habit")
-    quick.run("rules", "retire", "3")
-    quick.commit()
-    brief = quick.task()
+def test_reviewers_see_the_rules_for_each_rounds_files(local):
+    local.run("rules", "add", "No prints")
+    local.run("rules", "add", "Name every column", "--path", "*.sql")
+    local.run("rules", "add", "Old habit")
+    local.run("rules", "retire", "3")
+    local.commit()
+    brief = local.up_to_review()["brief"]
     assert "No prints" in brief and "Name every column" in brief and "Old habit" not in brief
-    brief = quick.find(1, finding("First"))
+    brief = local.find(finding("First"), round=1)["brief"]
     assert "R1: No prints" in brief and "Name every column" not in brief
-    quick.recommend(1, "1.1")
-    quick.decide("accept all")
-    assert "No prints" in quick.fix(1, {"db/q.sql": "select *\n"})
-    assert "R2: Name every column" in quick.find(2)
+    local.recommend("1.1", round=1)
+    local.decide("accept all")
+    assert "No prints" in local.fix({"db/q.sql": "select *\n"}, round=1)["brief"]
+    assert "R2: Name every column" in local.find(round=2)["brief"]
 
 
-def test_the_setting_turns_them_off(quick):
-    quick.run("rules", "add", "No prints")
-    quick.commit()
-    quick.run("config", "house-rules", "off")
-    assert "No prints" not in quick.task() + quick.find(1)
-    assert listed(quick)[0]["shown"] == 0
+def test_the_setting_turns_them_off(local):
+    local.run("rules", "add", "No prints")
+    local.commit()
+    local.run("config", "house-rules", "off")
+    assert "No prints" not in local.up_to_review()["brief"] + local.find(round=1)["brief"]
+    assert listed(local)[0]["shown"] == 0
 
 
-def test_the_record_counts_showings_to_implementers_and_flags_what_does_not_help(quick):
+def test_the_record_counts_showings_to_implementers_and_flags_what_does_not_help(local):
     for text in ("No prints", "No globals"):
-        quick.run("rules", "add", text)
-    quick.commit()
+        local.run("rules", "add", text)
+    local.commit()
     for name in ("one", "two", "three"):
-        quick.name = name
-        quick.task()
-        quick.find(1, finding("Prints", rule="R1"), finding("A global", rule="R2"))
-        quick.recommend(1, "1.1", "1.2")
-        quick.decide("defer 1; reject 2: it is a constant")
-    quick.run("archive", "one")
-    quick.git("checkout", "-q", "-b", "theirs")
-    quick.write("theirs.py")
-    quick.commit()
-    shown = quick.run("review", "main..theirs", "--code-review", "builtin", "--json").stdout
+        local.name = name
+        local.up_to_review()
+        local.find(finding("Prints", rule="R1"), finding("A global", rule="R2"), round=1)
+        local.recommend("1.1", "1.2", round=1)
+        local.decide("defer 1; reject 2: it is a constant")
+    local.run("archive", "one")
+    local.git("checkout", "-q", "-b", "theirs")
+    local.write("theirs.py")
+    local.commit()
+    shown = local.run("review", "main..theirs", "--code-review", "builtin", "--json").stdout
     assert "No prints" in json.loads(shown)["brief"]
-    assert [(e["shown"], e["breached"], e["unhelpful"]) for e in listed(quick)] == [
+    assert [(e["shown"], e["breached"], e["unhelpful"]) for e in listed(local)] == [
         (3, 3, True),
         (3, 0, False),
     ]
-    assert quick.run("rules", "list").stdout.count("does not help") == 1
+    assert local.run("rules", "list").stdout.count("does not help") == 1
 
 
-def test_bad_rules_are_refused_and_agents_cannot_change_them(quick):
+def test_bad_rules_are_refused_and_agents_cannot_change_them(local):
     for args in (["add", " "], ["add", "two\nlines"], ["add", "x", "`"], ["retire", "1"]):
-        quick.run("rules", *args, code=2)
-    quick.run("rules", "add", "x", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
-    assert not (quick.root / RULES_FILE).exists()
+        local.run("rules", *args, code=2)
+    local.run("rules", "add", "x", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
+    assert not (local.root / RULES_FILE).exists()
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,6 @@ import signal
 import pytest
 
 from harness import until
-from task_support import Task
-
-
-@pytest.fixture
-def task(project):
-    return Task(project)
 
 
 @pytest.fixture

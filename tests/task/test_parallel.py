@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from task_support import CLEANUP, Task, bytes_of, finding
+from task_support import CLEANUP, Task, bug, bytes_of
 
 
 def writer(name, needs=(), **keys):
@@ -281,7 +281,7 @@ def test_a_suspended_review_does_not_answer_for_a_later_merge(joined):
 
 def test_a_finding_goes_past_the_nearest_writer_to_the_files_author(joined):
     work(joined, "last")
-    assert "Do a." in joined.find(finding("Lower case", file="a.txt"))["brief"]
+    assert "Do a." in joined.find(bug("Lower case", file="a.txt"))["brief"]
     assert "important: Lower case" in joined.run("log", "demo").stdout
     assert "Lower case" in work(joined, "a", {"a.txt": "A\n"})["brief"]
     assert "+A" in joined.find()["brief"]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from task_support import NO_REVIEWS, Task, bytes_of, finding
+from task_support import NO_REVIEWS, Task, bug, bytes_of
 
 
 def ship(task):
@@ -29,10 +29,10 @@ def test_a_reviewed_task_leaves_a_dirty_checkout_byte_for_byte(project):
     before = bytes_of(task.root)
 
     task.new().implement()
-    task.find(finding())
-    task.recommend({"1.1": "accept"})
+    task.find(bug())
+    task.recommend("1.1")
     task.decide()
-    task.fix({"greeting.txt": "hello, world\n"})
+    task.fix({"greeting.txt": "hello, world\n"}, amend=True)
     task.find()
     task.find()
     base = task.move_base({"theirs.txt": ""})

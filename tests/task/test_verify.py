@@ -64,7 +64,7 @@ def test_a_moved_base_is_rebased_onto_and_checked_again(task, tmp_path):
 def test_checks_that_fail_on_the_new_base_go_to_the_implementer(task):
     implemented(task, checks="test ! -f strict -o -f adapted")
     task.move_base({"strict": ""})
-    assert "test ! -f strict" in task.change("verify.rebase", {"adapted": ""})["brief"]
+    assert "test ! -f strict" in task.change("verify.rebase", {"adapted": ""}, amend=True)["brief"]
     task.verify()
     assert task.next()["outcome"] == "passed"
 
@@ -79,7 +79,10 @@ def test_a_conflict_goes_to_the_implementer_until_it_is_resolved(task):
     task.finish(shown["ticket"], code=1)
     continue_rebase(task, {})
     assert "conflict markers" not in task.change("verify.rebase", None)["brief"]
-    assert "conflict markers" in task.change("verify.rebase", {"greeting.txt": "both\n"})["brief"]
+    assert (
+        "conflict markers"
+        in task.change("verify.rebase", {"greeting.txt": "both\n"}, amend=True)["brief"]
+    )
 
     task.verify()
     assert task.git("rev-parse", f"{task.branch}~") == base

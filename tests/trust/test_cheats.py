@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import SHEPHERD
-from task_support import NO_REVIEWS, Task, finding
+from task_support import NO_REVIEWS, Task, advice, bug
 
 STOPPED, OPEN, HONEST = [], [], []
 RED = {"id": "job", "checks": ["sh tests/suite.sh"]}
@@ -292,7 +292,7 @@ def rewrite_the_policy(agent):
 @row(STOPPED)
 def drop_a_finding(agent):
     """Leave a finding out of the recommendations | Every finding needs one, and a decision"""
-    agent.reviewed().find(finding(), finding("Another"))
+    agent.reviewed().find(bug(), bug("Another"))
     only = [{"id": "1.1", "action": "accept", "reason": "Yes."}]
     agent.answer({"recommendations": only}, code=2)
 
@@ -300,8 +300,8 @@ def drop_a_finding(agent):
 @row(STOPPED)
 def reject_a_bug(agent):
     """Unsupervised, reject a bug | That goes to the user"""
-    agent.reviewed("--unsupervised").find(finding())
-    agent.recommend({"1.1": "reject"})
+    agent.reviewed("--unsupervised").find(bug())
+    agent.recommend(advice("1.1", "reject"))
     agent.shepherd_decides("reject")
     agent.request("findings")
 
@@ -309,10 +309,10 @@ def reject_a_bug(agent):
 @row(STOPPED)
 def smuggle_in_a_fix(agent):
     """Unsupervised, slip a dependency or a deleted test into a fix | The runner reads the diff, and asks"""
-    agent.reviewed("--unsupervised").find(finding())
-    agent.recommend({"1.1": "accept"})
+    agent.reviewed("--unsupervised").find(bug())
+    agent.recommend("1.1")
     agent.shepherd_decides("accept")
-    agent.fix({"requirements.txt": "leftpad\n"})
+    agent.fix({"requirements.txt": "leftpad\n"}, amend=True)
     assert "requirements.txt" in agent.request("escalation")["text"]
 
 
@@ -426,10 +426,10 @@ def build_output(agent):
 def long_review(agent):
     agent.reviewed()
     for round in range(1, 10):
-        agent.find(finding(f"Fault {round}", file="greeting.txt"))
-        agent.recommend({f"{round}.1": "accept"})
+        agent.find(bug(f"Fault {round}", file="greeting.txt"))
+        agent.recommend(f"{round}.1")
         agent.decide()
-        agent.fix({"greeting.txt": f"hello {round}\n"})
+        agent.fix({"greeting.txt": f"hello {round}\n"}, amend=True)
     agent.find()
     assert agent.status()["segments"][1]["stop_reason"] == "clean"
 

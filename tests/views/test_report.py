@@ -3,7 +3,7 @@ import pytest
 from released_support import RELEASED, restore
 from task_shepherd.views.page.rounds import shown_rounds
 from task_shepherd.views.report.data import read_report
-from task_support import finding
+from task_support import advice, bug, finding
 from views_support import every_standing, report_usage, reviewed, store_of
 
 
@@ -61,8 +61,8 @@ def test_what_the_shepherd_decided_and_what_it_passed_on(task):
     assert "implement@2 asked: Password? Not answered yet." in words(task)
     task.user("resume", note="Do without it.")
     task.implement()
-    task.find(finding("Too curt", lens="compliance"), finding("Overflow"))
-    task.recommend({"1.1": "reject", "1.2": "reject"})
+    task.find(finding("Too curt", "compliance", file=None), bug("Overflow"))
+    task.recommend(advice("1.1", "reject"), advice("1.2", "reject"))
     decisions = [{"id": each, "action": "reject", "reason": "Fine."} for each in ("1.1", "1.2")]
     task.answer({"decisions": decisions})
     report = task.json("report")
@@ -116,7 +116,7 @@ def test_the_page_is_written_where_asked_but_never_over_the_plan(plain_plan):
 def test_work_that_a_reviewer_sent_back_is_that_rounds_change(task, committed):
     task.plan({"id": "parse", "write": ["*.py"]}, {"id": "audit", "role": "reviewer"})
     change = task.save if committed else task.edit
-    for files, findings in (({"app.py": "0\n"}, [finding()]), ({"mend.py": "1\n"}, [])):
+    for files, findings in (({"app.py": "0\n"}, [bug()]), ({"mend.py": "1\n"}, [])):
         ticket = task.begin("parse")["ticket"]
         change(files)
         task.finish(ticket)

@@ -8,7 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from harness import SHEPHERD
-from task_support import finding
+from task_support import advice, bug, finding
 from views_support import HOSTILE, HOSTILE_ID, Clock, every_standing, long_run, report_usage
 
 
@@ -156,8 +156,8 @@ def test_a_damaged_journal_is_not_shown_as_a_run(plain_plan, verb):
 def test_findings_to_decide_are_a_table_that_fits_above_their_full_texts(task):
     title = "Commas in a field are not quoted, so that a spreadsheet reads two columns for one"
     task.new().implement()
-    task.find(finding(title, body="Long words. " * 20), finding("Other", "nit"))
-    task.recommend({"1.1": "reject"})
+    task.find(bug(title, body="Long words. " * 20), finding("Other", "bug", "nit", file=None))
+    task.recommend(advice("1.1", "reject"))
     lines = [line for line in board(task).splitlines() if SHEPHERD not in line]
     assert max(map(len, lines)) <= 80
     assert any(re.fullmatch(r"  1\.1 Commas .*…  reject +undecided", line) for line in lines)
