@@ -3,10 +3,13 @@
 import os
 import pwd
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fake_forge.desk import Desk
+from fake_forge.server import FORGES, FakeForge
 from harness import Project
 from task_support import Task
 
@@ -79,3 +82,17 @@ def task(project):
 def local(project):
     """The same without a remote."""
     return Task(project, remote=False)
+
+
+@pytest.fixture(params=FORGES)
+def fake(request, tmp_path, home):
+    """Everything that the test starts has only the fake's environment."""
+    with FakeForge(request.param, tmp_path) as fake:
+        environment = {**fake.environment, "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+        with mock.patch.dict(os.environ, environment, clear=True):
+            yield fake
+
+
+@pytest.fixture
+def desk(fake, tmp_path, monkeypatch):
+    return Desk(tmp_path / "checkout", fake, monkeypatch)

@@ -13,6 +13,8 @@ from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, requ
 from task_shepherd.agents import HOSTS
 from task_shepherd.agents.protocol import Exit, Heard, Job, Trouble
 
+pytestmark = pytest.mark.external
+
 DONE = Say('All set.\n```json\n{"status": "done", "note": "ok"}\n```')
 
 

@@ -12,12 +12,11 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from harness import Project
+from harness import CHECKOUT, Project
 from task_shepherd.cli import shepherd
 from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.schema import bundled_schema
 
-CHECKOUT = Path(__file__).parents[2]
 REFERENCE = CHECKOUT / "docs" / "commands.md"
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "SKILL.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from task_shepherd.forges.connect import connect
 from task_shepherd.forges.detect import detect
 from task_shepherd.forges.model import ForgeError
 
+pytestmark = pytest.mark.external
+
 AWKWARD = '@/etc/hostname {owner} :branch [a, b] "ü" $(id) \\n\n/merge\r/close now\n/usr/bin/env'
 
 

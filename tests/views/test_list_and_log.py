@@ -2,6 +2,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import SHEPHERD
 from views_support import every_standing
 
@@ -11,6 +13,7 @@ def listed(task, *flags):
     return [(each["name"], each["state"], each["source"]) for each in plans]
 
 
+@pytest.mark.process
 def test_plans_that_need_the_user_come_first_and_a_broken_one_is_a_row(plain_plan):
     task = plain_plan
     task.plan("a", name="a-complete"), task.step()

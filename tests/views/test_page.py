@@ -60,6 +60,7 @@ def look(tmp_path):
     return look
 
 
+@pytest.mark.external
 def test_a_reviewed_task_with_hostile_text_on_a_desktop_and_a_dark_phone(task, look):
     desktop, phone = look(reviewed(task, HOSTILE), (1200, "light"), (340, "dark"))
     assert " ".join(desktop["sections"]) == (
@@ -73,6 +74,7 @@ def test_a_reviewed_task_with_hostile_text_on_a_desktop_and_a_dark_phone(task, l
     assert "-helo" in evidence and "+hello" in evidence
 
 
+@pytest.mark.external
 def test_a_graph_with_hostile_names_checks_and_answers(plain_plan, look):
     plain_plan.plan(
         {"id": HOSTILE_ID, "title": HOSTILE, "instructions": HOSTILE, "write": []},
@@ -95,6 +97,7 @@ def test_a_graph_with_hostile_names_checks_and_answers(plain_plan, look):
     assert "<img src=x>" in phone["text"] and "<img src=y>" in phone["text"]
 
 
+@pytest.mark.external
 def test_the_graph_is_coloured_by_state_and_checks_show_their_evidence(plain_plan, look):
     (page,) = look(every_standing(plain_plan), (1200, "dark"))
     colours = {title.partition(":")[0]: colour for title, colour in page["nodes"]}
@@ -103,6 +106,7 @@ def test_the_graph_is_coloured_by_state_and_checks_show_their_evidence(plain_pla
         assert expected in page["text"]
 
 
+@pytest.mark.external
 def test_two_thousand_segments_make_a_few_screens(plain_plan, look):
     (page,) = look(long_run(plain_plan), (390, "light"))
     assert len(page["nodes"]) == 2000

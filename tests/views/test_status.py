@@ -112,6 +112,7 @@ def test_a_long_plan_folds_around_what_matters(plain_plan):
     assert sum(line.startswith("s") for line in board(task, "--all").splitlines()) == 300
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("verb", ["status", "report", "list", "log"])
 def test_other_peoples_text_stays_text_and_fits(plain_plan, verb):
     segment = {"id": HOSTILE_ID, "title": HOSTILE}

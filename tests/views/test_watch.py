@@ -50,6 +50,7 @@ def terminal(project, *args, size=(24, 80), **variables):
         process.kill(), process.wait(), os.close(ours), os.close(theirs)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("verb", ["status", "list", "report"])
 def test_colour_is_for_terminals_that_want_it(plain_plan, verb):
     plain_plan.plan({"id": "a", "gate": "May I?"})
@@ -60,6 +61,7 @@ def test_colour_is_for_terminals_that_want_it(plain_plan, verb):
         assert "\x1b" not in bare.read()
 
 
+@pytest.mark.process
 def test_a_terminal_is_redrawn_until_the_plan_is_complete(plain_plan):
     plain_plan.plan("a")
     with terminal(plain_plan, "status", "--watch", NO_COLOR="1") as screen:
@@ -72,6 +74,7 @@ def test_a_terminal_is_redrawn_until_the_plan_is_complete(plain_plan):
         assert screen.process.returncode == 0
 
 
+@pytest.mark.process
 def test_a_small_window_keeps_the_answer_and_ctrl_c_restores_it(plain_plan):
     task = long_run(plain_plan, total=60, done=30, failing=())
     task.step("--status", "blocked", "--note", "A long story.\n" * 50)
@@ -85,6 +88,7 @@ def test_a_small_window_keeps_the_answer_and_ctrl_c_restores_it(plain_plan):
         assert "Traceback" not in screen.read()
 
 
+@pytest.mark.process
 def test_a_pipe_gets_one_object_for_each_change(plain_plan):
     plain_plan.plan("a")
     with plain_plan.start("status", "--watch", "--json") as process:

@@ -1,0 +1,94 @@
+"""`shepherd run` at a terminal."""
+
+import os
+import pty
+import select
+from contextlib import contextmanager
+
+import pytest
+
+from scripted_model import Say, ScriptedModel, isolated_env, require
+
+pytestmark = pytest.mark.process
+
+
+class Screen:
+    def __init__(self, descriptor):
+        self._descriptor, self._unread = descriptor, b""
+
+    def expect(self, text, answer=None):
+        while text.encode() not in self._unread:
+            assert select.select([self._descriptor], [], [], 120)[0], self._unread
+            self._unread += os.read(self._descriptor, 4096)
+        self._unread = self._unread.partition(text.encode())[2]
+        if answer is not None:
+            os.write(self._descriptor, f"{answer}\n".encode())
+
+
+@contextmanager
+def at_a_terminal(project, *flags, env=os.environ, code=0):
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    env = {**env, "TERM": "xterm", "COLUMNS": "100"}
+    with project.start("run", project.name, *flags, env=env, **streams) as driver:
+        os.close(theirs)
+        try:
+            yield Screen(ours)
+            assert driver.wait(120) == code
+        finally:
+            driver.kill()
+            os.close(ours)
+
+
+def test_it_asks_and_goes_on(folder, agent):
+    folder.plan({"id": "a", "gate": "May I begin?"})
+    script = """
+        test $SHEPHERD_TICKET = a@1 && say blocked "Which colour?" && exit
+        echo "mixing [red]paint"; await go; say done
+    """
+    with at_a_terminal(folder, *agent(script)) as screen:
+        screen.expect("May I begin?")
+        screen.expect("Answer (approve, decline, later)", "")
+        screen.expect("Answer (approve, decline, later)", "approve")
+        screen.expect("Note", "")
+        screen.expect("Which colour?")
+        screen.expect("Answer (resume, skip, later)", "resume")
+        screen.expect("Note", "Teal.")
+        screen.expect("cost unknown so far; mixing [red]paint")
+        agent.release("go")
+        screen.expect("complete: passed")
+    assert "Teal." in agent.brief("a@2")
+    assert [event["via"] for event in folder.events("user_answered")] == ["terminal"] * 2
+
+
+def test_the_user_may_leave_a_request_for_later(folder, agent):
+    folder.plan({"id": "a", "gate": "May I begin?"})
+    with at_a_terminal(folder, *agent(), code=3) as screen:
+        screen.expect("Answer (", "later")
+        screen.expect("it needs you")
+    assert not agent.started and not folder.events("user_answered")
+
+
+def test_shell_and_budget_are_asked_once_before_the_first_agent(folder, home):
+    require("claude")
+    folder.plan("a", "b")
+    with ScriptedModel(lambda _: Say('{"status": "done"}')) as model:
+        env = isolated_env(home, model)
+        with at_a_terminal(folder, env=env, code=3) as screen:
+            screen.expect("May claude run shell commands")
+            screen.expect("[y/n]", "y")
+            screen.expect("US dollars [none]", "lots")
+            screen.expect("US dollars [none]", "$0.001")
+            screen.expect("90m or 8h [none]", "")
+            screen.expect("Agent: claude")
+            screen.expect("The budget for cost is used up")
+        with at_a_terminal(folder, "--max-cost", "5", env=env) as screen:
+            screen.expect("complete: passed")
+    assert len(model.requests) == 2
+
+
+def test_end_of_input_at_a_question_is_no_answer(folder, agent):
+    folder.plan({"id": "a", "gate": "May I begin?"})
+    with at_a_terminal(folder, *agent("say done"), code=3) as screen:
+        screen.expect("Answer (approve, decline, later)", "\x04")
+    assert folder.events("user_answered") == []
