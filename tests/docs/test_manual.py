@@ -38,8 +38,17 @@ NOT_RUN = {
     *("wait", "selftest", "run", "init", "doctor", "follow", "pr-status", "review", "import"),
     *("authorize", "--follow", "--watch", "--issue", "--task-file", "--result", "--note-file"),
 }
-# Whatever the state of the plan, these succeed.
-ALWAYS_WORK = {"new", "do", "validate", "list", "status", "log", "completion"}
+# Every other command must exit 0. These follow work that the page leaves to an agent, so here
+# they must be refused, with this exit code and for this reason.
+REFUSED = {
+    "finish export exporter@1": (1, '"Done" was refused for exporter@1.'),
+    "next export --segment csv": (3, "csv cannot begin yet"),
+    "decide csv accept recommended except 3, 5": (3, "No open request"),
+    "decide csv reject 3: the caller checks it; modify 5: use the csv module": (
+        3,
+        "No open request",
+    ),
+}
 
 
 def tokens_of(page):
@@ -133,8 +142,14 @@ def test_commands_run_in_a_new_repository(page, project, tmp_path):
         if missing := re.match(r"No plan '([\w-]+)'", done.stderr):
             project.plan(text=example, name=missing[1])
             done = project.run(*words, code=None)
+        code, reason = REFUSED.get(" ".join(words), (0, ""))
         assert "Usage:" not in done.stderr, (words, done.stderr)
-        assert done.returncode == 0 or words[0] not in ALWAYS_WORK, (words, done.stderr)
+        assert done.returncode == code and reason in done.stderr, (words, done.stderr)
+
+
+def test_each_expected_refusal_is_of_a_command_that_a_page_shows():
+    shown = {" ".join(words) for page in PAGES for words in typed_commands(page)}
+    assert set(REFUSED) <= shown
 
 
 @each_page
