@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from task_shepherd.plan.globs import common_paths, parse_glob
+from task_shepherd.plan.glob_overlap import common_paths, parse_glob
 from task_shepherd.plan.model import plan_from
 from task_shepherd.plan.overlap import overlaps
 

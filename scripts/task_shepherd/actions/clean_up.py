@@ -8,8 +8,8 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.records import Workspace
 from task_shepherd.runner import stakes
 from task_shepherd.runner.places import repository
-from task_shepherd.system import git, worktrees
-from task_shepherd.system.checkouts import Checkout
+from task_shepherd.system.git import refs, worktrees
+from task_shepherd.system.git.checkouts import Checkout
 
 _MOST_LISTED = 40
 
@@ -37,9 +37,9 @@ def _listing(root: str, things: list[str]) -> str:
 
 
 def _farewell(checkout: Checkout, workspace: Workspace, merged: list[str]) -> str:
-    ref = f"refs/heads/{workspace.branch}"
-    if git.try_git(checkout.root, "show-ref", "--verify", ref) is None:
+    tip = refs.branch_tip(checkout.root, workspace.branch)
+    if not tip:
         return f"Removed the worktree {workspace.root}."
-    count = len(stakes.unpushed(checkout.root, ref, workspace.base, *merged))
+    count = len(stakes.unpushed(checkout.root, tip, workspace.base, *merged))
     local = f", with {count} commit(s) that are not pushed" if count else ""
     return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."

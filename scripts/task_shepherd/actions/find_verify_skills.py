@@ -4,7 +4,7 @@ from pathlib import Path
 
 from task_shepherd.actions import ActionContext
 from task_shepherd.engine.due import Facts
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import checkout_around
 
 _SKILLS = (".*/skills/verify-*/SKILL.md", ".*/skills/verify/SKILL.md", "skills/verify-*/SKILL.md")
 

@@ -7,12 +7,12 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.kinds.follow import Follow
 from task_shepherd.engine.remote.bench import Bench
 from task_shepherd.engine.remote.feedback import Standing
-from task_shepherd.pulls import branches
 from task_shepherd.pulls.acting import checkout_of, remote_action
 from task_shepherd.pulls.sites import forge_of
 from task_shepherd.runner import stakes
 from task_shepherd.runner.places import repository
-from task_shepherd.system import git, worktrees
+from task_shepherd.system.git import refs, remotes, worktrees
+from task_shepherd.system.git.errors import GitFailed
 
 
 @remote_action(Follow)
@@ -31,13 +31,13 @@ def _delete_branch(context: ActionContext, follow: Follow, standing: Standing) -
     # Deleting it would close them.
     if any(pull.base == branch for pull in forge.open_pulls()):
         return f"kept the branch {branch}, on which other pull requests are based"
-    there = branches.tip(checkout, remote, branch)
+    there = remotes.tip(checkout, remote, branch)
     if there not in ("", standing.head):
         return f"kept the branch {branch}, which has moved since the merge"
     try:
         if there:
-            branches.push(checkout, remote, branch, "", replacing=standing.head)
-    except git.GitFailed as failure:
+            remotes.push(checkout, remote, branch, "", replacing=standing.head)
+    except GitFailed as failure:
         return f"could not delete the branch {branch} ({failure.output})"
     return f"deleted the remote branch {branch}"
 
@@ -46,9 +46,9 @@ def _retire(context: ActionContext, bench: Bench) -> Facts:
     state = context.state
     checkout, own = repository(context.plan, state), bench.workspace(state)
     if not worktrees.is_gone(own):
-        unpushed = git.head(Path(own.root)) != bench.shared
+        unpushed = refs.head(Path(own.root)) != bench.shared
         if unpushed or stakes.files_at_stake(checkout, state, own):
             return {"remarks": [f"Kept the worktree {own.root}, which holds unpushed work."]}
         worktrees.remove(checkout, own)
-    git.try_git(checkout.root, "update-ref", "-d", f"refs/heads/{own.branch}", bench.shared)
+    refs.delete_branch(checkout.root, own.branch, bench.shared)
     return {"removed": True}

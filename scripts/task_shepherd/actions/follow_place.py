@@ -6,11 +6,10 @@ from task_shepherd.engine.events import sparse
 from task_shepherd.engine.kinds.follow import Follow
 from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import BadInput
-from task_shepherd.pulls import branches
 from task_shepherd.pulls.acting import remote_action
 from task_shepherd.pulls.sites import forge_of, remote_for
 from task_shepherd.runner.places import repository
-from task_shepherd.system import worktrees
+from task_shepherd.system.git import remotes, worktrees
 
 
 @remote_action(Follow)
@@ -23,7 +22,7 @@ def perform(context: ActionContext, follow: Follow) -> Facts:
             raise BadInput(f"Its branch is in the fork {fork}. Add that with `git remote add`.")
     elif state.worktree and state.worktree.branch == pull.branch:
         return {"remote": remote}
-    head = branches.fetch(checkout.root, follow.site.remote, forge.head_ref(pull))
+    head = remotes.fetch(checkout.root, follow.site.remote, forge.head_ref(pull))
     root, branch = worktrees.unused_site(checkout, f"pr-{pull.number}")
     workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
     return {"remote": remote, "own": sparse(Workspace(str(root), str(workdir), branch, head))}

@@ -7,10 +7,10 @@ from task_shepherd.engine.remote.batch import Batch
 from task_shepherd.engine.remote.feedback import fingerprints, standing_of
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge, ForgeError, Progress
-from task_shepherd.pulls import branches
 from task_shepherd.pulls.acting import checkout_of, remote_action
 from task_shepherd.pulls.sites import forge_of
-from task_shepherd.system.base import is_ancestor
+from task_shepherd.system.git import remotes
+from task_shepherd.system.git.refs import is_ancestor
 
 
 @remote_action(Follow)
@@ -23,7 +23,7 @@ def perform(context: ActionContext, follow: Follow) -> Facts:
         return standing
     if batch.pushed and progress.pull.head != batch.commit:
         checkout = checkout_of(context)
-        branches.fetch(checkout, follow.site.remote, forge.head_ref(progress.pull))
+        remotes.fetch(checkout, follow.site.remote, forge.head_ref(progress.pull))
         if progress.pull.head == batch.head:
             raise ForgeError(f"The forge does not show {batch.commit[:12]} yet.")
         if not is_ancestor(checkout, batch.commit, progress.pull.head):

@@ -8,12 +8,13 @@ from task_shepherd.engine.kinds.follow import Follow
 from task_shepherd.engine.remote.feedback import Item
 from task_shepherd.errors import NotNow
 from task_shepherd.forges.model import Forge, ForgeError
-from task_shepherd.pulls import branches, logs
+from task_shepherd.pulls import logs
 from task_shepherd.pulls.acting import checkout_of, remote_action
 from task_shepherd.pulls.sites import forge_of
 from task_shepherd.runner.furnishing import furnish
-from task_shepherd.system import git
-from task_shepherd.system.base import is_ancestor
+from task_shepherd.system.git import diffs, refs, remotes
+from task_shepherd.system.git.index import move_checkout
+from task_shepherd.system.git.refs import is_ancestor
 
 _MOST_LOGS = 10
 
@@ -23,7 +24,7 @@ def perform(context: ActionContext, follow: Follow) -> Facts:
     batch, standing, bench = follow.batch, follow.watch.standing, follow.bench
     assert batch and standing and bench
     checkout, forge = checkout_of(context), forge_of(follow.site)
-    head = branches.fetch_branch(checkout, bench.remote, standing.branch)
+    head = remotes.fetch_branch(checkout, bench.remote, standing.branch)
     if not head:
         if forge.pull(standing.number).state != "open":
             return {"gone": True}
@@ -33,9 +34,7 @@ def perform(context: ActionContext, follow: Follow) -> Facts:
         furnish(context.plan, context.state, workspace)
     local = _catch_up(Path(workspace.root), follow, head)
     failures = [item for item in batch.items if item.job][:_MOST_LOGS]
-    base = (
-        branches.fetch_branch(checkout, follow.site.remote, standing.base) if batch.drifts else ""
-    )
+    base = remotes.fetch_branch(checkout, follow.site.remote, standing.base) if batch.drifts else ""
     return {
         "head": head,
         "local": local,
@@ -48,9 +47,9 @@ def perform(context: ActionContext, follow: Follow) -> Facts:
 def _catch_up(root: Path, follow: Follow, head: str) -> str:
     """Our own fixes that are still to be pushed stay. No other commit may ride along with them."""
     assert follow.bench
-    local = git.head(root)
+    local = refs.head(root)
     if local == follow.bench.shared or is_ancestor(root, local, head):
-        git.git(root, "reset", "--quiet", "--keep", head)
+        move_checkout(root, head)
         return head
     if local != follow.bench.fixed:
         raise NotNow(
@@ -62,8 +61,7 @@ def _catch_up(root: Path, follow: Follow, head: str) -> str:
 
 def _incoming(checkout: Path, local: str, others: list[str]) -> list[str]:
     """The files that merging these commits would bring."""
-    listing = ("diff", "--name-only", "--no-renames", "-z")
-    lists = (git.git_names(checkout, *listing, f"{local}...{other}") for other in others if other)
+    lists = (diffs.incoming(checkout, local, other) for other in others if other)
     return sorted({path for paths in lists for path in paths})
 
 

@@ -16,11 +16,12 @@ from task_shepherd.engine.kinds.base import Scope
 from task_shepherd.engine.records import CheckRecord, Workspace
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.model import Check
-from task_shepherd.runner import commits, places
+from task_shepherd.runner import places
 from task_shepherd.runner.checking import Checked, Checker
 from task_shepherd.runner.furnishing import failure_of, opened
-from task_shepherd.system import git
-from task_shepherd.system.merging import Worktree
+from task_shepherd.system.git import diffs, refs
+from task_shepherd.system.git.index import commit_paths
+from task_shepherd.system.git.merging import Worktree
 
 
 def perform(context: ActionContext) -> Facts:
@@ -40,10 +41,10 @@ class _Merge:
         target = opened(self.plan, self.state, self.shared)
         if not target.on_branch:
             raise ShepherdError(f"Put {target.root} back on the branch {self.shared.branch}.")
-        tip = git.head(target.root)
+        tip = refs.head(target.root)
         if setback := self._combine(source, tip) or self._strays(source, tip) or self._check():
             return {"setback": setback, "tree": self._snapshot()}
-        merged = git.head(source.root)
+        merged = refs.head(source.root)
         target.fast_forward(merged)
         return {"head": merged, "remarks": self.remarks}
 
@@ -72,9 +73,9 @@ class _Merge:
             scope = Scope(self.segment.write, ())
             return guards.violations({}, dict.fromkeys(paths, ""), scope, workdir)
 
-        altered = source.changed(tip, "HEAD")
+        altered = diffs.changed_between(source.root, tip, "HEAD")
         if outside_scope(altered):
-            theirs = source.changed(self.own.base, tip)
+            theirs = diffs.changed_between(source.root, self.own.base, tip)
             if found := outside_scope(set(altered) & set(theirs)):
                 text = f"It would undo or alter other work on {self.shared.branch}."
                 return {"text": "\n".join([text, *found])}
@@ -108,7 +109,7 @@ class _Merge:
             camera = places.camera_in(self.plan, self.state, Path(self.own.workdir))
             tracked = camera.committed(checked.after.head)
             if paths := [path for path in changed if path in tracked]:
-                commits.commit_paths(camera, paths, "Apply the changes that the checks made")
+                commit_paths(camera.root, paths, "Apply the changes that the checks made")
 
     def _failure(self, failed: CheckRecord, owner: str | None) -> Facts:
         which = f"a check of {owner}, which is already merged," if owner else "a check"

@@ -5,7 +5,7 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import sparse
 from task_shepherd.engine.records import Workspace
 from task_shepherd.runner.places import repository
-from task_shepherd.system import base, worktrees
+from task_shepherd.system.git import base, worktrees
 from task_shepherd.system.left_behind import left_behind
 
 

@@ -8,8 +8,8 @@ from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import ShepherdError
 from task_shepherd.runner.furnishing import failure_of, opened
 from task_shepherd.runner.places import repository
-from task_shepherd.system import base, git
-from task_shepherd.system.merging import Worktree
+from task_shepherd.system.git import base, refs
+from task_shepherd.system.git.merging import Worktree
 
 
 def perform(context: ActionContext) -> Facts:
@@ -24,7 +24,7 @@ def perform(context: ActionContext) -> Facts:
     conflicts = _rebased(worktree, workspace, new.commit)
     if worktree.rebasing:
         return {**facts, "trouble": {"onto": new.commit, "conflicts": conflicts}}
-    facts = {**facts, "base": new.commit, "head": git.head(worktree.root)}
+    facts = {**facts, "base": new.commit, "head": refs.head(worktree.root)}
     if marked := worktree.unresolved(args.get("conflicts", ())):
         return {**facts, "trouble": {"onto": new.commit, "conflicts": marked, "committed": True}}
     if args.get("recheck") and (failed := _recheck(context, workspace)):
@@ -47,8 +47,8 @@ def _rebased(worktree: Worktree, workspace: Workspace, onto: str) -> list[str]:
         raise ShepherdError(f"Put {worktree.root} back on the branch {workspace.branch}.")
     root, old = worktree.root, workspace.base
     # Where the base's history was rewritten, its old commits must not be replayed as ours.
-    holds_dropped = not base.is_ancestor(root, old, onto) and base.is_ancestor(root, old, "HEAD")
-    if holds_dropped or not base.is_ancestor(root, onto, "HEAD"):
+    holds_dropped = not refs.is_ancestor(root, old, onto) and refs.is_ancestor(root, old, "HEAD")
+    if holds_dropped or not refs.is_ancestor(root, onto, "HEAD"):
         return worktree.rebase(old if holds_dropped else onto, onto)
     return []
 

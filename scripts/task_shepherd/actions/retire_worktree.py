@@ -6,7 +6,7 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.kinds.parallel import workspace_of
 from task_shepherd.runner import stakes
 from task_shepherd.runner.places import repository
-from task_shepherd.system import git, worktrees
+from task_shepherd.system.git import refs, worktrees
 
 
 def perform(context: ActionContext) -> Facts:
@@ -17,6 +17,5 @@ def perform(context: ActionContext) -> Facts:
     if left:
         return {"removed": False, "remarks": [f"Kept {own.root} for: {guards.listed(left)}."]}
     worktrees.remove(checkout, own)
-    # Given the commit that was merged, git keeps a branch that has moved on.
-    git.try_git(checkout.root, "update-ref", "-d", f"refs/heads/{own.branch}", own.head or own.base)
+    refs.delete_branch(checkout.root, own.branch, own.head or own.base)
     return {"removed": True}

@@ -9,7 +9,7 @@ from task_shepherd.config.skills import find_skill, review_skills
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.review import skills
 from task_shepherd.review.change import project_of
-from task_shepherd.system.base import trunk_commit
+from task_shepherd.system.git.base import trunk_commit
 
 
 def perform(context: ActionContext) -> Facts:

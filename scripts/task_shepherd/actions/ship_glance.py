@@ -4,11 +4,11 @@ from task_shepherd.actions import ActionContext
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.kinds.ship import Ship
 from task_shepherd.pulls.acting import checkout_of, remote_action
-from task_shepherd.system.git import try_git
+from task_shepherd.system.git import refs
 
 
 @remote_action(Ship)
 def perform(context: ActionContext, ship: Ship) -> Facts:
     assert ship.offer
-    tip = try_git(checkout_of(context), "rev-parse", "--verify", f"refs/heads/{ship.offer.branch}")
+    tip = refs.branch_tip(checkout_of(context), ship.offer.branch)
     return {"moved": True} if tip and tip != ship.offer.commit else {}

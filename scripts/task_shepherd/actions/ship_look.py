@@ -7,10 +7,10 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.kinds.ship import Offer, Ship
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.model import Forge
-from task_shepherd.pulls import branches
 from task_shepherd.pulls.acting import checkout_of, remote_action
 from task_shepherd.pulls.sites import forge_of, push_address
-from task_shepherd.system import git
+from task_shepherd.system.git import refs, remotes
+from task_shepherd.system.git.files import uncommitted
 
 _MOST_COMMITS_LISTED = 20
 
@@ -32,26 +32,18 @@ def perform(context: ActionContext, ship: Ship) -> Facts:
 
 def _offer(context: ActionContext, ship: Ship) -> Offer:
     checkout, worktree, remote = checkout_of(context), context.state.worktree, ship.site.remote
-    branch = worktree.branch if worktree else git.current_branch(checkout)
-    commit = git.try_git(checkout, "rev-parse", "--verify", f"refs/heads/{branch}")
+    branch = worktree.branch if worktree else refs.current_branch(checkout)
+    commit = refs.branch_tip(checkout, branch)
     if not commit:
         raise BadInput(f"{checkout} is on no branch with a commit, so there is nothing to push.")
     root = Path(worktree.root) if worktree else checkout
-    left = set(git.uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
+    left = set(uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
     log = _unpushed(checkout, commit, remote)
     return Offer(branch, commit, push_address(checkout, remote), log, bool(left))
 
 
 def _unpushed(checkout: Path, commit: str, remote: str) -> str:
-    listing = (
-        "log",
-        "--no-show-signature",
-        "--format=%h %s",
-        commit,
-        "--not",
-        f"--remotes={remote}",
-    )
-    lines = git.git(checkout, *listing, "--").splitlines()
+    lines = refs.unpushed(checkout, commit, remote=remote)
     more = len(lines) - _MOST_COMMITS_LISTED
     return "\n".join([*lines[:_MOST_COMMITS_LISTED], *[f"and {more} more"] * (more > 0)])
 
@@ -60,6 +52,6 @@ def _base_branch(context: ActionContext, ship: Ship, forge: Forge) -> str:
     """The branch that the work started from, if the remote has it, or else the default one."""
     worktree, remote = context.state.worktree, ship.site.remote
     started_from = worktree.base_ref.removeprefix(f"{remote}/") if worktree else ""
-    if started_from and branches.tip(checkout_of(context), remote, started_from):
+    if started_from and remotes.tip(checkout_of(context), remote, started_from):
         return started_from
     return forge.default_branch()

@@ -4,12 +4,12 @@ from task_shepherd.actions import ActionContext
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.kinds.ship import Ship
 from task_shepherd.errors import NotNow
-from task_shepherd.pulls import branches
 from task_shepherd.pulls.acting import checkout_of, remote_action
 from task_shepherd.pulls.sites import push_address
 from task_shepherd.runner.places import workdir_of
-from task_shepherd.system.base import is_ancestor
-from task_shepherd.system.git import GitFailed, try_git
+from task_shepherd.system.git import refs, remotes
+from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.refs import is_ancestor
 
 
 @remote_action(Ship)
@@ -18,15 +18,15 @@ def perform(context: ActionContext, ship: Ship) -> Facts:
     branch, commit, address = (ship.approved[key] for key in ("branch", "commit", "address"))
     if push_address(checkout, remote) != address:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
-    folder = branches.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
+    folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
     try:
         replacing = ship.last_pushed
-        ours = replacing and branches.tip(checkout, remote, branch) == replacing
-        branches.push(folder, remote, branch, commit, replacing if ours else "")
+        ours = replacing and remotes.tip(checkout, remote, branch) == replacing
+        remotes.push(folder, remote, branch, commit, replacing if ours else "")
     except GitFailed:
         if not (context.resumed and _arrived_before(context, remote, branch, commit)):
             raise
-    now = try_git(checkout, "rev-parse", "--verify", f"refs/heads/{branch}")
+    now = refs.branch_tip(checkout, branch)
     moved = f"{branch} has since moved to {now}, which was not approved and was not pushed."
     return {"remarks": [moved] if now and now != commit else []}
 
@@ -34,4 +34,4 @@ def perform(context: ActionContext, ship: Ship) -> Facts:
 def _arrived_before(context: ActionContext, remote: str, branch: str, commit: str) -> bool:
     """A push that a crash left unrecorded may have been built upon."""
     checkout = checkout_of(context)
-    return is_ancestor(checkout, commit, branches.fetch_branch(checkout, remote, branch))
+    return is_ancestor(checkout, commit, remotes.fetch_branch(checkout, remote, branch))

@@ -3,7 +3,7 @@
 from task_shepherd.actions import ActionContext
 from task_shepherd.engine.due import Facts
 from task_shepherd.runner.places import repository
-from task_shepherd.system import base
+from task_shepherd.system.git import base
 from task_shepherd.system.left_behind import left_behind
 
 

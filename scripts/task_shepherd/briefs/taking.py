@@ -6,7 +6,7 @@ from pathlib import Path
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.system.git import try_git
+from task_shepherd.system.git import refs
 
 _DELIVERING = ("ship", "follow")
 
@@ -18,7 +18,7 @@ def taking_commands(plan: PlanDir, state: State) -> list[str]:
         return []
     if not has_work(state) or any(each.kind in _DELIVERING for each in segments):
         return []
-    unmerged = try_git(plan.checkout.root, "rev-list", "-1", f"HEAD..refs/heads/{worktree.branch}")
+    unmerged = refs.is_unmerged(plan.checkout.root, worktree.branch)
     commands = [["git", "merge", worktree.branch]] if unmerged else []
     commands += [["git", "worktree", "remove", worktree.root]] * Path(worktree.root).exists()
     return [shlex.join(each) for each in commands]

@@ -11,8 +11,9 @@ from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import places
-from task_shepherd.system import git
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git import diffs
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.config import git_dir
 
 # The key in `State.settings` of the user's answer.
 SHELL_SETTING = "allow-shell"
@@ -69,7 +70,7 @@ def _git_dirs(workdir: Path) -> list[Path]:
         return []
     if (checkout.root / ".git").is_dir():
         return [checkout.common_dir]
-    return [checkout.common_dir, Path(git.git(workdir, "rev-parse", "--absolute-git-dir"))]
+    return [checkout.common_dir, git_dir(workdir)]
 
 
 def _refuse_foreign_settings(state: State, ticket: Ticket, cast: Cast, workdir: Path) -> None:
@@ -77,8 +78,8 @@ def _refuse_foreign_settings(state: State, ticket: Ticket, cast: Cast, workdir: 
     files = cast.host.project_settings
     if not (files and state.segment(ticket.segment).options.get("report_only")):
         return
-    if changed := git.git(workdir, "diff", "--name-only", state.start_commit, "--", *files):
+    if changed := diffs.changed_since(workdir, state.start_commit, files):
         raise NotNow(
-            f"The branch under review changes {', '.join(changed.splitlines()[:5])}, through which "
+            f"The branch under review changes {', '.join(changed[:5])}, through which "
             f"{cast.host.name} could run its code. Repeat with `--agent reviewer=claude`."
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from task_shepherd.engine.kinds.base import Scope
 from task_shepherd.engine.records import Files
 from task_shepherd.engine.state import Baseline
+from task_shepherd.globs import matcher
 from task_shepherd.plan.model import Plan
 
 # Leads the digest of an ignored file, which is looked at only because a `protect` names it.
@@ -58,19 +59,13 @@ def listed(paths: Sequence[str], workdir: str = ".") -> str:
 
 
 def _matcher(globs: Sequence[str], workdir: str) -> Callable[[str], bool]:
-    if not globs:
-        return lambda _path: False
-    from pathspec import GitIgnoreSpec
-
-    within = GitIgnoreSpec.from_lines(globs)
+    within = matcher(globs)
     # Only a glob that itself climbs out of the workdir matches what is outside.
-    climbing = GitIgnoreSpec.from_lines(
-        glob for glob in globs if glob.lstrip("!").startswith("../")
-    )
+    climbing = matcher(glob for glob in globs if glob.lstrip("!").startswith("../"))
 
     def matches(path: str) -> bool:
         relative = _from(workdir, path)
-        return (climbing if relative.startswith("../") else within).match_file(relative)
+        return (climbing if relative.startswith("../") else within)(relative)
 
     return matches
 

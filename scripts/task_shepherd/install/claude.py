@@ -9,10 +9,10 @@ from task_shepherd.briefs.commands import installed_program, program, under_plug
 from task_shepherd.hooks.table import FILTER, hook_groups
 from task_shepherd.install.claude_settings import Settings
 from task_shepherd.install.hosts import CLAUDE, NAME, skill_folder, user_folder
-from task_shepherd.system import worktrees
-from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.files import read_if_there, replace_file
-from task_shepherd.system.git import try_git
+from task_shepherd.system.git import worktrees
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.config import git_ignores
 
 # Not the shared settings.json, since what we write holds this machine's paths.
 _LOCAL = ".claude/settings.local.json"
@@ -102,7 +102,7 @@ class ClaudeSetup:
 
     def _keep_out_of_git(self) -> None:
         checkout = checkout_around(self._project)
-        if checkout and self._others and try_git(self._project, "check-ignore", _LOCAL) is None:
+        if checkout and self._others and not git_ignores(self._project, _LOCAL):
             exclude = checkout.common_dir / "info" / "exclude"
             lines = (read_if_there(exclude) or b"").splitlines()
             with suppress(OSError):

@@ -13,8 +13,9 @@ from task_shepherd.install import skill
 from task_shepherd.install.claude import ClaudeSetup
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
 from task_shepherd.pulls.sites import forge_of, forge_site, locate
-from task_shepherd.system import git, worktrees
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git import refs, worktrees
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.config import git_version, identity
 
 # A warning limits what can be done; a problem stops what the set-up says the user wants.
 Level = Literal["ok", "warning", "problem"]
@@ -44,18 +45,18 @@ def _git(project: Path) -> Iterator[Finding]:
     if not on_path("git"):
         yield Finding("problem", "git is not on PATH.", "Install git.")
         return
-    yield Finding("ok", git.git(project, "--version"))
+    yield Finding("ok", git_version(project))
     if checkout_around(project) is None:
         text = f"{project} is in no git repository, which a reviewed task needs."
         yield Finding("warning", text, "Run `git init`, and make a first commit.")
-    elif not git.head(project):
+    elif not refs.head(project):
         yield Finding("warning", "A reviewed task needs a commit to start from.", "Make one.")
     elif worktrees.home().is_relative_to(project.resolve()):
         mend = f"Set {worktrees.HOME_VARIABLE} to a folder outside it."
         yield Finding(
             "problem", f"The worktree folder {worktrees.home()} is in the checkout.", mend
         )
-    if git.identity(project):
+    if identity(project):
         mend = "Run `git config --global user.name NAME`, and the same for user.email."
         yield Finding("warning", "git does not know who commits.", mend)
 

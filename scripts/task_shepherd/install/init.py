@@ -12,10 +12,10 @@ from task_shepherd.errors import BadInput
 from task_shepherd.install.claude import ClaudeSetup
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
 from task_shepherd.install.skill import install_skill
-from task_shepherd.system import worktrees
-from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.conventions import Conventions, usual
 from task_shepherd.system.files import read_if_there
+from task_shepherd.system.git import worktrees
+from task_shepherd.system.git.checkouts import checkout_around
 
 # Stands for every host that reads the shared skills folder.
 _ANY_HOST = ""

@@ -10,7 +10,7 @@ from task_shepherd.plan.find import new_plan_dir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, Document
 from task_shepherd.plan.render import render_plan
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import checkout_around
 
 _TEMPLATES = bundled("shepherds", "templates")
 _IN_PROJECT = "workdir: ../../..                # without git, the default is this plan's folder"

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.system.checkouts import Checkout, checkout_around
 from task_shepherd.system.files import read_if_there, replace_file
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
 JOURNAL_FILE = "journal.jsonl"
 RUN_DIR = ".run"

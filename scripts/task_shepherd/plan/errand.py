@@ -9,7 +9,7 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import checkout_around
 
 
 def create_errand(task: str, checks: Sequence[str]) -> PlanDir:

@@ -7,7 +7,7 @@ from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir, recovery_root
 from task_shepherd.plan.model import PLAN_FILE
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import checkout_around
 
 PLANS = Path(".shepherd", "plans")
 ARCHIVES = Path(".shepherd", "archives")

@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from task_shepherd.globs import matcher
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.load import Reading
@@ -105,15 +103,6 @@ def _is_unseen(path: str) -> bool:
 def _may_write(plan: Plan, segment: Segment, path: str) -> bool:
     if _is_unseen(path):
         return path not in (glob.lstrip("/") for glob in (*plan.protect, *segment.protect))
-    if segment.read_only or _matches(plan.protect, path) or _matches(segment.protect, path):
+    if segment.read_only or matcher(plan.protect)(path) or matcher(segment.protect)(path):
         return False
-    return segment.write is None or _matches(segment.write, path)
-
-
-def _matches(globs: Sequence[str], path: str) -> bool:
-    return _spec(tuple(globs)).match_file(path)
-
-
-@cache
-def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(globs)
+    return segment.write is None or matcher(segment.write)(path)

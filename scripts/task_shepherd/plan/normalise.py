@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from task_shepherd.globs import normalised_glob
 from task_shepherd.plan.durations import parse_duration
 from task_shepherd.plan.model import Check, Document, OnError, Plan, Segment
 
@@ -46,14 +47,7 @@ def _on_error(value: str | Document) -> Document:
 
 
 def _globs(globs: list[str]) -> list[str]:
-    return [_from_workdir(glob) for glob in globs]
-
-
-def _from_workdir(glob: str) -> str:
-    """To git, `./src` and `.` match nothing, which would switch a guard off in silence."""
-    if glob.startswith("!"):
-        return "!" + _from_workdir(glob[1:])
-    return "**" if glob in (".", "./") else glob[1:] if glob.startswith("./") else glob
+    return [normalised_glob(glob) for glob in globs]
 
 
 def _by_role(value: str | Document) -> Document:

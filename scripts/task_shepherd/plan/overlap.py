@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from task_shepherd.plan.globs import ANY_FOLDERS, Glob, common_paths, is_literal, parse_glob
+from task_shepherd.globs import matcher
+from task_shepherd.plan.glob_overlap import ANY_FOLDERS, Glob, common_paths, is_literal, parse_glob
 from task_shepherd.plan.model import Plan, Segment
 from task_shepherd.plan.order import unordered
 
@@ -59,12 +60,8 @@ def overlaps(plan: Plan) -> Iterator[Overlap]:
 
 def _left_open(plan: Plan, writer: Segment, path: str) -> bool:
     """Whether a path that one of its globs matches is taken back by neither `!` nor `protect`."""
-    from pathspec import GitIgnoreSpec
-
-    def matches(globs: Sequence[str]) -> bool:
-        return GitIgnoreSpec.from_lines(globs).match_file(path)
-
-    return matches(writer.write or ()) and not (matches(plan.protect) or matches(writer.protect))
+    protected = matcher(plan.protect)(path) or matcher(writer.protect)(path)
+    return matcher(writer.write or ())(path) and not protected
 
 
 def _suspects(claims: _Claims, beside: Sequence[int]) -> Iterator[tuple[_Claim, _Claim]]:

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
-from pathspec import GitIgnoreSpec
 
 from task_shepherd.bundle import bundled
+from task_shepherd.globs import glob_fault
 from task_shepherd.plan.problems import Problem, Route, excerpt
 
 Schema = dict[str, Any]
@@ -27,12 +27,9 @@ _TYPE_NAMES = {
 _FORMATS = FormatChecker(formats=())
 
 
-@_FORMATS.checks("gitignore", raises=(ValueError, re.error))
+@_FORMATS.checks("gitignore")
 def _is_glob(value: object) -> bool:
-    # Only a class or an escape can be malformed, and compiling every glob would be slow.
-    if isinstance(value, str) and re.search(r"[\[\\]", value):
-        GitIgnoreSpec.from_lines([value])
-    return True
+    return not (isinstance(value, str) and glob_fault(value))
 
 
 @cache
@@ -150,7 +147,7 @@ def _complaint(error: ValidationError, schema: Schema, value: Any) -> str:
             found = f" Found {_shown(value)}." if value.strip() else ""
             return f"{schema['patternErrorMessage']}.{found}"
         case "format":
-            return f"is not a valid {schema['format']} pattern: {_shown(value)}."
+            return f"is not a valid gitignore pattern: {_shown(value)}. Cause: {glob_fault(value)}."
         case "minimum":
             return f"must be {schema['minimum']} or more, not {value}."
         case "minItems":

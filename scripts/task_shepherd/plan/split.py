@@ -1,11 +1,11 @@
 """Splitting a goal: the plan that asks for a graph, and the graph that comes back."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from task_shepherd.errors import BadInput
+from task_shepherd.globs import glob_problems
 from task_shepherd.plan.graph import graph_problems
 from task_shepherd.plan.model import REVIEWER, Document, Plan, Segment, plan_from
 from task_shepherd.plan.normalise import normalised
@@ -53,10 +53,5 @@ def _faults(task: Segment) -> Iterator[str]:
 
 
 def _bad_globs(task: Segment) -> Iterator[str]:
-    from pathspec import GitIgnoreSpec
-
-    for glob in (*(task.write or ()), *task.protect):
-        try:
-            GitIgnoreSpec.from_lines([glob])
-        except (ValueError, re.error):
-            yield f"Task '{task.id}': '{glob}' is not a valid gitignore pattern."
+    for problem in glob_problems((*(task.write or ()), *task.protect)):
+        yield f"Task '{task.id}': {problem}"

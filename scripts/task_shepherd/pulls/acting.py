@@ -10,6 +10,7 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.remote.kind import RemoteKind
 from task_shepherd.forges.model import ForgeError
 from task_shepherd.runner.places import repository
+from task_shepherd.system.git.errors import RemoteUnreachable
 
 _SIGNED_OUT = 401
 
@@ -37,6 +38,8 @@ def remote_action(
                 if error.refused:
                     raise
                 return {"setback": str(error), "retry_after": error.retry_after}
+            except RemoteUnreachable as error:
+                return {"setback": str(error), "retry_after": 0}
 
         return perform
 

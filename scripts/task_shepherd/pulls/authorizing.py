@@ -10,7 +10,7 @@ from task_shepherd.pulls.following import followers, unfinished_follows
 from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
-from task_shepherd.system.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
 
 def for_plan(store: Store, granted: bool, user: Speaker) -> str:

@@ -12,10 +12,11 @@ from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans
 from task_shepherd.plan.model import Document
-from task_shepherd.pulls import branches, targets
+from task_shepherd.pulls import targets
 from task_shepherd.pulls.sites import forge_of, forge_site
 from task_shepherd.review.branch_plan import review_plan
 from task_shepherd.runner.store import is_under_way
+from task_shepherd.system.git import remotes
 
 
 class PullReview(NamedTuple):
@@ -51,8 +52,8 @@ def _plan_name(pull: Pull) -> str:
 
 
 def _plan(root: Path, site: Site, forge: Forge, pull: Pull, skill: str) -> Document:
-    branches.fetch(root, site.remote, forge.head_ref(pull))
-    base = branches.fetch(root, site.remote, f"refs/heads/{pull.base}")
+    remotes.fetch(root, site.remote, forge.head_ref(pull))
+    base = remotes.fetch(root, site.remote, f"refs/heads/{pull.base}")
     about = f"{pull.title}\n\n{posted.unsigned(pull.body)}".replace("\r\n", "\n")
     plan = review_plan(base, pull.head, f"Review {site.name_of(pull.number)}", skill, about)
     options = {"number": pull.number, "head": pull.head}

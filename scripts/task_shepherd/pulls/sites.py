@@ -10,8 +10,8 @@ from task_shepherd.errors import BadInput
 from task_shepherd.forges.connect import connect
 from task_shepherd.forges.detect import address_of, detect
 from task_shepherd.forges.model import UNCLEAR, Forge, Repository
-from task_shepherd.system.checkouts import checkout_around
-from task_shepherd.system.git import git, try_git
+from task_shepherd.system.git import remotes
+from task_shepherd.system.git.checkouts import checkout_around
 
 
 def locate(folder: Path, remote: str = "", forge: str = "") -> Site:
@@ -21,7 +21,7 @@ def locate(folder: Path, remote: str = "", forge: str = "") -> Site:
         return Site()
     setting = forge or read_config(checkout.root).forge
     # `insteadOf` may turn a short name into a forge's address, or that address into a mirror's.
-    urls = _urls(folder, remote)
+    urls = remotes.fetch_urls(folder, remote)
     found = [repository for url in urls if (repository := detect(url, setting, os.environ))]
     found.sort(key=lambda repository: (repository.forge == UNCLEAR, "." not in repository.host))
     return Site(remote, _without_credentials(urls[0]), *(found[0] if found else ()))
@@ -45,35 +45,29 @@ def forge_of(site: Site) -> Forge:
 
 
 def push_address(folder: Path, remote: str) -> str:
-    own = try_git(folder, "config", "--get-all", f"remote.{remote}.pushurl")
-    urls = own or git(folder, "config", "--get-all", f"remote.{remote}.url")
-    return ", ".join(map(_without_credentials, urls.split("\n")))
+    return ", ".join(map(_without_credentials, remotes.push_urls(folder, remote)))
 
 
 def remote_for(folder: Path, path: str) -> str:
     """The remote that points to the repository of this path, if there is one."""
-    for remote in git(folder, "remote").split():
-        addresses = filter(None, map(address_of, _urls(folder, remote)))
+    for remote in remotes.names(folder):
+        addresses = filter(None, map(address_of, remotes.fetch_urls(folder, remote)))
         if any(address.path.lower() == path.lower() for address in addresses):
             return remote
     return ""
 
 
 def _chosen_remote(folder: Path, wanted: str) -> str:
-    remotes = git(folder, "remote").split()
-    if wanted in remotes or (not wanted and "origin" in remotes):
-        return wanted or "origin"
-    if wanted or len(remotes) > 1:
+    known = remotes.names(folder)
+    chosen = wanted or remotes.usual(known)
+    # Work is pushed there, so the first of several is no safe guess.
+    guessed = not wanted and chosen != "origin" and len(known) > 1
+    if guessed or (wanted and wanted not in known):
         raise BadInput(
             f"There is no remote {wanted or 'origin'} in {folder}. Name one "
-            f"({', '.join(remotes) or 'it has none'}) in `options.remote`, or with --remote."
+            f"({', '.join(known) or 'it has none'}) in `options.remote`, or with --remote."
         )
-    return next(iter(remotes), "")
-
-
-def _urls(folder: Path, remote: str) -> list[str]:
-    written = git(folder, "config", "--get-all", f"remote.{remote}.url").partition("\n")[0]
-    return [written, git(folder, "remote", "get-url", "--", remote)]
+    return chosen
 
 
 def _without_credentials(url: str) -> str:

@@ -4,8 +4,8 @@ import json
 import time
 from pathlib import Path
 
-from task_shepherd.system.checkouts import Checkout
 from task_shepherd.system.files import replace_file
+from task_shepherd.system.git.checkouts import Checkout
 
 
 def holds(checkout: Checkout) -> bool:

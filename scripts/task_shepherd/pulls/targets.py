@@ -9,7 +9,7 @@ from task_shepherd.engine.remote.kind import Site
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.model import Forge, ForgeError, Pull
 from task_shepherd.pulls.sites import forge_of, forge_site
-from task_shepherd.system.git import current_branch
+from task_shepherd.system.git.refs import current_branch
 
 _NUMBER = r"0*([1-9][0-9]{0,8})"
 _PAGE = r"(?:/-)?/(?:pull|merge_requests|issues|work_items)/"

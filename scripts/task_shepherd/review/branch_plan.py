@@ -6,10 +6,10 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.model import Document
-from task_shepherd.system import git
-from task_shepherd.system.base import pin
-from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.files import unused
+from task_shepherd.system.git import refs, remotes
+from task_shepherd.system.git.base import pin
+from task_shepherd.system.git.checkouts import checkout_around
 
 SEGMENT = "review"
 
@@ -33,20 +33,12 @@ def plan_for_range(project: Path, span: str, skill: str) -> Path:
     if checkout_around(project) is None:
         raise BadInput(f"{project} is in no git repository, so there is no branch to review.")
     base_name, _, head_name = span.replace("...", "..").partition("..")
-    base = pin(project, base_name or _default_branch(project))
+    base = pin(project, base_name or remotes.default_branch(project, or_local=True))
     head = pin(project, head_name or "HEAD").commit
     shown = f"{base.ref or base.commit[:12]}..{head[:12]}"
-    fork = git.try_git(project, "merge-base", base.commit, head)
-    if fork in (None, head):
+    fork = refs.merge_base(project, base.commit, head)
+    if fork in ("", head):
         why = "has no commits" if fork else "joins two unrelated histories"
         raise BadInput(f"{shown} {why}. Name what to review: shepherd review BASE..HEAD")
     name = unused(project / PLANS / f"review-{head[:8]}").name
     return create_plan(name, review_plan(base.commit, head, f"Review {shown}", skill))
-
-
-def _default_branch(project: Path) -> str:
-    """Empty for the remote's."""
-    if git.git(project, "remote"):
-        return ""
-    usual = ("main", "master", "trunk")
-    return next((e for e in usual if git.try_git(project, "rev-parse", "--verify", e)), "HEAD")

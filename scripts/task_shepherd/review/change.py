@@ -10,11 +10,10 @@ from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
 from task_shepherd.runner.places import workdir_of
-from task_shepherd.system import git
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git import diffs, refs
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.files import as_unicode, uncommitted
 
-# As text, since the branch's `.gitattributes` could call any file binary and so hide it.
-_PATCH = ("--patch", "--text", "--find-renames", "--no-ext-diff", "--no-textconv")
 _MOST_NEW_FILES = 100
 
 
@@ -32,29 +31,21 @@ class Change(NamedTuple):
     created: Sequence[str]
 
     def files(self) -> list[str]:
-        names = ("diff-tree", "-r", "-z", "--name-only", self.start, self.head)
-        return sorted({*git.git_names(self.root, *names), *self.uncommitted} - set(self.plan_files))
+        committed = diffs.changed_between(self.root, self.start, self.head)
+        return sorted({*committed, *self.uncommitted} - set(self.plan_files))
 
     def patch(self) -> str:
         if not self.uncommitted:
             return self.patch_since(self.start)
-        added = (self._addition(path) for path in self.created[:_MOST_NEW_FILES])
-        return "\n".join(filter(None, [self._diff("diff-index", self.start), *added]))
-
-    def _addition(self, path: str) -> str:
-        compare = ("diff", "--no-index", "--no-color", *_PATCH, "--", "/dev/null", path)
-        return _readable(git.git(self.root, *compare, fine=(0, 1)))
+        tracked = diffs.text_patch(self.root, self.start, None, self.plan_files)
+        added = (diffs.new_file_patch(self.root, path) for path in self.created[:_MOST_NEW_FILES])
+        return "\n".join(filter(None, map(_readable, [tracked, *added])))
 
     def patch_since(self, commit: str) -> str:
-        return self._diff("diff-tree", "-r", commit, self.head)
-
-    def _diff(self, command: str, *what: str) -> str:
-        left_out = [f":(exclude,literal){path}" for path in self.plan_files]
-        return _readable(git.git(self.root, command, *_PATCH, *what, "--", *left_out))
+        return _readable(diffs.text_patch(self.root, commit, self.head, self.plan_files))
 
     def subjects(self) -> str:
-        listing = ("rev-list", "--max-count=50", "--oneline", f"{self.start}..{self.head}")
-        return _unicode(git.git(self.root, *listing))
+        return as_unicode(refs.subjects(self.root, self.start, self.head, most=50))
 
 
 def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
@@ -63,12 +54,12 @@ def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
     checkout = checkout_around(workdir)
     if not base or checkout is None:
         return None
-    root, head = checkout.root, git.head(workdir)
-    start = git.try_git(root, "merge-base", base, head) or base
+    root, head = checkout.root, refs.head(workdir)
+    start = refs.merge_base(root, base, head) or base
     home = project_of(plan, state)
     own = [(plan.path / name).resolve() for name in state.files]
     plan_files = [str(path.relative_to(home)) for path in own if path.is_relative_to(home)]
-    tracked = {} if state.worktree else git.uncommitted(root)
+    tracked = {} if state.worktree else uncommitted(root)
     dirty = [path for path in tracked if path not in plan_files]
     written = {path for attempt in state.attempts for path in attempt.changed}
     created = [path for path in dirty if not tracked[path] and path in written]
@@ -83,15 +74,6 @@ def project_of(plan: PlanDir, state: State) -> Path:
     return plan.path.parents[2] if plan.path.parent.match(str(PLANS)) else workdir
 
 
-def file_at(root: Path, commit: str, path: str) -> str | None:
-    """A file's text in a commit, through any link that stays inside that commit."""
-    batch = ("cat-file", "--batch", "--follow-symlinks")
-    header, _, content = git.git(root, *batch, stdin=f"{commit}:{path}\n").partition("\n")
-    if not re.fullmatch(r"[0-9a-f]+ blob [0-9]+", header):
-        return None
-    return _unicode(content).removeprefix("\ufeff").replace("\r\n", "\n")
-
-
 def by_file(patch: str) -> list[str]:
     return re.split(r"(?m)^(?=diff --git )", patch)
 
@@ -99,8 +81,4 @@ def by_file(patch: str) -> list[str]:
 def _readable(patch: str) -> str:
     files = by_file(patch)
     kept = (each.partition("\n")[0] + "\n(binary)\n" if "\0" in each else each for each in files)
-    return _unicode("".join(kept))
-
-
-def _unicode(output: str) -> str:
-    return output.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    return as_unicode("".join(kept))

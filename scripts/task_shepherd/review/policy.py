@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.review.change import file_at
+from task_shepherd.system.git.files import file_at
 
 POLICY_FILES = ("REVIEW.md", ".shepherd/review.md")
 LIMIT = 8 * 1024

@@ -11,7 +11,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.review.change import project_of
 from task_shepherd.review.rules import Rule, rule_id, rules_at
-from task_shepherd.system.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import checkout_around
 
 # A rule does not help once it has been shown in this many tasks, and breached in half of them.
 _ENOUGH_TASKS = 3

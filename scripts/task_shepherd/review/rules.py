@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
-from task_shepherd.review.change import file_at
+from task_shepherd.globs import check_globs, glob_problems, matcher, normalised_glob
 from task_shepherd.system.files import replace_file
+from task_shepherd.system.git.files import file_at
 from task_shepherd.system.text import read_text
 
 RULES_FILE = ".shepherd/rules.md"
@@ -32,12 +33,16 @@ class Rule(NamedTuple):
     lines: tuple[int, int]
 
     def applies_to(self, files: Collection[str]) -> bool:
-        from pathspec import GitIgnoreSpec
-
-        return not self.paths or any(GitIgnoreSpec.from_lines(self.paths).match_files(files))
+        """Whether it covers any of the files. With a malformed glob it covers all."""
+        if not self.paths or glob_problems(self.paths):
+            return True
+        return any(map(matcher(self.paths), files))
 
     def __str__(self) -> str:
-        return f"{self.id}: {self.text}" + (f" (in {', '.join(self.paths)})" * bool(self.paths))
+        where = ", ".join(self.paths)
+        if problems := glob_problems(self.paths):
+            where = f"every file, since {' '.join(problems).removesuffix('.')}"
+        return f"{self.id}: {self.text}" + (f" (in {where})" if where else "")
 
 
 def rules_at(root: Path, commit: str) -> list[Rule]:
@@ -56,6 +61,7 @@ def add_rule(project: Path, text: str, paths: Sequence[str]) -> Rule:
     if len(text.splitlines()) != 1 or len(text) > _LONGEST:
         raise BadInput(f"A rule is one line of at most {_LONGEST} characters.")
     globs = [_glob(path) for path in paths]
+    check_globs(globs)
     for rule in rules:
         if not rule.retired and (rule.text, list(rule.paths)) == (" ".join(text.split()), globs):
             return rule
@@ -125,8 +131,8 @@ def _glob(text: str) -> str:
 
 
 def _from_root(glob: str) -> str:
-    """To git, `./src` matches nothing, and a backslash at the end is an error."""
-    return re.sub(r"^\./", "/", glob.strip().rstrip("\\"))
+    """The glob normalised, and without a backslash at its end, which is an error to git."""
+    return normalised_glob(glob.strip().rstrip("\\"))
 
 
 def _lines(project: Path) -> list[str]:

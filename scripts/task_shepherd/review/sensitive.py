@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
-from task_shepherd.review.change import file_at
-from task_shepherd.system import git
+from task_shepherd.globs import glob_fault, glob_problems, matcher
+from task_shepherd.system.git import diffs
+from task_shepherd.system.git.files import file_at
 
 # Gitignore globs by category. Those of `tests` say which files are tests.
 GLOBS = {
@@ -66,23 +65,17 @@ def sensitive(
     root: Path, before: str, after: str, more_globs: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
     """By category: the files, and for tests what happened to them."""
-    changed = list(_changed(root, before, after))
+    changed = [_Changed(*each) for each in diffs.old_and_new_paths(root, before, after)]
     paths = sorted({path for each in changed for path in each if path})
     found = {}
     for name in {**GLOBS, **more_globs}:
-        spec = GitIgnoreSpec.from_lines([*GLOBS.get(name, "").split(), *more_globs.get(name, ())])
-        found[name] = [path for path in paths if spec.match_file(path)]
+        sound = [glob for glob in more_globs.get(name, ()) if not glob_fault(glob)]
+        found[name] = list(filter(matcher([*GLOBS.get(name, "").split(), *sound]), paths))
     found["tests"] = list(_weakened(root, before, after, changed, set(found["tests"])))
+    # An older journal may hold a malformed glob. What it was to guard is unknown, so ask.
+    for name, globs in more_globs.items():
+        found[name] += glob_problems(globs)
     return {name: items for name, items in found.items() if items}
-
-
-def _changed(root: Path, before: str, after: str) -> Iterator[_Changed]:
-    listing = ("diff-tree", "-r", "-z", "--name-status", "--find-renames", before, after)
-    fields = iter(git.git_names(root, *listing))
-    for status in fields:
-        path = next(fields)
-        new = next(fields) if status.startswith("R") else "" if status == "D" else path
-        yield _Changed("" if status == "A" else path, new)
 
 
 def _weakened(

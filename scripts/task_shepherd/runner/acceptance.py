@@ -14,7 +14,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.graph import side_by_side
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, LoadedPlan, plan_from
-from task_shepherd.system import git
+from task_shepherd.system.git import refs
+from task_shepherd.system.git.config import checkout_tracking
 
 
 class Edit(NamedTuple):
@@ -28,7 +29,7 @@ def plan_started(plan: PlanDir) -> Event:
     loaded = load_plan(plan.path)
     model = plan_from(loaded.document)
     workdir = plan.workdir(model.workdir)
-    commit = git.head(workdir) if git.checkout_tracking(workdir) else ""
+    commit = refs.head(workdir) if checkout_tracking(workdir) else ""
     return event(
         "plan_started",
         version=FORMAT_VERSION,

@@ -13,8 +13,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import places
 from task_shepherd.runner.activity import announce, claim_segment
 from task_shepherd.runner.store import Store
-from task_shepherd.system import git
 from task_shepherd.system.files import file_name
+from task_shepherd.system.git import refs
 from task_shepherd.system.locks import locked
 
 
@@ -89,13 +89,13 @@ def _head_under_suspended_step(plan: PlanDir, state: State) -> str:
         for segment in state.suspended
         for record in state.run(segment).steps.values()
     )
-    return git.head(workdir) if waiting and state.worktree and workdir.is_dir() else ""
+    return refs.head(workdir) if waiting and state.worktree and workdir.is_dir() else ""
 
 
 def _moved(plan: PlanDir, state: State, since: str) -> dict[str, str]:
     """What a merge or a rebase brought in, which is not that step's work."""
     camera = places.camera_in(plan, state, places.workdir_of(plan, state))
-    head = git.head(camera.root)
+    head = refs.head(camera.root)
     if head in ("", since):
         return {}
     return guards.changes(camera.committed(since), camera.committed(head))

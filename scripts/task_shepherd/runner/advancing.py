@@ -14,7 +14,7 @@ from task_shepherd.runner import claims, places
 from task_shepherd.runner.edits import adopt_edit
 from task_shepherd.runner.situation import Situation, survey
 from task_shepherd.runner.store import Store
-from task_shepherd.system import git
+from task_shepherd.system.git import refs
 
 
 def look(store: Store) -> Situation:
@@ -122,7 +122,7 @@ def _starting_point(
 ) -> tuple[list[Event], Event]:
     workdir = places.usable_workdir(plan, state, step.workspace)
     if state.run(segment).step(step.id).baseline or not needs_baseline(state, segment, step):
-        return [], {"commit": git.head(workdir)}
+        return [], {"commit": refs.head(workdir)}
     camera = places.camera_in(plan, state, workdir)
     tree = camera.take()
     return places.tree_seen(state, camera, tree), {"commit": tree.head, "tree": tree.id}

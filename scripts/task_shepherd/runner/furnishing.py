@@ -10,9 +10,10 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check, WorktreeSetup
 from task_shepherd.runner import places
 from task_shepherd.runner.checking import Checker
-from task_shepherd.system import loose_files, worktrees
-from task_shepherd.system.git import git
-from task_shepherd.system.merging import Worktree
+from task_shepherd.system import loose_files
+from task_shepherd.system.git import worktrees
+from task_shepherd.system.git.index import restore_files
+from task_shepherd.system.git.merging import Worktree
 
 SETUP_SECONDS = 1800
 
@@ -69,8 +70,7 @@ def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> 
     ]
     # Otherwise these would enter the branch as part of the task.
     if rewritten:
-        names = "".join(f"{path}\0" for path in rewritten)
-        git(camera.root, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=names)
+        restore_files(camera.root, rewritten)
     if not ran.passed:
         failure = failure_of(plan, ran.records[0]).replace("Check", "`setup`", 1)
         raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")

@@ -13,7 +13,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, Check
 from task_shepherd.runner import commits, places
 from task_shepherd.runner.checking import Checked, Checker
-from task_shepherd.system import git, line_ends
+from task_shepherd.system import line_ends
+from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.ignores import OUTSIDE
 from task_shepherd.system.snapshot import Tree
 
@@ -132,7 +133,7 @@ class Judge:
             for path, digest in commit.items()
             if digest != now.files.get(path, "") == start.files.get(path, "")
         }
-        dirty = git.uncommitted(self.camera.root) if suspects else {}
+        dirty = uncommitted(self.camera.root) if suspects else {}
         return {path: digest for path, digest in suspects.items() if path in dirty}
 
     def _git_violations(self, start: Tree, checked: Checked, changed: dict[str, str]) -> list[str]:

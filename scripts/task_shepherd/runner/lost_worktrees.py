@@ -12,7 +12,7 @@ from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.places import repository
 from task_shepherd.runner.store import Store
-from task_shepherd.system import worktrees
+from task_shepherd.system.git import worktrees
 
 if TYPE_CHECKING:
     from task_shepherd.runner.user import Speaker

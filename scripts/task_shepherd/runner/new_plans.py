@@ -12,9 +12,9 @@ from task_shepherd.plan.split import split_plan
 from task_shepherd.plan.task_plan import Choices, task_plan, with_choices
 from task_shepherd.pulls.new_task import after_ship, issue_task
 from task_shepherd.runner.user import the_user
-from task_shepherd.system import base
-from task_shepherd.system.checkouts import checkout_around
 from task_shepherd.system.conventions import usual
+from task_shepherd.system.git import base
+from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.left_behind import left_behind
 
 _COMMENT = "A reviewed task. Edit it freely until the first `shepherd next`."

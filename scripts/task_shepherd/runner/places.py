@@ -8,8 +8,8 @@ from task_shepherd.engine.events import Event
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.system.checkouts import Checkout, checkout_around
-from task_shepherd.system.git import GitFailed
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.errors import GitFailed
 
 if TYPE_CHECKING:
     from task_shepherd.system.snapshot import Camera, Tree
@@ -22,7 +22,7 @@ def workdir_of(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> 
 
 def usable_workdir(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> Path:
     if made := state.workspaces.get(workspace):
-        from task_shepherd.system.worktrees import reach
+        from task_shepherd.system.git.worktrees import reach
 
         reach(repository(plan, state), made)
     workdir = workdir_of(plan, state, workspace)

@@ -2,7 +2,8 @@
 
 from task_shepherd.runner import commits
 from task_shepherd.runner.judging import Judge, Verdict
-from task_shepherd.system import git
+from task_shepherd.system.git import refs
+from task_shepherd.system.git.index import commit_paths
 
 
 def secure(judge: Judge, verdict: Verdict) -> Verdict:
@@ -10,8 +11,8 @@ def secure(judge: Judge, verdict: Verdict) -> Verdict:
     if not (step.committed or (judge.workspace and step.writes)):
         return verdict
     paths = judge.uncommitted(checked, verdict.changed)
-    if paths or git.try_git(camera.root, "rev-parse", "-q", "--verify", "MERGE_HEAD"):
-        commits.commit_paths(camera, paths, _message(judge, checked.after.head))
+    if paths or refs.is_merging(camera.root):
+        commit_paths(camera.root, paths, _message(judge, checked.after.head))
         checked = checked._replace(after=camera.take())
     if step.committed and checked.after.head:
         commits.keep_reachable(camera, checked.after.head)
@@ -23,5 +24,5 @@ def _message(judge: Judge, head: str) -> str | None:
     if not judge.step.committed:
         segment = judge.state.segment(judge.ticket.segment)
         return segment.title or segment.id
-    own = head != judge.ticket.commit and not commits.is_published(judge.camera)
+    own = head != judge.ticket.commit and not refs.is_published(judge.camera.root)
     return None if own else "Apply the changes that the checks made"

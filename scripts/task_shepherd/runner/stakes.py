@@ -4,9 +4,9 @@ from pathlib import Path
 
 from task_shepherd.engine.records import Workspace
 from task_shepherd.engine.state import State
-from task_shepherd.system import loose_files, worktrees
-from task_shepherd.system.checkouts import Checkout
-from task_shepherd.system.git import git
+from task_shepherd.system import loose_files
+from task_shepherd.system.git import refs, worktrees
+from task_shepherd.system.git.checkouts import Checkout
 
 # Each thing as it is shown to the user, with what tells its present state from any other.
 Stakes = dict[str, str]
@@ -33,13 +33,9 @@ def all_at_stake(checkout: Checkout, state: State, workspace: Workspace) -> Stak
 
 def _in_submodules(root: Path) -> Stakes:
     """A worktree's submodules keep their commits with it, and not in the user's repository."""
-    log = "git log --format='%h %s' HEAD --branches --not --remotes"
-    lines = git(root, "submodule", "--quiet", "foreach", "--recursive", log).split("\n")
-    return {f"unpushed commit in a submodule: {line}": "" for line in lines if line}
+    commits = refs.unpushed_in_submodules(root)
+    return {f"unpushed commit in a submodule: {line}": "" for line in commits}
 
 
 def unpushed(repository: Path, tip: str, *known: str) -> Stakes:
-    # A known commit may be one that only the forge has.
-    others = ("--not", "--remotes", "--ignore-missing", *known)
-    log = ("log", "--no-show-signature", "--format=%h %s", tip, *others, "--")
-    return {f"unpushed commit {line}": "" for line in git(repository, *log).split("\n") if line}
+    return {f"unpushed commit {line}": "" for line in refs.unpushed(repository, tip, *known)}

@@ -88,7 +88,7 @@ def _by_file(root: Path) -> str:
 
 
 def _ignored_env_files(root: Path) -> list[str]:
-    from task_shepherd.system.loose_files import ignored_entries
+    from task_shepherd.system.git.files import ignored_entries
 
     return [
         f"/{path}" if "/" not in path else path

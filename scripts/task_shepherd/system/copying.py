@@ -5,22 +5,21 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
-from task_shepherd.system.git import git_names
+from task_shepherd.globs import matcher
+from task_shepherd.system.git.files import untracked_files
 from task_shepherd.system.ignores import is_disposable
 
 
 def copy_untracked(source: Path, target: Path, globs: Sequence[str]) -> list[str]:
     """Overwrites nothing. Returns the globs that matched no file."""
     untracked = _untracked(source, globs)
-    paths = list(GitIgnoreSpec.from_lines(globs).match_files(untracked))
+    paths = list(filter(matcher(globs), untracked))
     # Links last, when it is known whether what they point at is there.
     for path in sorted(paths, key=lambda each: (source / each).is_symlink()):
         if not os.path.lexists(target / path):
             _copy(source / path, target / path)
     wanted = (glob for glob in globs if not glob.startswith("!"))
-    return [glob for glob in wanted if not any(GitIgnoreSpec.from_lines([glob]).match_files(paths))]
+    return [glob for glob in wanted if not any(map(matcher([glob]), paths))]
 
 
 def _untracked(source: Path, globs: Sequence[str]) -> list[str]:
@@ -28,7 +27,7 @@ def _untracked(source: Path, globs: Sequence[str]) -> list[str]:
     named = {part for glob in globs for part in glob.split("/")}
     return [
         path
-        for path in git_names(source, "ls-files", "-z", "--others")
+        for path in untracked_files(source)
         if not path.startswith(".shepherd/plans/")
         and (not is_disposable(path) or any(map(is_disposable, named & set(path.split("/")))))
     ]

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from task_shepherd.system.files import read_if_there, replace_file
-from task_shepherd.system.git import git_names
+from task_shepherd.system.git.files import tree_entries
 
 _MODE_MARKS = {"100644": "", "100755": "x", "120000": "l"}
 
@@ -20,13 +20,8 @@ _SETTLED_NS = 2 * 10**9
 
 @lru_cache(maxsize=16)
 def committed_digests(root: Path, commit: str) -> dict[str, str]:
-    digests = {}
-    for entry in git_names(root, "ls-tree", "-r", "-z", commit) if commit else ():
-        about, _, path = entry.partition("\t")
-        mode, _, blob = about.split()
-        if mode in _MODE_MARKS:
-            digests[path] = blob + _MODE_MARKS[mode]
-    return digests
+    entries = tree_entries(root, commit) if commit else ()
+    return {path: blob + _MODE_MARKS[mode] for path, mode, blob in entries if mode in _MODE_MARKS}
 
 
 class Digests:

@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.system.checkouts import Checkout
+from task_shepherd.globs import regex_of
 from task_shepherd.system.files import read_if_there
-from task_shepherd.system.git import try_git
+from task_shepherd.system.git.checkouts import Checkout
+from task_shepherd.system.git.config import excludes_file
 
 # Rules are texts by folder ("" or "src/"). This key holds those from outside the tree.
 OUTSIDE = "/"
@@ -50,17 +50,12 @@ def rules_in(file: Path) -> str:
 
 def rules_outside(checkout: Checkout) -> str:
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    personal = _excludes_file(checkout.main_root)
+    personal = excludes_file(checkout.main_root)
     files = (
         checkout.root / (personal or config / "git/ignore"),
         checkout.common_dir / "info/exclude",
     )
     return "\n".join(filter(None, (rules_in(file) for file in files if file.is_file())))
-
-
-@lru_cache(maxsize=16)
-def _excludes_file(root: Path) -> str | None:
-    return try_git(root, "config", "--path", "core.excludesFile")
 
 
 def _is_installed(name: str) -> bool:
@@ -78,18 +73,13 @@ def _rules(text: str) -> list[_Rule]:
     """The last one first. Each matches a path itself, as in git, and not what lies under it."""
     found = []
     for line in reversed(text.split("\n")) if text else ():
-        # git passes over a malformed line too.
-        with suppress(ValueError, re.error):
-            found += _rule(line if line.endswith("\\ ") else line.rstrip(" "))
+        found += _rule(line if line.endswith("\\ ") else line.rstrip(" "))
     return found
 
 
 def _rule(line: str) -> list[_Rule]:
-    from pathspec import GitIgnoreSpec
-
     # A closing mark keeps pathspec from matching the path's parents.
     glob = re.sub(r"(^!?|/)\*\*$", r"\1**/*", line.removesuffix("/")) + "\0"
-    pattern = next(iter(GitIgnoreSpec.from_lines([glob]).patterns))
-    return (
-        [_Rule(pattern.regex, line.endswith("/"), bool(pattern.include))] if pattern.regex else []
-    )
+    # A malformed line has none, and git passes over it too.
+    regex = regex_of(glob)
+    return [_Rule(regex, line.endswith("/"), not line.startswith("!"))] if regex else []

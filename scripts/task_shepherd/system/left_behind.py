@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from task_shepherd.engine.guards import listed
-from task_shepherd.system.base import Base
-from task_shepherd.system.git import try_git, uncommitted
+from task_shepherd.system.git import refs
+from task_shepherd.system.git.base import Base
+from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.ignores import is_disposable
 
 _MOST_COMMITS = 3
@@ -13,8 +14,7 @@ _MOST_COMMITS = 3
 def left_behind(checkout: Path, start: Base) -> list[str]:
     edits = [path for path, tracked in uncommitted(checkout).items() if tracked or _is_code(path)]
     remarks = [f"The worktree starts without the uncommitted {listed(edits)}."] * bool(edits)
-    log = ("log", "--no-show-signature", "--format=%h (%s)", f"{start.commit}..HEAD", "--")
-    if commits := (try_git(checkout, *log) or "").splitlines():
+    if commits := refs.commits_since(checkout, start.commit):
         more = len(commits) - _MOST_COMMITS
         shown = ", ".join(commits[:_MOST_COMMITS]) + f" and {more} more" * (more > 0)
         remarks.append(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from task_shepherd.system import git
 from task_shepherd.system.digests import blob_digest
+from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.snapshot import Camera, Tree
 
 _LARGEST_TEXT = 16 * 2**20
@@ -17,7 +17,7 @@ def converted_by_git(camera: Camera, start: Tree, now: Tree, paths: Iterable[str
         for path in paths
         if before.get(path, "") == after.get(path) and _was(camera, path, start, now)
     }
-    return converted - git.uncommitted(camera.root).keys() if converted else converted
+    return converted - uncommitted(camera.root).keys() if converted else converted
 
 
 def _was(camera: Camera, path: str, start: Tree, now: Tree) -> bool:

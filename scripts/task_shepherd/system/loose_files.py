@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from task_shepherd.system.files import read_if_there, replace_file
-from task_shepherd.system.git import git_names
+from task_shepherd.system.git.files import full_status
 from task_shepherd.system.ignores import is_disposable
 
 _FURNISHINGS = "shepherd-furnishings.json"
@@ -25,12 +25,6 @@ class LooseFile(NamedTuple):
     # changed, untracked or ignored
     state: str
     signature: str
-
-
-def ignored_entries(folder: Path) -> list[str]:
-    """An ignored folder is one entry, which ends with a slash."""
-    options = ("--others", "--ignored", "--exclude-standard", "--directory")
-    return git_names(folder, "ls-files", "-z", *options)
 
 
 def is_furnished(admin: Path, recipe: str) -> bool:
@@ -63,11 +57,8 @@ def at_stake(root: Path, admin: Path, checkout: Path, spare: Collection[str]) ->
 
 
 def _loose(root: Path) -> Iterator[LooseFile]:
-    options = ("--no-renames", "--untracked-files=all", "--ignored=matching")
-    for entry in git_names(
-        root, "status", "--porcelain", "-z", "--ignore-submodules=none", *options
-    ):
-        state, path = _STATES.get(entry[:2], "changed"), entry[3:]
+    for code, path in full_status(root):
+        state = _STATES.get(code, "changed")
         if state == "changed":
             yield LooseFile(path, state, _signature(root / path))
         elif not (state == "ignored" and _is_output(path)):

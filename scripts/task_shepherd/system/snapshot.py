@@ -11,9 +11,11 @@ from pathlib import Path
 from task_shepherd.engine.guards import IGNORED_MARK
 from task_shepherd.plan.directory import JOURNAL_FILE, RUN_DIR, PlanDir
 from task_shepherd.plan.model import PLAN_FILE
-from task_shepherd.system import git, ignores
+from task_shepherd.system import ignores
 from task_shepherd.system.digests import Digests, committed_digests
 from task_shepherd.system.files import file_name
+from task_shepherd.system.git import refs
+from task_shepherd.system.git.config import checkout_tracking
 
 _PLAN_FOLDERS = (".shepherd/plans", ".shepherd/archives")
 
@@ -39,7 +41,7 @@ class Camera:
     def __init__(self, plan: PlanDir, workdir: Path, named: Sequence[str] = ()) -> None:
         """`named` paths from the workdir are taken even where they are ignored."""
         self.plan, self.workdir = plan, workdir
-        self.checkout = git.checkout_tracking(workdir)
+        self.checkout = checkout_tracking(workdir)
         self.root = self.checkout.root if self.checkout else workdir
         self._named = [self.from_root(workdir / path) for path in named]
 
@@ -58,7 +60,7 @@ class Camera:
 
     def take(self, rules: Mapping[str, str] | None = None, *, save: bool = True) -> Tree:
         """With `rules`, what those ignore is left out, whatever the tree's own now say."""
-        head = git.head(self.root) if self.checkout else ""
+        head = refs.head(self.root) if self.checkout else ""
         found = dict(rules or {})
         if rules is None and self.checkout:
             found[ignores.OUTSIDE] = ignores.rules_outside(self.checkout)

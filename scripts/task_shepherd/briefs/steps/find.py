@@ -8,8 +8,9 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.words import bullets, fence, say
 from task_shepherd.engine.review import skills
 from task_shepherd.engine.review.records import RUNNER, Entry
-from task_shepherd.review.change import Change, change_of, file_at, project_of
+from task_shepherd.review.change import Change, change_of, project_of
 from task_shepherd.review.policy import cut, policy_at
+from task_shepherd.system.git.files import file_at
 
 _LONGEST_SKILL = 32 * 1024
 

@@ -7,8 +7,7 @@ from task_shepherd.briefs.history import shortened
 from task_shepherd.briefs.words import bullets, fence, say
 from task_shepherd.engine.kinds.implement import task_of
 from task_shepherd.engine.kinds.ship import Offer, Ship
-from task_shepherd.review.change import file_at
-from task_shepherd.system.git import git_names
+from task_shepherd.system.git.files import file_at, tree_entries
 
 _TEMPLATE = re.compile(
     r"((\.github|docs)/)?pull_request_template(\.\w+|/[^/]+)?|\.gitlab/merge_request_templates/[^/]+",
@@ -32,8 +31,8 @@ def sections(context: BriefContext) -> list[str]:
 
 
 def _template(context: BriefContext, offer: Offer) -> str:
-    listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", offer.commit)
-    paths = [path for path in git_names(context.workdir, *listing) if _TEMPLATE.fullmatch(path)]
+    entries = tree_entries(context.workdir, offer.commit)
+    paths = [path for path, _, _ in entries if _TEMPLATE.fullmatch(path)]
     if len(paths) != 1:
         return say("pulls.templates", paths=bullets(paths)) if paths else ""
     text = shortened(context, "template", file_at(context.workdir, offer.commit, paths[0]) or "")

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pathspec import GitIgnoreSpec
-
-from task_shepherd.plan.globs import common_paths, parse_glob
+from task_shepherd.globs import matcher
+from task_shepherd.plan.glob_overlap import common_paths, parse_glob
 from task_shepherd.plan.importers.records import texts
 from task_shepherd.plan.schema import bundled_schema, schema_problems
 
@@ -82,5 +81,5 @@ def _leaving_room(write: Sequence[str], excluded: Sequence[str]) -> list[str]:
 
 
 def _covered(glob: str, samples: Sequence[Sequence[str]]) -> set[int]:
-    spec = GitIgnoreSpec.from_lines([glob])
-    return {index for index, paths in enumerate(samples) if all(map(spec.match_file, paths))}
+    matches = matcher([glob])
+    return {index for index, paths in enumerate(samples) if all(map(matches, paths))}

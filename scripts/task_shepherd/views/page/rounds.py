@@ -10,7 +10,7 @@ from task_shepherd.engine.review import ledger
 from task_shepherd.engine.review.records import Entry, Round
 from task_shepherd.engine.review.reviewing import Reviewing
 from task_shepherd.errors import ShepherdError
-from task_shepherd.system import git
+from task_shepherd.system.git import diffs
 from task_shepherd.views.report.data import Report
 from task_shepherd.views.report.digest import DECIDED
 
@@ -24,7 +24,6 @@ FATES = {
     "nit": "idle",
 }
 _PATCH_CHARACTERS = 40_000
-_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
 
 
 class FileChange(NamedTuple):
@@ -92,15 +91,11 @@ def _change(workdir: Path, review: Reviewing, found: Round) -> Change:
 def _from_git(workdir: Path, since: str, until: str) -> Change | None:
     if not since or until in ("", since):
         return None
-    commits = "--end-of-options", since, until, "--"
     try:
-        stats = git.git_names(workdir, *_DIFF, "--numstat", "-z", *commits)
-        patch = git.git(workdir, "-c", "core.quotePath=false", *_DIFF, *commits)
+        counts = diffs.line_counts(workdir, since, until)
+        patch = diffs.display_patch(workdir, since, until)
     except ShepherdError:
         return None
-    files = [
-        FileChange(path) if added == "-" else FileChange(path, int(added), int(removed))
-        for added, removed, path in (entry.split("\t", 2) for entry in stats)
-    ]
+    files = [FileChange(path, *(lines or ())) for path, lines in counts.items()]
     command = f"git diff {since[:12]} {until[:12]}"
     return Change(files, patch[:_PATCH_CHARACTERS], len(patch) > _PATCH_CHARACTERS, command)

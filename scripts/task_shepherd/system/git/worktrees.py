@@ -5,13 +5,13 @@ import re
 from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
+from typing import Protocol
 from zlib import crc32
 
-from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import NotNow, ShepherdError
-from task_shepherd.system.checkouts import Checkout
-from task_shepherd.system.files import file_name, read_if_there
-from task_shepherd.system.git import git, try_git
+from task_shepherd.system.files import read_if_there
+from task_shepherd.system.git.checkouts import Checkout
+from task_shepherd.system.git.run import git, try_git
 from task_shepherd.system.locks import locked
 
 HOME_VARIABLE = "SHEPHERD_WORKTREES"
@@ -19,6 +19,21 @@ _LOCK_SECONDS = 600
 _LONGEST_NAME = 50
 # A relative hooks path would run code from the branch, which may be a stranger's.
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+class Placed(Protocol):
+    """Where a worktree is, and the commits that its branch began at and was last seen at."""
+
+    @property
+    def root(self) -> str: ...
+    @property
+    def workdir(self) -> str: ...
+    @property
+    def branch(self) -> str: ...
+    @property
+    def base(self) -> str: ...
+    @property
+    def head(self) -> str: ...
 
 
 def home() -> Path:
@@ -53,23 +68,17 @@ def _within(used: str, name: str) -> bool:
     return bool(re.match(f"{re.escape(name)}($|--|/)", used, re.IGNORECASE))
 
 
-def site_beside(plan: Workspace, segment_id: str, start: str) -> Workspace:
-    suffix = f"--{file_name(segment_id)}"
-    workdir = Path(plan.root + suffix) / Path(plan.workdir).relative_to(plan.root)
-    return Workspace(plan.root + suffix, str(workdir), plan.branch + suffix, start, plan.branch)
-
-
 def admin_dir(root: Path) -> Path | None:
     """Where git keeps this worktree's HEAD and index, by the worktree's own account."""
     link = read_if_there(root / ".git")
     return root / os.fsdecode(link).removeprefix("gitdir:").strip() if link else None
 
 
-def is_gone(workspace: Workspace) -> bool:
+def is_gone(workspace: Placed) -> bool:
     return not Path(workspace.root, ".git").exists()
 
 
-def add(checkout: Checkout, workspace: Workspace) -> None:
+def add(checkout: Checkout, workspace: Placed) -> None:
     """Make the worktree, on its branch if that exists. Safe to repeat from any point."""
     root = Path(workspace.root)
     admin = admin_dir(root)
@@ -87,7 +96,7 @@ def _filled(admin: Path) -> bool:
     return (admin / "index").exists()
 
 
-def _register(checkout: Checkout, workspace: Workspace) -> None:
+def _register(checkout: Checkout, workspace: Placed) -> None:
     root, branch = Path(workspace.root), workspace.branch
     if root.is_dir() and any(each.name != ".git" for each in root.iterdir()):
         raise ShepherdError(f"{root} holds files but is no worktree. Move it aside.")
@@ -115,7 +124,7 @@ def _make_private(folder: Path) -> None:
         ) from None
 
 
-def reach(checkout: Checkout, workspace: Workspace) -> Path:
+def reach(checkout: Checkout, workspace: Placed) -> Path:
     """The worktree's folder under `.git`, with the link mended if the project has moved."""
     admin = admin_dir(Path(workspace.root))
     if admin and admin.parent.parent == checkout.common_dir and admin.is_dir():
@@ -123,7 +132,7 @@ def reach(checkout: Checkout, workspace: Workspace) -> Path:
     return _mended(checkout, workspace)
 
 
-def _mended(checkout: Checkout, workspace: Workspace) -> Path:
+def _mended(checkout: Checkout, workspace: Placed) -> Path:
     root = Path(workspace.root)
     if is_gone(workspace):
         raise NotNow(
@@ -149,7 +158,7 @@ def _mended(checkout: Checkout, workspace: Workspace) -> Path:
     return admin
 
 
-def remove(checkout: Checkout, workspace: Workspace) -> None:
+def remove(checkout: Checkout, workspace: Placed) -> None:
     """The caller has made sure that nothing is lost. The branch stays."""
     from shutil import rmtree
 

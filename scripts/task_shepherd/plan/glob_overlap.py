@@ -14,6 +14,8 @@ from functools import lru_cache
 from glob import escape
 from typing import NamedTuple
 
+from task_shepherd.globs import normalised_glob
+
 ANY_FOLDERS = "**"
 _TOKEN = re.compile(r"\*+|\?|\[[!^]?+.[^\]]*\]|\\?.", re.DOTALL)
 _FILE_NAME = re.compile(r".*\..*[^*]|.*\.\*|[A-Z][a-z]+file|[A-Z]{5,}")
@@ -41,7 +43,7 @@ class Glob(NamedTuple):
 
 def parse_glob(text: str) -> Glob | None:
     """None for a line that adds no path: a blank, a comment or a negation."""
-    line = text if text.endswith("\\ ") else text.rstrip()
+    line = normalised_glob(text if text.endswith("\\ ") else text.rstrip())
     parts = [part for part in line.split("/") if part]
     if not parts or line.startswith(("#", "!")):
         return None

@@ -5,7 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from task_shepherd.system.files import read_if_there
-from task_shepherd.system.git import GitFailed, git, git_names, identity, try_git
+from task_shepherd.system.git import diffs
+from task_shepherd.system.git.config import identity
+from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.run import git, try_git
 
 # Whatever the user has configured, these touch one branch and start nothing in the background.
 _PLAIN = tuple(
@@ -50,7 +53,7 @@ class Worktree:
         return self._conflicts_of(onto, command, identity(self.root))
 
     def conflicts(self) -> list[str]:
-        return list(dict.fromkeys(self.changed("--diff-filter=U")))
+        return diffs.conflicted(self.root)
 
     def unresolved(self, paths: Sequence[str]) -> list[str]:
         """Those of the files that were committed with their conflict markers."""
@@ -73,14 +76,11 @@ class Worktree:
             git(self.root, "symbolic-ref", "HEAD", f"refs/heads/{self._branch}")
             git(self.root, "reset", "--hard", "--quiet")
         git(self.root, "reset", "--quiet")
-        for path in self.changed(f"HEAD...{commit}"):
+        for path in diffs.incoming(self.root, "HEAD", commit):
             if (self.root / path).is_symlink() or (self.root / path).is_file():
                 (self.root / path).unlink()
         try_git(self.root, "checkout-index", "--all", "--quiet", "--index")
         (self._admin / _UNDER_WAY).unlink()
-
-    def changed(self, *between: str) -> list[str]:
-        return git_names(self.root, "diff", "--name-only", "--no-renames", "-z", *between, "--")
 
     def _conflicts_of(self, commit: str, command: Sequence[str], env: dict[str, str]) -> list[str]:
         try:

@@ -1,0 +1,1 @@
+"""Git as named functions, by topic. Only this package runs it."""

@@ -1,0 +1,49 @@
+"""How git is set up: its version, who commits, and what it ignores."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.run import git, try_git
+
+
+def git_version(cwd: Path) -> str:
+    """What `git --version` prints."""
+    return git(cwd, "--version")
+
+
+def git_dir(cwd: Path) -> Path:
+    """The folder that holds this checkout's HEAD and index."""
+    return Path(git(cwd, "rev-parse", "--absolute-git-dir"))
+
+
+def git_ignores(cwd: Path, path: str) -> bool:
+    """Whether git ignores a path."""
+    return try_git(cwd, "check-ignore", "-q", path) is not None
+
+
+@lru_cache(maxsize=16)
+def excludes_file(root: Path) -> str | None:
+    """The user's own file of ignore rules, if one is configured."""
+    return try_git(root, "config", "--path", "core.excludesFile")
+
+
+def checkout_tracking(folder: Path) -> Checkout | None:
+    """The checkout around a folder, unless that ignores it."""
+    checkout = checkout_around(folder)
+    inside = checkout and checkout.root != folder
+    return None if inside and git_ignores(folder, ".") else checkout
+
+
+def identity(cwd: Path) -> dict[str, str]:
+    """The environment for a commit of the runner's, which is empty where the user has a name."""
+    checkout = checkout_around(cwd)
+    if _has_identity(checkout.main_root if checkout else cwd):
+        return {}
+    fields = {"NAME": "Task Shepherd", "EMAIL": "task-shepherd@localhost"}
+    return {f"GIT_{who}_{key}": fields[key] for who in ("AUTHOR", "COMMITTER") for key in fields}
+
+
+@cache
+def _has_identity(root: Path) -> bool:
+    return bool(try_git(root, "var", "GIT_COMMITTER_IDENT"))
