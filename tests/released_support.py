@@ -50,7 +50,7 @@ def requests_before_answers(project, journal):
     """By the number of each answer's event: what was asked while the journal ended before it."""
     asked = {}
     for event in events_of(journal):
-        if event["type"] == "user_answered" and "request" in event:
+        if event["type"] == "user_answered":
             restore(project, journal, event["seq"] - 1)
             asked[str(event["seq"])] = shown(project, "status").get("requests", [])
     return asked

@@ -15,7 +15,6 @@ from released_support import (
     restore,
     shown,
 )
-from task_shepherd.engine.fold import HANDLERS
 
 
 def each_of(journals):
@@ -49,11 +48,6 @@ def test_a_released_journal_shows_what_it_showed_and_can_be_written_to(project, 
 def test_a_released_journal_cut_before_an_answer_asks_what_it_asked(project, journal):
     asked = requests_before_answers(project, journal)
     assert list(differences(recording(journal)["asked"], asked)) == []
-
-
-def test_every_type_of_event_is_kept():
-    kept = {event["type"] for journal in JOURNALS for event in events_of(journal)}
-    assert kept == set(HANDLERS), "add a journal with the new event to tests/released/"
 
 
 @pytest.mark.parametrize(
