@@ -1,6 +1,6 @@
 """Leaves plans half-way, and keeps them. Run it with the Python of the release in question:
 
-PYTHONPATH=tests:tests/support python tests/journals/leave_half_way.py SCENARIO...
+PYTHONPATH=tests/support python tests/journals/leave_half_way.py SCENARIO...
 """
 
 import json

@@ -1,6 +1,6 @@
 """Records what a release shows for journals. Run it with that release's Python:
 
-PYTHONPATH=tests:tests/support python tests/journals/record.py JOURNAL...
+PYTHONPATH=tests/support python tests/journals/record.py JOURNAL...
 """
 
 import json

@@ -4,8 +4,7 @@ import json
 import re
 from pathlib import Path
 
-_TESTS = next(each for each in Path(__file__).resolve().parents if each.name == "tests")
-RELEASED = _TESTS / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 JOURNALS = sorted(RELEASED.glob("*/*.jsonl"))
 
 # Stands in a recording for a number that depends on when the command is run.
