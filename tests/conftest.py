@@ -1,7 +1,9 @@
 """Every test gets a home of its own and, if it asks, a project."""
 
+import gc
 import os
 import pwd
+import shutil
 from pathlib import Path
 from unittest import mock
 
@@ -35,6 +37,17 @@ _LEAKS = (
 )
 
 
+def pytest_collection_modifyitems(items):
+    """The slow kinds go first, so that no worker is left alone with one at the end."""
+    slow = ("packaging", "external", "process")
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in slow])
+
+
+def pytest_collection_finish():
+    # What is loaded by now stays, so the garbage collector need not go through it again.
+    gc.freeze()
+
+
 @pytest.fixture
 def real_home():
     """For the few tests that install packages, and so need the machine's registry settings."""
@@ -64,11 +77,14 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def project(folder):
-    """A git repository with one commit."""
-    folder.git("init", "-q")
-    folder.write("README.md", "A project.\n")
-    folder.commit("Begin")
+def project(folder, tmp_path_factory):
+    """A git repository with one commit, which each worker makes once and then copies."""
+    template = Project(tmp_path_factory.getbasetemp() / "template")
+    if not (template.root / "README.md").exists():
+        template.git("init", "-q")
+        template.write("README.md", "A project.\n")
+        template.commit("Begin")
+    shutil.copytree(template.root, folder.root, dirs_exist_ok=True)
     return folder
 
 

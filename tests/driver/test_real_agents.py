@@ -59,7 +59,7 @@ def scikit_learn(real_home):
     """Installed beforehand, since the agents' environment reaches no registry."""
     env = {**os.environ, "HOME": str(real_home), "XDG_CACHE_HOME": str(CACHE)}
     subprocess.run(["sh", SELFTEST / "python.sh", "-c", "pass"], env=env, check=True)
-    return {"XDG_CACHE_HOME": str(CACHE)}
+    return {"XDG_CACHE_HOME": str(CACHE), "OPENBLAS_NUM_THREADS": "1"}
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

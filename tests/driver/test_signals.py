@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import until
+from harness import heed_ctrl_c, until
 
 pytestmark = pytest.mark.process
 
@@ -20,8 +20,7 @@ def alive(pids):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_agents_group_and_leaves_the_plan_resumable(folder, agent, ending):
     folder.plan({"id": "a", "on_error": "block"})
-    default_sigint = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with folder.start("run", "demo", *agent(LINGERS), **default_sigint) as driver:
+    with folder.start("run", "demo", *agent(LINGERS), preexec_fn=heed_ctrl_c) as driver:
         pids = until(lambda: agent.read("pids")).split()
         driver.send_signal(ending)
         assert "Traceback" not in driver.communicate()[1]

@@ -39,6 +39,8 @@ def env(tmp_path, real_home):
         "HOME": str(real_home),
         "XDG_CACHE_HOME": str(CHECKOUT / ".tools" / "cache"),
         "XDG_STATE_HOME": str(tmp_path / "state"),
+        "PIP_COMPILE": "false",
+        "OPENBLAS_NUM_THREADS": "1",
         "UV_TOOL_DIR": str(tmp_path / "tools"),
         "UV_TOOL_BIN_DIR": str(tmp_path / "bin"),
         "UV_PYTHON": os.path.realpath(sys.executable),

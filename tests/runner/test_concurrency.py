@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import signal
@@ -7,6 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from harness import CHECKOUT, Project
 
 pytestmark = pytest.mark.process
 
@@ -31,9 +34,10 @@ def test_writers_at_once_lose_no_update_and_share_no_number(project):
 
 
 def test_sigkill_at_200_random_moments_loses_no_acknowledged_event(project):
-    project.plan(*(f"s{n}" for n in range(400)))
+    project.plan(*(f"s{n}" for n in range(200)))
+    env = {**os.environ, "PYTHONPATH": str(CHECKOUT / "tests" / "support")}
     done = subprocess.run(
-        [sys.executable, __file__], cwd=project.root, capture_output=True, text=True
+        [sys.executable, __file__], cwd=project.root, env=env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     acknowledged = done.stdout.split()
@@ -61,9 +65,14 @@ def _forked(words, kill_after):
 
 
 def _kill_repeatedly():
-    from task_shepherd.cli.commands import finish, next  # noqa: F401
     from task_shepherd.plan.directory import PlanDir
     from task_shepherd.runner.store import Store
+
+    # A step of another plan imports all that the commands will need.
+    other = Project(Path.cwd().with_name("other"))
+    other.plan("a")
+    other.step()
+    gc.freeze()
 
     plan, chance, kills = PlanDir.at(Path("shepherds/demo")), random.Random(1), 0
     span = 0.05

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -23,6 +24,11 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def heed_ctrl_c():
+    """A `preexec_fn`. Tests that a shell started in the background would pass on ignoring it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _in_new_process(argv, cwd, stdin, env, timeout):

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from harness import SHEPHERD, until
+from harness import SHEPHERD, heed_ctrl_c, until
 from task_shepherd.errors import NotNow
 from task_shepherd.system import watch
 from task_shepherd.views.live import changes
@@ -43,7 +43,9 @@ def terminal(project, *args, size=(24, 80), **variables):
     unset = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES")
     env = {k: v for k, v in os.environ.items() if k not in unset} | {"TERM": "xterm"} | variables
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    process = subprocess.Popen([SHEPHERD, *args], cwd=project.root, env=env, **streams)
+    process = subprocess.Popen(
+        [SHEPHERD, *args], cwd=project.root, env=env, preexec_fn=heed_ctrl_c, **streams
+    )
     try:
         yield Terminal(process, ours)
     finally:

@@ -99,6 +99,8 @@ class FakeForge(World):
             "TMPDIR": str(directory),
             "HTTP_PROXY": proxy,
             "HTTPS_PROXY": proxy,
+            # Each client lives for one request, and collecting its garbage is a third of its time.
+            "GOGC": "off",
             "GH_NO_UPDATE_NOTIFIER": "1",
             "GLAB_CHECK_UPDATE": "false",
             **self.api.settings,
