@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner.advancing import take_step
-from task_shepherd.runner.answering import answer
-from task_shepherd.runner.finishing import Report, finish
+from task_shepherd.runner.advance import take_step
+from task_shepherd.runner.answers import answer
+from task_shepherd.runner.finish import AgentReport, finish
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
 
@@ -48,13 +48,13 @@ def between_agents(plan):
 def from_event_to_wake_up(plan):
     store = Store(PlanDir.at(plan))
     for _ in range(SEGMENTS // 2):
-        finish(store, take_step(store)[1].id, Report())
+        finish(store, take_step(store)[1].id, AgentReport())
     return [wake_up(store) for _ in range(WAITS)]
 
 
 def wake_up(store):
     """Timed from before the append, so the lock and the sync count too."""
-    finish(store, take_step(store)[1].id, Report("blocked", "Which one?"))
+    finish(store, take_step(store)[1].id, AgentReport("blocked", "Which one?"))
     wait = [BIN / "wait_step.py", store.plan.path, "--delay", "0"]
     with subprocess.Popen(wait, stdout=subprocess.PIPE) as waiter:
         time.sleep(1)

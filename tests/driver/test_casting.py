@@ -2,7 +2,7 @@
 
 import pytest
 
-from task_shepherd.driver.casting import Casting
+from task_shepherd.driver.agent_choice import AgentChooser
 from task_shepherd.driver.options import Options
 from task_shepherd.engine.due import FRESH, IMPLEMENTER, Step
 from task_shepherd.engine.state import State
@@ -29,7 +29,7 @@ def cast(step, plan=(), implement=(), review=(), **options):
         {"id": "review", "kind": "review", **dict(review)},
     ]
     state.accept({**dict(plan), "segments": segments})
-    return Casting(Options(**options)).cast(state, "review", step)
+    return AgentChooser(Options(**options)).cast(state, "review", step)
 
 
 @pytest.mark.parametrize(

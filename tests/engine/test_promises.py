@@ -15,10 +15,10 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.errors import NotNow, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import steering
-from task_shepherd.runner.advancing import take_step
-from task_shepherd.runner.answering import answer
-from task_shepherd.runner.finishing import Report, finish
-from task_shepherd.runner.situation import survey
+from task_shepherd.runner.advance import take_step
+from task_shepherd.runner.answers import answer
+from task_shepherd.runner.finish import AgentReport, finish
+from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
 
@@ -52,7 +52,7 @@ class Promises(RuleBasedStateMachine):
 
     @property
     def situation(self):
-        return survey(self.plan, Store(self.plan).read())
+        return read_status(self.plan, Store(self.plan).read())
 
     def toggle(self, name):
         path = self.plan.path / name
@@ -81,7 +81,7 @@ class Promises(RuleBasedStateMachine):
             if change:
                 self.toggle(change)
                 self.strayed[id] = self.strayed.get(id, False) ^ (change == "stray")
-            attempt = finish(self.store, ticket.id, Report(status, "All is well."))
+            attempt = finish(self.store, ticket.id, AgentReport(status, "All is well."))
             green = "checks" not in segment or (self.plan.path / "ok").exists()
             # 3: done is observed.
             if attempt.outcome == "done":
@@ -98,7 +98,7 @@ class Promises(RuleBasedStateMachine):
     def replay_an_old_finish(self, data):
         old = data.draw(st.sampled_from([each.ticket.id for each in self.store.read().attempts]))
         with pytest.raises(NotNow):
-            finish(self.store, old, Report())
+            finish(self.store, old, AgentReport())
         assert self.project.journal.read_bytes().startswith(self.history)
 
     @precondition(lambda self: self.situation.requests)
@@ -134,9 +134,9 @@ class Promises(RuleBasedStateMachine):
     @invariant()
     def all_state_is_on_disk(self):
         def summary(state):
-            runs = map(state.run, self.segments)
+            runs = map(state.progress.get, self.segments)
             return [
-                (r.standing, r.ticket, r.attempts, r.hold, r.replies, r.id in state.suspended)
+                (r.label, r.ticket, r.attempts, r.hold, r.replies, r.id in state.suspended)
                 for r in runs
             ]
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import task_shepherd
-from task_shepherd.briefs.commands import USERS_VERBS
 from task_shepherd.hooks import pre_tool_use
 from task_shepherd.hooks.payload import read_payload
 from task_shepherd.hooks.table import FILTER
+from task_shepherd.runner.commands import USERS_VERBS
 
 SPELLINGS = [
     "shepherd approve p r1",

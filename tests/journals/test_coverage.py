@@ -3,7 +3,7 @@
 import json
 
 from released_support import JOURNALS, events_of
-from task_shepherd.engine.fold import HANDLERS
+from task_shepherd.engine.events import event_shapes
 
 EVENTS = """
     action_ended action_started agent_ran checks_ran journal_repaired note_added note_dropped
@@ -48,7 +48,7 @@ def recordings():
 def test_every_type_of_event_is_kept():
     types = {event["type"] for event in kept()}
     assert types >= set(EVENTS.split())
-    assert types == set(HANDLERS), "add a journal with the new event to tests/released/"
+    assert types == set(event_shapes()), "add a journal with the new event to tests/released/"
 
 
 def test_every_action_is_kept():

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from released_support import JOURNALS, events_of
 from task_shepherd.errors import DamagedJournal
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner import journal_format
 from task_shepherd.runner.store import Store
-from task_shepherd.system import journal_format
 
 journals = st.sampled_from(JOURNALS)
 odd_values = st.sampled_from(

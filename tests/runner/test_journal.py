@@ -7,7 +7,7 @@ from harness import Project
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import store
-from task_shepherd.runner.advancing import take_step
+from task_shepherd.runner.advance import take_step
 
 DAMAGE = {
     "emptied": lambda data: b"",

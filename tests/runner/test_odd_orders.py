@@ -6,7 +6,7 @@ import pytest
 
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_shepherd.runner.waiting import wait_until
+from task_shepherd.runner.wait import wait_until
 
 
 @pytest.fixture

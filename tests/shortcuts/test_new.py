@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from task_shepherd.system.conventions import usual
+from task_shepherd.shortcuts.conventions import usual
 from task_support import Task
 
 SEGMENTS = ["implement", "review", "clarity", "verify", "ship", "cleanup"]

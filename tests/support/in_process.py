@@ -16,7 +16,7 @@ from unittest import mock
 from task_shepherd.cli import main
 
 # These hold only what is shipped in the package, which no test changes.
-_KEPT_CACHES = ("bundled_schema", "_blocks")
+_KEPT_CACHES = ("bundled_schema", "blocks_in")
 
 
 class _Overdue(BaseException):

@@ -2,7 +2,7 @@
 
 import time
 
-from task_shepherd.engine.events import event, sparse
+from task_shepherd.engine.events import StoredAgentRun, sparse
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
@@ -40,9 +40,10 @@ def store_of(project):
 def report_usage(project, ticket, cost=None, tokens=None):
     """What `shepherd run` records when an agent's process ends."""
     store = store_of(project)
-    (found,) = [t for r in store.read().runs.values() if (t := r.all_tickets().get(ticket))]
+    (found,) = [t for r in store.read().progress.values() if (t := r.all_tickets().get(ticket))]
     run = AgentRun(ticket, found.segment, found.step.role, "scripted", time.time(), 0)
-    store.record(event("agent_ran", run=sparse(run._replace(cost=cost, tokens=tokens))))
+    run = sparse(run._replace(cost=cost, tokens=tokens), StoredAgentRun)
+    store.record({"type": "agent_ran", "run": run})
 
 
 def every_standing(task):
@@ -101,9 +102,15 @@ def long_run(task, total=2000, done=1200, failing=(17, 640)):
         name, ends = f"s{number}", start + 20 * number
         outcome, state = ("error", "failed") if number in failing else ("done", "done")
         events += [
-            event("ticket_begun", at=ends - 20, segment=name, step={"id": name}),
-            event("ticket_closed", at=ends, segment=name, ticket=f"{name}@1", outcome=outcome),
-            event("segment_ended", at=ends, segment=name, state=state),
+            {"type": "ticket_begun", "at": ends - 20, "segment": name, "step": {"id": name}},
+            {
+                "type": "ticket_closed",
+                "at": ends,
+                "segment": name,
+                "ticket": f"{name}@1",
+                "outcome": outcome,
+            },
+            {"type": "segment_ended", "at": ends, "segment": name, "state": state},
         ]
     store_of(task).record(*events)
     return task

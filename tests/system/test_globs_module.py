@@ -7,8 +7,8 @@ import pytest
 from task_shepherd.config.settings import CONFIG_FILE, read_config
 from task_shepherd.errors import BadInput
 from task_shepherd.globs import glob_fault, literal_glob, matcher
-from task_shepherd.review.rules import RULES_FILE, add_rule, rules_at
-from task_shepherd.review.sensitive import sensitive
+from task_shepherd.kinds.review.rules import RULES_FILE, add_rule, rules_at
+from task_shepherd.kinds.review.sensitive import sensitive
 
 BAD, CAUSE = "[z-a].py", "bad character range z-a"
 PATHS = ["a.py", "src/a.py", "src/b.py", "lib/src/a.py"]

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from task_shepherd.engine.state import Run
+from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.plan.model import Segment
 from task_shepherd.views.folding import Fold, folded
 from task_shepherd.views.page import graph
@@ -15,7 +15,7 @@ from views_support import Clock, store_of
 
 
 def row(name, standing="pending", needs=()):
-    return Row(Segment(name, needs), Run(name), "pending", standing, 0, usage([], []))
+    return Row(Segment(name, needs), SegmentProgress(name), "pending", standing, 0, usage([], []))
 
 
 @settings(max_examples=60)

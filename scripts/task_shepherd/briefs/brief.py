@@ -1,27 +1,35 @@
 """A brief: all that an agent who remembers nothing needs for one ticket."""
 
-from importlib import import_module
-
 from task_shepherd.briefs import history
-from task_shepherd.briefs.commands import command, with_result
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.briefs.words import bullets, say
-from task_shepherd.engine import agenda, questions
+from task_shepherd.briefs.wording import say
+from task_shepherd.engine import agenda, catalog, questions
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.plan.model import Check
+from task_shepherd.runner.commands import command, in_claude_code
+from task_shepherd.text import bullets
 
 
 def render(context: BriefContext) -> str:
-    own = import_module(f"task_shepherd.briefs.steps.{context.step.brief}")
     sections = [
         _heading(context),
         *_background(context),
-        *own.sections(context),
+        *_own_sections(context),
         *_terms(context),
         *history.sections(context),
         *_closing(context),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _own_sections(context: BriefContext) -> list[str]:
+    if questions.is_answer(context.step):
+        from task_shepherd.briefs import answer
+
+        return answer.sections(context)
+    briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
+    sections: list[str] = briefs[context.step.brief](context)
+    return sections
 
 
 def _heading(context: BriefContext) -> str:
@@ -105,3 +113,9 @@ def _closing(context: BriefContext) -> list[str]:
     if step.actor != SHEPHERD:
         lines.append(say("core.close-delegated"))
     return ["\n".join(lines)]
+
+
+def with_result(finish: str) -> str:
+    """A `finish` command that takes its JSON on standard input."""
+    # Claude Code asks about a here-document that holds JSON, whatever the allow rules say.
+    return say("shell.here-string" if in_claude_code() else "shell.here-document", command=finish)

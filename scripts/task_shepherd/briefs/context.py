@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine.due import Step
-from task_shepherd.engine.kinds.base import Kind
+from task_shepherd.engine.kind import Kind
 from task_shepherd.engine.records import Ticket
-from task_shepherd.engine.state import Run, State
+from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Segment
-from task_shepherd.runner.places import workdir_of
+from task_shepherd.runner.workdirs import workdir_of
 from task_shepherd.system.files import file_name, replace_file
 
 
@@ -33,8 +33,8 @@ class BriefContext(NamedTuple):
         return self.state.segment(self.ticket.segment)
 
     @property
-    def run(self) -> Run:
-        return self.state.run(self.ticket.segment)
+    def progress(self) -> SegmentProgress:
+        return self.state.progress[self.ticket.segment]
 
     @property
     def kind(self) -> Kind:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.briefs.words import say
+from task_shepherd.briefs.wording import say
 from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.runner.commands import command
 
 
 def dispatch(context: BriefContext, brief: Path) -> str:

@@ -1,12 +1,13 @@
 """The part of a brief that says what happened before this ticket."""
 
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.briefs.words import bullets, fence, say
+from task_shepherd.briefs.wording import say
 from task_shepherd.engine import questions
 from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
+from task_shepherd.text import bullets, fence
 
 _LONGEST_NOTE = 4000
 _MOST_NOTES = 5
@@ -15,12 +16,12 @@ _MOST_NOTES = 5
 def sections(context: BriefContext) -> list[str]:
     if questions.is_answer(context.step):
         return []
-    earlier = [each for each in context.run.attempts if each.ticket.step.id == context.step.id]
+    earlier = [each for each in context.progress.attempts if each.ticket.step.id == context.step.id]
     return [
         _notes_before(context),
         _under_way(context, earlier),
         _last_failure(context, earlier),
-        *(_reply(context, each) for each in context.run.replies),
+        *(_reply(context, each) for each in context.progress.replies),
     ]
 
 
@@ -45,9 +46,15 @@ def _notes_before(context: BriefContext) -> str:
         "implement",
     ):
         return ""
-    runs = [context.state.run(need) for need in context.segment.needs]
-    notes = [f"{run.id} ({run.state}): {run.note}" for run in runs if run.note]
-    notes += [say("core.waived", segment=run.id, words=run.waiver) for run in runs if run.waived]
+    runs = [context.state.progress[need] for need in context.segment.needs]
+    notes = [
+        f"{progress.id} ({progress.state}): {progress.note}" for progress in runs if progress.note
+    ]
+    notes += [
+        say("core.waived", segment=progress.id, words=progress.waiver)
+        for progress in runs
+        if progress.waived
+    ]
     if len(notes) > _MOST_NOTES:
         return say("core.many-before", path=context.attach(".before.md", bullets(notes)))
     return say("core.before", notes=shortened(context, "before", bullets(notes))) if notes else ""
@@ -70,7 +77,7 @@ def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
     judged = [each for each in earlier if each.outcome not in ("suspended", "blocked")]
     last = judged[-1] if judged and judged[-1].outcome in ("refused", "error") else None
     # Without a failed attempt, these come from `check` or from rechecking a stale segment.
-    checks = last.checks if last else context.run.checks if earlier else ()
+    checks = last.checks if last else context.progress.checks if earlier else ()
     reasons = [
         failed_check(context.plan, each) for each in checks if not (each.passed or each.waived)
     ]
@@ -91,6 +98,6 @@ def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
 
 def _reply(context: BriefContext, reply: Reply) -> str:
     asked = say("core.asked", question=reply.question) + "\n" if reply.question else ""
-    if reply.segment != context.run.id:
+    if reply.segment != context.progress.id:
         asked = say("core.reopened", segment=reply.segment) + "\n"
     return say("core.reply", by=reply.by, asked=asked, text=reply.text)

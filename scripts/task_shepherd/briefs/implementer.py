@@ -1,13 +1,13 @@
 """What every brief of the implementer's holds, so that a new one can take over at any step."""
 
+from task_shepherd.briefs.branch import status_text
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
-from task_shepherd.briefs.status_block import status_text
-from task_shepherd.briefs.words import bullets, say
-from task_shepherd.engine.branch import status_block
+from task_shepherd.briefs.wording import say
+from task_shepherd.engine.branch import status_block, task_of
 from task_shepherd.engine.due import IMPLEMENTER
-from task_shepherd.engine.kinds.implement import task_of
 from task_shepherd.engine.records import Reply
+from task_shepherd.text import bullets
 
 
 def sections(context: BriefContext, task: str = "") -> list[str]:
@@ -15,11 +15,11 @@ def sections(context: BriefContext, task: str = "") -> list[str]:
     task = task or ("" if context.continued else task_of(context.state))
     goal = context.state.plan.goal.strip()
     terms = [
-        say("task.stay") if context.state.worktree else "",
-        say("task.commits") if context.step.committed else "",
+        say("implementer.stay") if context.state.worktree else "",
+        say("implementer.commits") if context.step.committed else "",
     ]
     return [
-        say("task.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
+        say("implementer.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
         status_text(context.state),
         *(() if context.continued else (_earlier(context), _settled(context))),
         " ".join(filter(None, terms)),
@@ -35,14 +35,16 @@ def _earlier(context: BriefContext) -> str:
     ]
     if not (block and notes):
         return ""
-    return say("task.earlier", range=block.range, notes=shortened(context, "notes", bullets(notes)))
+    return say(
+        "implementer.earlier", range=block.range, notes=shortened(context, "notes", bullets(notes))
+    )
 
 
 def _settled(context: BriefContext) -> str:
     # Those that are new to this step close every brief.
-    earlier = [each for each in context.state.replies if each not in context.run.replies]
+    earlier = [each for each in context.state.replies if each not in context.progress.replies]
     listed = shortened(context, "settled", bullets(map(_quoted, earlier)))
-    return say("task.settled", replies=listed) if earlier else ""
+    return say("implementer.settled", replies=listed) if earlier else ""
 
 
 def _quoted(reply: Reply) -> str:

@@ -81,7 +81,7 @@ def _details() -> str:
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
-    from task_shepherd.views.plain import plain
+    from task_shepherd.text import plain
 
     click.echo(plain(message), err=True)
     sys.exit(exit_code)

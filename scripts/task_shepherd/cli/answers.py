@@ -3,15 +3,15 @@
 import click
 
 from task_shepherd.briefs import turn
-from task_shepherd.briefs.commands import command
-from task_shepherd.briefs.requests import describe_request
 from task_shepherd.cli.options import Output, open_store, show
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner import answering
-from task_shepherd.runner.advancing import look
-from task_shepherd.runner.archiving import archive_if_over
-from task_shepherd.runner.situation import survey
+from task_shepherd.runner import answers
+from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.archive import archive_if_over
+from task_shepherd.runner.commands import command
+from task_shepherd.runner.request_text import describe_request
+from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 
@@ -36,27 +36,27 @@ def recorded_answer(
     store: Store, verb: str, reference: str | None, user: Speaker, text: str = ""
 ) -> Output:
     since = store.read().seq
-    requests = answering.answer(store, verb, reference, user, text)
+    requests = answers.answer(store, verb, reference, user, text)
     subjects = ", ".join(each.segment or "the plan's edit" for each in requests)
     return afterwards(store, f"{_DONE[verb]}: {subjects}.", since)
 
 
 def afterwards(store: Store, done: str, since: int | None = None) -> Output:
     """What was done, and where that leaves the plan."""
-    situation = archive_if_over(store, look(store))
-    endings = [] if since is None else turn.endings(situation.state, since)
-    if situation.name == "ready":
+    status = archive_if_over(store, read_and_notify(store))
+    endings = [] if since is None else turn.endings(status.state, since)
+    if status.name == "ready":
         now = f"{store.plan.name} is ready. An agent goes on with: {command('next', store.plan)}"
-    elif situation.requests:
-        now = "\n\n".join(describe_request(store.plan, each) for each in situation.requests)
-        now = f"{store.plan.name} is {situation.name}:\n{now}"
+    elif status.requests:
+        now = "\n\n".join(describe_request(store.plan, each) for each in status.requests)
+        now = f"{store.plan.name} is {status.name}:\n{now}"
     else:
-        now = turn.standing(situation)
-    return Output("\n".join([done, *endings, now]), turn.standing_json(situation))
+        now = turn.status_message(status)
+    return Output("\n".join([done, *endings, now]), turn.state_json(status))
 
 
 def _confirmed(store: Store, user: Speaker) -> Request:
-    request = answering.find_requests(survey(store.plan, store.read()), "approve", None)[0]
+    request = answers.find_requests(read_status(store.plan, store.read()), "approve", None)[0]
     if user.via != "terminal":
         shown = describe_request(store.plan, request)
         raise BadInput(f"Away from a terminal, `approve` needs the request's id.\n\n{shown}")

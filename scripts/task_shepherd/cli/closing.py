@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from task_shepherd.briefs import turn
-from task_shepherd.briefs.commands import command
 from task_shepherd.briefs.history import failed_check
-from task_shepherd.briefs.words import say
+from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner.advancing import look
+from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.commands import command
 from task_shepherd.runner.store import Store
 
 
@@ -24,36 +24,36 @@ def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     """What became of the ticket, and then what follows."""
     attempt = _merged(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations)
-    situation = look(store)
-    endings = turn.endings(situation.state, since, attempt.note)
+    status = read_and_notify(store)
+    endings = turn.endings(status.state, since, attempt.note)
     lines = [_headline(attempt), judged.text, *endings]
     fields = {"closed": attempt.ticket.id, "status": attempt.outcome, **judged.fields}
     verdict = Output("\n".join(filter(None, lines)), fields)
-    if situation.name == "complete":
-        from task_shepherd.runner.archiving import archive_if_over
+    if status.name == "complete":
+        from task_shepherd.runner.archive import archive_if_over
 
-        situation = archive_if_over(store, situation)
+        status = archive_if_over(store, status)
     next_command = command("next", store.plan)
     if attempt.ticket.step.actor != SHEPHERD and not any(c.waived for c in attempt.checks):
-        again = attempt.outcome == "refused" and attempt.ticket.step.writes and situation.steps
+        again = attempt.outcome == "refused" and attempt.ticket.step.writes and status.steps
         again_command = command("next", store.plan, "--segment", attempt.ticket.segment)
         text = (
             say("turn.delegate-retry", next=again_command)
             if again
             else say("turn.delegate-stop", next=next_command)
         )
-    elif attempt.outcome in ("refused", "error") and attempt.ticket.segment in situation.steps:
+    elif attempt.outcome in ("refused", "error") and attempt.ticket.segment in status.steps:
         text = say("turn.retry", next=next_command)
     else:
-        text = turn.standing(situation)
-    return verdict, Output(text, turn.standing_json(situation))
+        text = turn.status_message(status)
+    return verdict, Output(text, turn.state_json(status))
 
 
 def _merged(store: Store, attempt: Attempt) -> Attempt:
     """Parallel work is done only once it is merged."""
     if attempt.outcome != "done" or attempt.ticket.step.brief != "parallel":
         return attempt
-    from task_shepherd.cli.merging import merge_now
+    from task_shepherd.runner.actions import merge_now
 
     setback = merge_now(store, attempt.ticket.segment)
     return attempt._replace(outcome="refused", violations=[setback]) if setback else attempt

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from task_shepherd.system.text import decode, read_text
-from task_shepherd.views.plain import plain
+from task_shepherd.system.files import decode, read_text
+from task_shepherd.text import plain
 
 if TYPE_CHECKING:
     from task_shepherd.runner.store import Store
@@ -32,9 +32,9 @@ agent_id_option = click.option(
 
 def open_store(plan: str | None, *, reading: bool = False) -> "Store":
     from task_shepherd.plan.find import find_plan
-    from task_shepherd.runner.store import Store
+    from task_shepherd.runner.store import Store, plan_under_way
 
-    return Store(find_plan(plan, reading=reading))
+    return Store(plan_under_way() if plan is None else find_plan(plan, reading=reading))
 
 
 def read_input(name: str, limit: int) -> str:

@@ -1,13 +1,16 @@
 """What the commands for pull requests print."""
 
+from collections.abc import Sequence
+
 import click
 
-from task_shepherd.briefs.commands import command
 from task_shepherd.cli.options import Output
+from task_shepherd.kinds.pulls.status import status_of
+from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.pulls.status import status_of
-from task_shepherd.pulls.targets import Targets
+from task_shepherd.runner.commands import command
 from task_shepherd.runner.store import Store
+from task_shepherd.shortcuts.review import PullReview
 
 remote_option = click.option("--remote", default="", help="The git remote. Default: origin.")
 
@@ -37,3 +40,22 @@ def following_output(plan: PlanDir, targets: Targets) -> Output:
     ]
     where = {"plan": plan.name, "path": str(plan.path)}
     return Output("\n".join(lines), {**where, "numbers": targets.open_numbers})
+
+
+def reviews_output(reviews: Sequence[PullReview]) -> Output:
+    lines = [
+        f"To review {each.name}: {command('next', each.plan)}"
+        if each.plan
+        else f"Skipped {each.name}: {each.skipped}."
+        for each in reviews
+    ]
+    fields = [
+        {
+            "number": each.number,
+            "plan": each.plan.name if each.plan else None,
+            "path": str(each.plan.path) if each.plan else None,
+            "skipped": each.skipped or None,
+        }
+        for each in reviews
+    ]
+    return Output("\n".join(lines) or "There is no open pull request.", {"reviews": fields})

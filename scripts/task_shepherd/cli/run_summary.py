@@ -3,48 +3,49 @@
 from collections import Counter
 
 from task_shepherd.briefs import turn
-from task_shepherd.briefs.commands import command
-from task_shepherd.briefs.requests import describe_request
-from task_shepherd.briefs.status_block import branch_text
+from task_shepherd.briefs.branch import branch_text
 from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
 from task_shepherd.engine import budget
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
-from task_shepherd.runner.archiving import archive_if_over
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.archive import archive_if_over
+from task_shepherd.runner.commands import command
+from task_shepherd.runner.request_text import describe_request
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
+from task_shepherd.text import counted
 from task_shepherd.views import usage
-from task_shepherd.views.units import counted, duration
+from task_shepherd.views.units import duration
 
 
-def conclude(store: Store, situation: Situation) -> tuple[Output, int]:
+def conclude(store: Store, status: PlanStatus) -> tuple[Output, int]:
     """With the exit code."""
-    if situation.name != "complete":
-        text, exit_code = _needs_user(situation), NotNow.exit_code
+    if status.name != "complete":
+        text, exit_code = _needs_user(status), NotNow.exit_code
     else:
-        situation = archive_if_over(store, situation)
-        text, exit_code = _complete(situation), int(situation.outcome != "passed")
-    spent = _spent(situation.state)
-    fields = {**turn.standing_json(situation), "spent": spent.fields}
+        status = archive_if_over(store, status)
+        text, exit_code = _complete(status), int(status.outcome != "passed")
+    spent = _spent(status.state)
+    fields = {**turn.state_json(status), "spent": spent.fields}
     return Output("\n".join(filter(None, [spent.text, text])), fields), exit_code
 
 
-def _needs_user(situation: Situation) -> str:
-    plan = situation.plan
-    asked = [describe_request(plan, each) for each in situation.requests]
-    heading = f"{plan.name} is {situation.name}: it needs you."
+def _needs_user(status: PlanStatus) -> str:
+    plan = status.plan
+    asked = [describe_request(plan, each) for each in status.requests]
+    heading = f"{plan.name} is {status.name}: it needs you."
     return "\n\n".join([heading, *asked, "Then repeat this command. With --watch it would wait."])
 
 
-def _complete(situation: Situation) -> str:
-    plan, state = situation.plan, situation.state
-    counts = Counter(state.run(each).standing for each in state.plan.segments)
+def _complete(status: PlanStatus) -> str:
+    plan, state = status.plan, status.state
+    counts = Counter(state.progress[each].label for each in state.plan.segments)
     listed = ", ".join(f"{count} {what}" for what, count in counts.items())
     branch = f"\n{branch_text(plan, state)}" if has_work(state) else ""
     return (
-        f"{plan.name} is complete: {situation.outcome}. {listed}.{branch}\n"
+        f"{plan.name} is complete: {status.outcome}. {listed}.{branch}\n"
         f"See: {command('report' if state.worktree else 'status', plan)}"
     )
 

@@ -7,9 +7,9 @@ from task_shepherd.cli.run_options import NO_LIMIT, read_limit
 from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner import answering
-from task_shepherd.runner.rehearsal import waive
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner import answers
+from task_shepherd.runner.finish import waive
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.steering import skip
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
@@ -28,9 +28,9 @@ class TerminalUser:
         }
         return {key: limit for key, limit in limits.items() if limit is not None}
 
-    def answers(self, store: Store, situation: Situation) -> bool:
+    def answers(self, store: Store, status: PlanStatus) -> bool:
         try:
-            return any(_answered(store, each) for each in situation.requests if each.ask.verbs)
+            return any(_answered(store, each) for each in status.requests if each.ask.verbs)
         except (BadInput, NotNow) as problem:
             show(str(problem), err=True)
             return True
@@ -53,7 +53,7 @@ def _answered(store: Store, request: Request) -> bool:
     if verb == _LATER:
         return False
     if verb == "decide":
-        answering.answer(store, verb, request.id, the_user(verb), _decision(store, request))
+        answers.answer(store, verb, request.id, the_user(verb), _decision(store, request))
         return True
     user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
     if verb == "skip":
@@ -61,7 +61,7 @@ def _answered(store: Store, request: Request) -> bool:
     elif verb == "waive":
         waive(store, request.segment, user)
     else:
-        answering.answer(store, verb, request.id, user)
+        answers.answer(store, verb, request.id, user)
     return True
 
 

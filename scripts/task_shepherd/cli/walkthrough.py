@@ -5,11 +5,11 @@ import json
 import click
 
 from task_shepherd.cli.options import show
-from task_shepherd.engine.review import telling
-from task_shepherd.engine.review.records import Entry
-from task_shepherd.engine.review.reviewing import Reviewing
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
+from task_shepherd.kinds.review.model import messages
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Entry
 
 _CHOICES = {"a": "accept", "r": "reject", "m": "modify", "d": "defer", "q": "ask", "s": "skip"}
 _FOLLOW_UPS = {"reject": "Why", "modify": "How", "defer": "Why", "ask": "Your question"}
@@ -20,7 +20,7 @@ def walk_through(state: State, segment_id: str) -> str:
     review = state.kind(segment_id)
     assert isinstance(review, Reviewing)
     current = review.rounds[-1]
-    show(telling.table(current.entries), *current.thrash, *telling.exchanges(current))
+    show(messages.table(current.entries), *current.thrash, *messages.exchanges(current))
     said = [_decision(entry) for entry in current.undecided]
     said += [
         _promotion(each) for each in current.entries if not each.blocking and not each.decision
@@ -31,7 +31,7 @@ def walk_through(state: State, segment_id: str) -> str:
 
 
 def _decision(entry: Entry) -> str:
-    show("\n" + telling.full_text(entry))
+    show("\n" + messages.full_text(entry))
     offer = "[a]ccept, [r]eject, [m]odify, [d]efer, [q]uestion, [s]kip, or Enter as recommended"
     choices = click.Choice([*_CHOICES, *_CHOICES.values(), ""], case_sensitive=False)
     key = click.prompt(offer, "", type=choices, show_choices=False, show_default=False, err=True)
@@ -44,5 +44,5 @@ def _decision(entry: Entry) -> str:
 
 
 def _promotion(entry: Entry) -> str:
-    show("\n" + telling.full_text(entry))
+    show("\n" + messages.full_text(entry))
     return f"promote {entry.finding.id}" if click.confirm("Have this nit fixed?", err=True) else ""

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from task_shepherd.config import front_matter
 from task_shepherd.config.skills import installed_in_project, is_available, review_skills
-from task_shepherd.engine.review.skills import BUILTIN, NONE, skill_name
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.durations import parse_duration
+from task_shepherd.plan.model import BUILTIN, NONE, skill_name
 from task_shepherd.plan.schema import Schema, bundled_schema, schema_problems, typed
-from task_shepherd.system.files import replace_file
-from task_shepherd.system.text import read_text
+from task_shepherd.system.files import read_text, replace_file
 
 CONFIG_FILE = ".agents/task-shepherd-config.md"
 SKILL_KEYS = ("code-review", "clarity-review")

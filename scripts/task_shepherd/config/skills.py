@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.config import front_matter
-from task_shepherd.engine.review.skills import BUILTIN, NONE
 from task_shepherd.errors import BadInput
-from task_shepherd.system.text import read_text
+from task_shepherd.plan.model import BUILTIN, NONE
+from task_shepherd.system.files import read_text
 
 _LIMIT = 2**20
 _LOOKS_LIKE_REVIEW = re.compile(r"(?<![a-z])(review|audit|critique|clarity|readab|simplif)", re.I)

@@ -12,7 +12,7 @@ from task_shepherd.agents.command import Command
 from task_shepherd.agents.fields import Usage
 from task_shepherd.agents.protocol import Heard, Host
 from task_shepherd.driver.transcript import Tail, Transcript, transcripts_of
-from task_shepherd.engine.events import Event, event, sparse
+from task_shepherd.engine.events import Event, StoredAgentRun, event, sparse
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.engine.state import State
 from task_shepherd.runner.store import Store
@@ -33,7 +33,7 @@ class Account(NamedTuple):
         return self.transcript.folder / _UNRECORDED
 
     def open(self) -> None:
-        replace_file(self._mark, json.dumps(sparse(self.run)).encode())
+        replace_file(self._mark, json.dumps(sparse(self.run, StoredAgentRun)).encode())
 
     def note_alive(self) -> None:
         """So that a silent agent's time counts too. An agent may have deleted the folder."""
@@ -54,7 +54,9 @@ class Account(NamedTuple):
                 outcome=outcome,
             )
             if self._is_owed(state):
-                transaction.record(event("agent_ran", run=sparse(run)), *_claim(state, run, heard))
+                transaction.record(
+                    event("agent_ran", run=sparse(run, StoredAgentRun)), *_claim(state, run, heard)
+                )
         self._mark.unlink(missing_ok=True)
         return run
 
@@ -95,6 +97,8 @@ def _own_share(state: State, host: Host, heard: Heard) -> Usage:
 
 def _claim(state: State, run: AgentRun, heard: Heard) -> list[Event]:
     """A session that did nothing is not worth resuming, and may not even exist."""
-    if not (heard.session and heard.action and run.ticket in state.run(run.segment).all_tickets()):
+    if not (
+        heard.session and heard.action and run.ticket in state.progress[run.segment].all_tickets()
+    ):
         return []
     return [event("ticket_claimed", segment=run.segment, ticket=run.ticket, agent=heard.session)]

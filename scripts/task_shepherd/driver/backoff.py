@@ -6,7 +6,7 @@ from itertools import takewhile
 from task_shepherd.agents.protocol import Trouble
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
-from task_shepherd.views.units import counted
+from task_shepherd.text import counted
 
 # The outcome of a process that could not resume its session.
 SESSION_LOST = "session-lost"

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from task_shepherd.agents.protocol import Job
-from task_shepherd.driver.casting import Cast
+from task_shepherd.driver.agent_choice import AgentChoice
 from task_shepherd.engine.due import IMPLEMENTER
 from task_shepherd.engine.records import Ticket
-from task_shepherd.engine.review import skills
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
+from task_shepherd.kinds.review.model import skills
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner import places
+from task_shepherd.runner import workdirs
 from task_shepherd.system.git import diffs
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_dir
@@ -21,8 +21,8 @@ SHELL_SETTING = "allow-shell"
 _CONVERSATION_MARKS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
-def job_for(plan: PlanDir, state: State, ticket: Ticket, cast: Cast, scratch: Path) -> Job:
-    workdir = places.usable_workdir(plan, state, ticket.step.workspace)
+def job_for(plan: PlanDir, state: State, ticket: Ticket, cast: AgentChoice, scratch: Path) -> Job:
+    workdir = workdirs.usable_workdir(plan, state, ticket.step.workspace)
     _refuse_foreign_settings(state, ticket, cast, workdir)
     outside = [path for path in _named_folders(plan, state, ticket) if path.is_dir()]
     return Job(
@@ -40,18 +40,18 @@ def job_for(plan: PlanDir, state: State, ticket: Ticket, cast: Cast, scratch: Pa
 
 
 def environment_for(plan: PlanDir, ticket: Ticket, workdir: Path) -> dict[str, str]:
-    env = places.environment_in(plan, workdir)
+    env = workdirs.environment_in(plan, workdir)
     kept = {name: value for name, value in env.items() if name not in _CONVERSATION_MARKS}
     return {**kept, "SHEPHERD_TICKET": ticket.id, "SHEPHERD_ROLE": ticket.step.role}
 
 
-def _session_to_resume(state: State, ticket: Ticket, cast: Cast) -> str:
+def _session_to_resume(state: State, ticket: Ticket, cast: AgentChoice) -> str:
     """Only on the host that made it and where it last worked: elsewhere, some hosts hang."""
     runs = (run for run in reversed(state.agent_runs) if run.session == state.implementer)
     last = next(runs, None) if state.implementer and ticket.step.actor == IMPLEMENTER else None
     if last is None or last.host != cast.host.name:
         return ""
-    before = state.run(last.segment).all_tickets().get(last.ticket)
+    before = state.progress[last.segment].all_tickets().get(last.ticket)
     return last.session if before and before.step.workspace == ticket.step.workspace else ""
 
 
@@ -73,7 +73,9 @@ def _git_dirs(workdir: Path) -> list[Path]:
     return [checkout.common_dir, git_dir(workdir)]
 
 
-def _refuse_foreign_settings(state: State, ticket: Ticket, cast: Cast, workdir: Path) -> None:
+def _refuse_foreign_settings(
+    state: State, ticket: Ticket, cast: AgentChoice, workdir: Path
+) -> None:
     """A review of someone else's branch runs none of its code."""
     files = cast.host.project_settings
     if not (files and state.segment(ticket.segment).options.get("report_only")):

@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from task_shepherd.driver.casting import Cast
+from task_shepherd.driver.agent_choice import AgentChoice
 from task_shepherd.driver.jobs import SHELL_SETTING
 from task_shepherd.driver.options import Options
 from task_shepherd.engine import budget
 from task_shepherd.engine.state import State
 from task_shepherd.plan.model import Budget
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
@@ -21,7 +21,7 @@ class Person(Protocol):
 
     def chooses_limits(self, *, with_cost: bool) -> dict[str, float | None]: ...
 
-    def answers(self, store: Store, situation: Situation) -> bool:
+    def answers(self, store: Store, status: PlanStatus) -> bool:
         """False where they leave the requests for later."""
 
 
@@ -29,11 +29,11 @@ def record_flags(store: Store, options: Options) -> None:
     if options.allow_shell is not None:
         _remember(store, "run --allow-shell", SHELL_SETTING, options.allow_shell)
     if options.limits:
-        earlier = store.read().settings.get(budget.SETTING, {})
-        _remember(store, "run --max-...", budget.SETTING, {**earlier, **options.limits})
+        earlier = store.read().settings.get(budget.LIMITS.key, {})
+        _remember(store, "run --max-...", budget.LIMITS.key, {**earlier, **options.limits})
 
 
-def open_questions(store: Store, casts: list[Cast], person: Person | None) -> list[str]:
+def open_questions(store: Store, casts: list[AgentChoice], person: Person | None) -> list[str]:
     """Asks the person, if there is one. Returns what is left, each with what answers it."""
     left = _sign_ins(casts)
     asking = sorted({c.host.name for c in casts if c.host.asks_for_shell and not c.read_only})
@@ -48,11 +48,11 @@ def open_questions(store: Store, casts: list[Cast], person: Person | None) -> li
             _remember(store, "run --allow-shell", SHELL_SETTING, person.allows_shell(question))
     if person and casts and not left and _never_limited(store.read()):
         limits = person.chooses_limits(with_cost=any(cast.host.reports_cost for cast in casts))
-        _remember(store, "run --max-...", budget.SETTING, limits)
+        _remember(store, "run --max-...", budget.LIMITS.key, limits)
     return left
 
 
-def remarks(state: State, casts: dict[Cast, set[str]]) -> list[str]:
+def remarks(state: State, casts: dict[AgentChoice, set[str]]) -> list[str]:
     """Who will work, within what limits, and where the user will be needed."""
     roles: dict[str, set[str]] = {}
     for cast, its_roles in casts.items():
@@ -79,7 +79,7 @@ def remarks(state: State, casts: dict[Cast, set[str]]) -> list[str]:
     ]
 
 
-def _sign_ins(casts: list[Cast]) -> list[str]:
+def _sign_ins(casts: list[AgentChoice]) -> list[str]:
     hosts = {cast.host.name: cast for cast in casts}
     return [
         f"{name} is not signed in. {cast.host.sign_in_advice}, then repeat this command."
@@ -89,7 +89,7 @@ def _sign_ins(casts: list[Cast]) -> list[str]:
 
 
 def _never_limited(state: State) -> bool:
-    return budget.SETTING not in state.settings and state.plan.budget == Budget()
+    return budget.LIMITS.key not in state.settings and state.plan.budget == Budget()
 
 
 def _remember(store: Store, what: str, key: str, value: object) -> None:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
 from task_shepherd.briefs import turn
-from task_shepherd.briefs.requests import describe_request
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.engine.requests import why_failed
-from task_shepherd.runner.situation import Situation
-from task_shepherd.views.plain import plain
-from task_shepherd.views.units import dollars, duration, one_line
+from task_shepherd.runner.request_text import describe_request
+from task_shepherd.runner.status import PlanStatus
+from task_shepherd.text import one_line, plain
+from task_shepherd.views.units import dollars, duration
 from task_shepherd.views.usage import usage
 
 _ACTION_WIDTH = 160
@@ -55,7 +55,7 @@ class Progress:
 
     def closed(self, attempt: Attempt) -> None:
         ticket = attempt.ticket
-        runs = [run for run in self._runs if run.ticket == ticket.id]
+        runs = [progress for progress in self._runs if progress.ticket == ticket.id]
         evidence = "verified" if attempt.checks else "self-reported"
         outcome = attempt.outcome
         if outcome == "done" and (attempt.checks or ticket.step.writes):
@@ -68,23 +68,23 @@ class Progress:
     def left(self, ticket: Ticket) -> None:
         self._rows.pop(ticket.id, None)
 
-    def tell_endings(self, situation: Situation) -> None:
-        for text in turn.endings(situation.state, self._seq):
+    def tell_endings(self, status: PlanStatus) -> None:
+        for text in turn.endings(status.state, self._seq):
             self.say(text)
-        self._seq = situation.seq
+        self._seq = status.seq
 
-    def tell_waits(self, situation: Situation) -> None:
+    def tell_waits(self, status: PlanStatus) -> None:
         """What is asked or awaited while the run goes on, each once."""
-        asked = [describe_request(situation.plan, each) for each in situation.requests]
+        asked = [describe_request(status.plan, each) for each in status.requests]
         waits = [
             *(f"Waiting for you: {text}" for text in asked),
-            *(f"{name}: {act.doing}" for name, act in situation.acts.items() if act.doing),
-            *(f"{name}: {act.doing}" for name, act in situation.later.items() if act.doing),
+            *(f"{name}: {act.doing}" for name, act in status.acts.items() if act.doing),
+            *(f"{name}: {act.doing}" for name, act in status.later.items() if act.doing),
         ]
         for text in waits:
             if text not in self._told:
                 self.say(text)
-        if not situation.activities:
+        if not status.activities:
             self._told.clear()
         self._told.update(waits)
 

@@ -1,33 +1,40 @@
 """One run of the driver, from taking the plan to letting it go."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
-from task_shepherd.briefs.requests import describe_request
 from task_shepherd.driver import accounts, preflight
+from task_shepherd.driver.agent_choice import AgentChooser
 from task_shepherd.driver.backoff import Backoff
-from task_shepherd.driver.casting import Casting
-from task_shepherd.driver.director import Director
+from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import Options
 from task_shepherd.driver.preflight import Person
 from task_shepherd.driver.progress import Progress
-from task_shepherd.driver.sole_driver import sole_driver
 from task_shepherd.driver.turn import Shared
-from task_shepherd.engine.state import OPENING, State
+from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
-from task_shepherd.runner.acting import perform
-from task_shepherd.runner.advancing import look
-from task_shepherd.runner.edits import refuse_invalid
-from task_shepherd.runner.situation import Situation
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.actions import perform
+from task_shepherd.runner.activity import driver_lock
+from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.plan_edits import refuse_invalid
+from task_shepherd.runner.request_text import describe_request
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
+from task_shepherd.system.locks import locked
+
+# Long enough to outlast another command's glance at the lock.
+_GLANCE_SECONDS = 0.3
+_LEFTOVER_SECONDS = 15
 
 
-def drive(store: Store, options: Options, person: Person | None, stream: TextIO) -> Situation:
+def drive(store: Store, options: Options, person: Person | None, stream: TextIO) -> PlanStatus:
     """Returns when the plan is complete or needs the user."""
-    casting = Casting(options)
+    casting = AgentChooser(options)
     # A plan that cannot be run is refused before anything is recorded.
     casting.foreseen(store.read())
-    refuse_invalid(look(store).requests)
+    refuse_invalid(read_and_notify(store).requests)
     store.record()
     with ExitStack() as stack:
         lock_fd = stack.enter_context(sole_driver(store.plan))
@@ -36,19 +43,19 @@ def drive(store: Store, options: Options, person: Person | None, stream: TextIO)
         stack.callback(progress.close)
         _prepare(store, options, casting, person, progress)
         shared = Shared(progress, Backoff(options.outage_tries), lock_fd, {})
-        director = Director(store, options, casting, shared)
+        director = DriverLoop(store, options, casting, shared)
         # Through a store of its own: a signal may have stopped the other half-way through a read.
         stack.callback(accounts.settle_leftovers, Store(store.plan))
         stack.callback(director.stop)
-        while (situation := director.go_on()).name != "complete":
+        while (status := director.go_on()).name != "complete":
             progress.pause()
-            if not (person and person.answers(store, situation)):
+            if not (person and person.answers(store, status)):
                 break
-    return situation
+    return status
 
 
 def _prepare(
-    store: Store, options: Options, casting: Casting, person: Person | None, progress: Progress
+    store: Store, options: Options, casting: AgentChooser, person: Person | None, progress: Progress
 ) -> None:
     preflight.record_flags(store, options)
     casts = casting.foreseen(store.read())
@@ -59,12 +66,12 @@ def _prepare(
         progress.say(remark)
 
 
-def _opened(store: Store) -> Situation:
+def _opened(store: Store) -> PlanStatus:
     """As far as the plan's own first questions, so that the user hears all of them at once."""
-    while act := (situation := look(store)).acts.get(OPENING.id):
-        if not perform(store, OPENING.id, act):
+    while act := (status := read_and_notify(store)).acts.get(START.id):
+        if not perform(store, START.id, act):
             break
-    return situation
+    return status
 
 
 def _progress(stream: TextIO, state: State) -> Progress:
@@ -73,3 +80,16 @@ def _progress(stream: TextIO, state: State) -> Progress:
     from task_shepherd.driver.live import LiveProgress
 
     return LiveProgress(stream, state.agent_runs, state.seq)
+
+
+@contextmanager
+def sole_driver(plan: PlanDir) -> Iterator[int]:
+    """Gives the descriptor of a second lock, which each agent's process group inherits."""
+    agents = plan.run_dir / "agents.lock"
+    driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
+    leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
+    with (
+        locked(driver_lock(plan), _GLANCE_SECONDS, driven),
+        locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
+    ):
+        yield descriptor

@@ -7,23 +7,24 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from task_shepherd.agents.protocol import Heard, Job, Trouble
+from task_shepherd.briefs import brief
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.driver import verdict
 from task_shepherd.driver.accounts import INTERRUPTED, Account
+from task_shepherd.driver.agent_choice import AgentChoice
 from task_shepherd.driver.agent_process import Ended, Start, run_agent
 from task_shepherd.driver.backoff import SESSION_LOST, Backoff
-from task_shepherd.driver.casting import Cast
 from task_shepherd.driver.jobs import environment_for, job_for
 from task_shepherd.driver.options import STEP_SECONDS
 from task_shepherd.driver.progress import Progress
-from task_shepherd.driver.prompt import prompt_for
 from task_shepherd.driver.transcript import Transcript
-from task_shepherd.engine import budget
+from task_shepherd.driver.wording import say
+from task_shepherd.engine import budget, questions
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner.advancing import begin
-from task_shepherd.runner.finishing import Report, finish
-from task_shepherd.runner.situation import Situation, survey
+from task_shepherd.runner.advance import begin
+from task_shepherd.runner.finish import AgentReport, finish
+from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 
 
@@ -34,14 +35,14 @@ class Shared(NamedTuple):
     backoff: Backoff
     lock_fd: int
     # By ticket: reports that could not be recorded yet, as while a plan edit waits for the user.
-    held: dict[str, Report]
+    held: dict[str, AgentReport]
 
 
 class Turn:
-    def __init__(self, shared: Shared, cast: Cast, situation: Situation, segment: str) -> None:
+    def __init__(self, shared: Shared, cast: AgentChoice, status: PlanStatus, segment: str) -> None:
         self._shared, self._cast = shared, cast
-        self._situation, self._segment = situation, segment
-        self._was_open = situation.state.run(segment).ticket is not None
+        self._situation, self._segment = status, segment
+        self._was_open = status.state.progress[segment].ticket is not None
         self._unwanted = False
         self.ticket: Ticket | None = None
         # Held while the agent's process group is alive.
@@ -61,7 +62,7 @@ class Turn:
         finally:
             self._shared.progress.left(ticket)
 
-    def _ask_agent(self, store: Store, ticket: Ticket) -> Report | None:
+    def _ask_agent(self, store: Store, ticket: Ticket) -> AgentReport | None:
         with TemporaryDirectory(prefix="shepherd-") as scratch:
             job = job_for(store.plan, store.read(), ticket, self._cast, Path(scratch))
             outcome, report = self._run(store, ticket, job)
@@ -70,7 +71,7 @@ class Turn:
                 outcome, report = self._run(store, ticket, job._replace(session=""))
         return report
 
-    def _run(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, Report | None]:
+    def _run(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, AgentReport | None]:
         account = self._open_account(store, ticket, job)
         start = self._start(store, ticket, job, account.transcript)
         self._shared.progress.started(ticket, f"{self._cast}{', resumed' if job.session else ''}")
@@ -80,8 +81,8 @@ class Turn:
             outcome, report = INTERRUPTED, None
         else:
             outcome, report = verdict.judge(self._cast.host, job, ended, start.seconds)
-        run = account.settle(store, ended.heard, outcome, time.time())
-        self._shared.progress.agent_ended(ticket, run)
+        progress = account.settle(store, ended.heard, outcome, time.time())
+        self._shared.progress.agent_ended(ticket, progress)
         self._deal_with(store, ticket, outcome, ended)
         return outcome, report
 
@@ -140,20 +141,29 @@ class Turn:
                 f"{ticket.id}: rate limit or outage; trying again in {seconds:g} s. {cause}"
             )
 
-    def _close(self, store: Store, ticket: Ticket, report: Report) -> None:
+    def _close(self, store: Store, ticket: Ticket, report: AgentReport) -> None:
         try:
             self._shared.progress.closed(_finish(store, ticket, report))
         except (BadInput, NotNow):
             # Unless the plan file was edited meanwhile or others have the ticket, this would recur.
-            situation = survey(store.plan, store.read())
-            still_ours = ticket.id in {each.id for each in situation.state.tickets}
-            if still_ours and ticket.segment in situation.steps and ticket.id in self._shared.held:
+            status = read_status(store.plan, store.read())
+            still_ours = ticket.id in {each.id for each in status.state.tickets}
+            if still_ours and ticket.segment in status.steps and ticket.id in self._shared.held:
                 raise
             self._shared.held[ticket.id] = report
 
 
-def _finish(store: Store, ticket: Ticket, report: Report) -> Attempt:
+def _finish(store: Store, ticket: Ticket, report: AgentReport) -> Attempt:
     try:
         return finish(store, ticket.id, report)
     except BadInput as problem:
         return finish(store, ticket.id, verdict.unusable(str(problem)))
+
+
+def prompt_for(context: BriefContext) -> str:
+    if questions.is_answer(context.step):
+        example, status = "example-answer", "status-answer"
+    else:
+        example, status = "example-with-result" if context.step.result else "example", "status"
+    closing = say("driven.close", example=say(f"driven.{example}"), status=say(f"driven.{status}"))
+    return f"{brief.render(context)}\n{closing}\n"

@@ -6,11 +6,11 @@ from task_shepherd.agents.closing import Unusable
 from task_shepherd.agents.protocol import Exit, Host, Job, Trouble
 from task_shepherd.driver.agent_process import Ended
 from task_shepherd.driver.backoff import SESSION_LOST
-from task_shepherd.runner.finishing import Report
+from task_shepherd.runner.finish import AgentReport
 from task_shepherd.runner.results import MEND_IT
 
 
-def judge(host: Host, job: Job, ended: Ended, seconds: float) -> tuple[str, Report | None]:
+def judge(host: Host, job: Job, ended: Ended, seconds: float) -> tuple[str, AgentReport | None]:
     """The outcome of the process, and the report that closes its ticket, if any does."""
     heard, exit = ended
     if exit and exit.code == 0 and not heard.error:
@@ -22,23 +22,23 @@ def judge(host: Host, job: Job, ended: Ended, seconds: float) -> tuple[str, Repo
         return trouble.value, None
     if exit is None:
         note = f"The agent timed out: it was ended at the `step_time` limit of {seconds:g} s."
-        return "timed-out", Report("error", note)
+        return "timed-out", AgentReport("error", note)
     note = f"The agent failed with exit {exit.code}. {cause_of(ended)}"
-    return "failed", Report("error", note.strip())
+    return "failed", AgentReport("error", note.strip())
 
 
-def _as_it_says(host: Host, ended: Ended) -> tuple[str, Report]:
+def _as_it_says(host: Host, ended: Ended) -> tuple[str, AgentReport]:
     try:
         status, note, result, facts = host.closing(ended.heard)
     except Unusable as reason:
         return "no-result", unusable(f"{reason}.")
-    return status, Report(status, note, result or {}, "; ".join(facts))
+    return status, AgentReport(status, note, result or {}, "; ".join(facts))
 
 
-def unusable(reason: str) -> Report:
+def unusable(reason: str) -> AgentReport:
     # Whoever calls `finish` can mend a result at no cost. An agent that has exited cannot.
     reason = reason.replace(f" {MEND_IT}", "")
-    return Report("error", f"The agent gave no usable result: {reason}")
+    return AgentReport("error", f"The agent gave no usable result: {reason}")
 
 
 def cause_of(ended: Ended) -> str:

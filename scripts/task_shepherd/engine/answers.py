@@ -1,14 +1,13 @@
-"""Folding the user's answers. The engine's own requests end here; the rest go to the kind."""
-
-from collections.abc import Callable
+"""Replaying the user's answers. The core's own requests end here; the rest go to the kind."""
 
 from task_shepherd.engine import steering, tickets
-from task_shepherd.engine.events import Event
+from task_shepherd.engine.events import UserAnswered
 from task_shepherd.engine.records import Answer, Hold, Reply
-from task_shepherd.engine.state import Run, State
+from task_shepherd.engine.requests import GATE, NEEDS, PLAN_EDIT, PROTECTED, STALE
+from task_shepherd.engine.state import SegmentProgress, State
 
 
-def answered(state: State, event: Event) -> None:
+def answered(state: State, event: UserAnswered) -> None:
     state.told_seq = event["seq"]
     answer = Answer(
         event["verb"],
@@ -21,57 +20,43 @@ def answered(state: State, event: Event) -> None:
         event.get("comment", ""),
     )
     if answer.verb == "waive":
-        state.run(event["segment"]).waiver = answer.note
+        state.progress[event["segment"]].waiver = answer.note
     if event.get("to_kind"):
         _tell_kind(state, tickets.activate(state, event["segment"]), answer)
-    elif answer.reason in ("plan-edit", "protected") and answer.verb == "decline":
+    elif answer.verb == "decline" and (PLAN_EDIT.matches(answer) or PROTECTED.matches(answer)):
         state.declined.add(event["request"])
-    elif answer.reason not in ("plan-edit", "skip"):
-        _HANDLERS.get(answer.reason, _resume)(state, state.run(event["segment"]), answer)
+    elif not PLAN_EDIT.matches(answer) and answer.verb != "skip":
+        _settle(state, state.progress[event["segment"]], answer)
 
 
-def _tell_kind(state: State, run: Run, answer: Answer) -> None:
+def _tell_kind(state: State, progress: SegmentProgress, answer: Answer) -> None:
     if answer.verb == "stop":
-        steering.suspend(state, run)
-        run.start_afresh()
-    state.kind(run.id).answered(answer)
+        steering.suspend(state, progress)
+        progress.start_afresh()
+    state.kind(progress.id).answered(answer)
 
 
-def _gate(state: State, run: Run, answer: Answer) -> None:
-    gate = answer.facts["gate"]
-    if answer.verb == "approve":
-        run.approved_gate = gate
-        steering.add_reply(state, Reply(run.id, "user", answer.note, gate))
+def _settle(state: State, progress: SegmentProgress, answer: Answer) -> None:
+    """Apply an answer to one of the core's requests, and pass its words on to the next step."""
+    asked, hold = "", progress.hold
+    if STALE.matches(answer):
+        segments, choice = STALE.facts(answer)["segments"], STALE.reading(answer)["choice"]
+        steering.mark_stale(state, set(segments), choice)
+        return
+    if GATE.matches(answer):
+        asked = GATE.facts(answer)["gate"]
+        if answer.verb != "approve":
+            progress.hold = Hold("declined", "\n".join(filter(None, [asked, answer.note])))
+            return
+        progress.approved_gate = asked
+    elif NEEDS.matches(answer):
+        progress.forgiven_needs = tuple(NEEDS.facts(answer)["needs"])
+    elif PROTECTED.matches(answer):
+        facts = PROTECTED.facts(answer)
+        state.last_snapshots[facts["workspace"]].accepted.update(facts["files"])
+        tickets.accept_files(state, facts["workspace"], facts["files"])
+        asked = f"Accept the change to {', '.join(facts['files'])}?"
     else:
-        run.hold = Hold("declined", "\n".join(filter(None, [gate, answer.note])))
-
-
-def _needs(state: State, run: Run, answer: Answer) -> None:
-    run.forgiven_needs = tuple(answer.facts["needs"])
-    steering.add_reply(state, Reply(run.id, "user", answer.note))
-
-
-def _stale(state: State, run: Run, answer: Answer) -> None:
-    steering.mark_stale(state, set(answer.facts["segments"]), answer.reading["choice"])
-
-
-def _protected(state: State, run: Run, answer: Answer) -> None:
-    workspace, files = answer.facts["workspace"], answer.facts["files"]
-    state.resting[workspace].accepted.update(files)
-    tickets.accept_files(state, workspace, files)
-    question = f"Accept the change to {', '.join(files)}?"
-    steering.add_reply(state, Reply(run.id, "user", answer.note, question))
-
-
-def _resume(state: State, run: Run, answer: Answer) -> None:
-    asked = run.hold.text if run.hold and run.hold.reason in ("blocked", "question") else ""
-    steering.add_reply(state, Reply(run.id, "user", answer.note, asked))
-    run.start_afresh()
-
-
-_HANDLERS: dict[str, Callable[[State, Run, Answer], None]] = {
-    "gate": _gate,
-    "needs": _needs,
-    "stale": _stale,
-    "protected": _protected,
-}
+        asked = hold.text if hold and hold.is_question else ""
+        progress.start_afresh()
+    steering.add_reply(state, Reply(progress.id, "user", answer.note, asked))

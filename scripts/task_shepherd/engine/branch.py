@@ -1,11 +1,14 @@
 """What the runner knows of the plan's branch: the status block of a task."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from task_shepherd.engine.due import PLAN_WORKSPACE, Facts
+from task_shepherd.engine.catalog import KINDS
+from task_shepherd.engine.kind import MergedPull
 from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import State
+
+TestsVerdict = Literal["passed", "failed", "waived", "not run", "self-reported"]
 
 
 class StatusBlock(NamedTuple):
@@ -14,8 +17,7 @@ class StatusBlock(NamedTuple):
     commit: str
     # From the pinned base, so it holds the whole change however often that is amended.
     range: str
-    # passed, failed, waived, not run or self-reported
-    tests: str
+    tests: TestsVerdict
     checks: Sequence[str]
     open_questions: Sequence[str]
 
@@ -34,9 +36,9 @@ def status_block(state: State) -> StatusBlock | None:
         _verdict(state, checks),
         [check.run for check in checks],
         [
-            run.hold.text
-            for run in state.runs.values()
-            if run.hold and run.hold.reason in ("question", "blocked")
+            progress.hold.text
+            for progress in state.progress.values()
+            if progress.hold and progress.hold.is_question
         ],
     )
 
@@ -46,29 +48,35 @@ def has_work(state: State) -> bool:
     return bool(state.worktree) and any(each.ticket.step.writes for each in state.attempts)
 
 
-def merged_pull(state: State) -> Facts | None:
+def merged_pull(state: State) -> MergedPull | None:
     """The pull request through which the plan's own branch was merged."""
-    follows = (each for each in state.plan.segments.values() if each.kind == "follow")
-    own = (state.kind(each.id).status() for each in follows if "number" not in each.options)
-    pulls = (status["pull_request"] for status in own if status["pull_request"])
-    return next((pull for pull in pulls if pull["state"] == "merged"), None)
-
-
-def note_move(state: State, data: Facts, workspace: str = PLAN_WORKSPACE) -> None:
-    """An action has moved a branch to `head`, and perhaps onto another `base`."""
-    moved = {key: data[key] for key in ("base", "base_ref", "head") if key in data}
-    state.workspaces[workspace] = state.workspaces[workspace]._replace(**moved)
+    delivering = (state.kind(each) for each in state.plan.segments if state.traits(each).delivers)
+    return next(filter(None, (kind.merged_pull() for kind in delivering)), None)
 
 
 def _latest_checks(state: State) -> Sequence[CheckRecord]:
-    checked = [run for run in state.runs.values() if run.checks and run.attempts]
-    return max(checked, key=lambda run: run.attempts[-1].closed_at).checks if checked else ()
+    checked = [
+        progress for progress in state.progress.values() if progress.checks and progress.attempts
+    ]
+    return (
+        max(checked, key=lambda progress: progress.attempts[-1].closed_at).checks if checked else ()
+    )
 
 
-def _verdict(state: State, checks: Sequence[CheckRecord]) -> str:
+def _verdict(state: State, checks: Sequence[CheckRecord]) -> TestsVerdict:
     if any(check.waived for check in checks):
         return "waived"
     if checks:
         return "passed" if all(check.passed for check in checks) else "failed"
     planned = state.plan.checks or any(each.checks for each in state.plan.segments.values())
     return "not run" if planned else "self-reported"
+
+
+def is_task(state: State) -> bool:
+    return any(KINDS[kind].task for kind in state.kinds_in_plan)
+
+
+def task_of(state: State) -> str:
+    """The task as the user gave it."""
+    tasks = (each for each in state.plan.segments.values() if KINDS[each.kind].task)
+    return "\n\n".join(filter(None, (each.instructions for each in tasks))) or state.plan.goal

@@ -1,13 +1,24 @@
-"""What a run has spent, and whether the budget allows another step."""
+"""What a plan has spent, and whether the budget allows another step."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from task_shepherd.engine.due import Step
+from task_shepherd.engine.names import Setting
 from task_shepherd.engine.state import State
 from task_shepherd.plan.model import REVIEWER, Budget
 
-# The key in `State.settings` of the limits that the user gave as flags.
-SETTING = "budget"
+
+class Limits(TypedDict, total=False):
+    """The limits that the user gave as flags, which replace the plan's. None lifts one."""
+
+    cost: float | None
+    tokens: int | None
+    time: float | None
+    steps: int | None
+    step_time: float | None
+
+
+LIMITS: Setting[Limits] = Setting("budget", Limits())
 
 
 class Spent(NamedTuple):
@@ -20,7 +31,7 @@ class Spent(NamedTuple):
 
 
 def limits(state: State) -> Budget:
-    return state.plan.budget._replace(**state.settings.get(SETTING, {}))
+    return state.plan.budget._replace(**LIMITS.get(state))
 
 
 def spent(state: State) -> Spent:
@@ -38,12 +49,18 @@ def refusal(state: State, segment_id: str, step: Step) -> str | None:
     if budget == Budget():
         return None
     used = spent(state)
-    if state.run(segment_id).ticket:
+    if state.progress[segment_id].ticket:
         used = used._replace(steps=used.steps - 1)
     reviews = 0 if step.role == REVIEWER else _reviews_to_come(state, segment_id)
-    for name, amount in used._asdict().items():
-        limit = getattr(budget, name)
-        kept = reviews * amount / used.steps if used.steps else reviews * (name == "steps")
+    for name, amount, limit in (
+        ("cost", used.cost, budget.cost),
+        ("tokens", used.tokens, budget.tokens),
+        ("time", used.time, budget.time),
+        ("steps", used.steps, budget.steps),
+    ):
+        # Each review is taken to cost as much as the steps so far did on average.
+        each = amount / used.steps if used.steps else 1 if name == "steps" else 0
+        kept = reviews * each
         if limit is not None and amount + kept >= limit:
             room = f", and {kept:.4g} is kept for the reviews to come" if amount < limit else ""
             return f"The budget for {name} is used up: {round(amount, 2)} of {limit}{room}."
@@ -52,7 +69,7 @@ def refusal(state: State, segment_id: str, step: Step) -> str | None:
 
 def _reviews_to_come(state: State, besides: str) -> int:
     return sum(
-        (segment.role == REVIEWER or segment.kind in ("review", "clarity"))
+        (segment.role == REVIEWER or state.traits(segment.id).reviews)
         and segment.id != besides
         and not state.finished(segment.id)
         for segment in state.plan.segments.values()

@@ -1,24 +1,26 @@
 """What a segment can need next: an agent's step, the user's answer, a runner's action, its end."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Final, Literal, NamedTuple
 
-from task_shepherd.plan.model import PRIMARY
+from task_shepherd.plan.model import EXECUTOR, PRIMARY, Role
 
-# Everything in `facts`, `args` and outcomes goes into the journal, so it is small JSON data.
-Facts = Mapping[str, Any]
-
+# Small JSON data that goes into the journal. Its types are declared with its name: see `names.py`.
+Facts = Mapping[str, object]
+# The commands that answer a request.
+Verb = Literal["approve", "decline", "resume", "skip", "decide", "waive", "stop"]
+Ending = Literal["done", "failed", "skipped"]
 # Who takes a step.
-SHEPHERD = "shepherd"
-IMPLEMENTER = "implementer"
-FRESH = "fresh"
-
+Actor = Literal["shepherd", "implementer", "fresh"]
+SHEPHERD: Final = "shepherd"
+IMPLEMENTER: Final = "implementer"
+FRESH: Final = "fresh"
 # The plan's worktree if it has one, or else its workdir in place.
 PLAN_WORKSPACE = "plan"
 
 
 class Act(NamedTuple):
-    """Work for the runner: `perform` in `actions/<name>.py`."""
+    """Work for the runner. The feature's `ACTIONS` table has the function for its name."""
 
     name: str
     args: Facts = {}
@@ -30,16 +32,18 @@ class Act(NamedTuple):
     lock: str = ""
     # Only looks. It has no intent event, and an outcome only when it returns something.
     probe: bool = False
+    # False: it makes or removes the worktree, so a missing one does not stop it.
+    needs_worktree: bool = True
 
 
 class Step(NamedTuple):
     """Work for an agent. A step that is due again under the same id is a further attempt."""
 
     id: str
-    # `sections` in `briefs/steps/<brief>.py` words it.
+    # Its name in the feature's `BRIEFS` table.
     brief: str = "work"
-    role: str = PRIMARY
-    actor: str = SHEPHERD
+    role: Role = PRIMARY
+    actor: Actor = SHEPHERD
     # False: the tree must stay as it is.
     writes: bool = True
     # The work must be committed.
@@ -57,8 +61,7 @@ class Ask(NamedTuple):
 
     reason: str
     text: str
-    # The commands that answer it: approve, decline, resume, skip, decide, waive, stop.
-    verbs: Sequence[str] = ("approve", "decline")
+    verbs: Sequence[Verb] = ("approve", "decline")
     facts: Facts = {}
     # What `decide` takes, as shown in the command that answers.
     example: str = "..."
@@ -71,9 +74,18 @@ class Ask(NamedTuple):
 
 
 class End(NamedTuple):
-    state: str = "done"
+    state: Ending = "done"
     # Replaces the last step's note, for the segments that follow and for the user.
     note: str = ""
 
 
 Due = Step | Ask | Act | End
+
+
+def workspace_of(segment_id: str) -> str:
+    return f"segment:{segment_id}"
+
+
+def implementer_step(step_id: str, brief: str, facts: Facts | None = None) -> Step:
+    """A step that may change the code, and ends with committed work and green checks."""
+    return Step(step_id, brief, EXECUTOR, IMPLEMENTER, committed=True, facts=facts or {})

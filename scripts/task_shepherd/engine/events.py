@@ -1,23 +1,299 @@
-"""Events are JSON objects: `type`, the type's own keys, and `seq` and `at` from the journal."""
+"""The journal's format: every event, and the records that events carry.
 
-from typing import Any, NamedTuple
+These keys are released. A key whose value is empty is not written, and the fold supplies it again.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import (
+    Any,
+    Literal,
+    NamedTuple,
+    Required,
+    TypedDict,
+    TypeVar,
+    cast,
+    get_args,
+    get_type_hints,
+)
+
+from task_shepherd.engine.due import Actor, Ending, Facts, Verb
+from task_shepherd.plan.model import Document, Role
 
 FORMAT_VERSION = 1
 
-Event = dict[str, Any]
+# File digests by path. An empty digest stands for a file that is not there.
+Files = Mapping[str, str]
+# How the user's words arrived: typed at a terminal, or passed on by an agent.
+Via = Literal["terminal", "relayed"]
+AttemptOutcome = Literal["done", "refused", "error", "blocked", "suspended"]
+CheckOutcome = Literal["passed", "failed", "timed out", "not found"]
+# What becomes of finished work when something that it rests on changes.
+StaleChoice = Literal["ask", "recheck", "redo"]
 
 
-def event(type_: str, **fields: Any) -> Event:
-    """An event without the fields that are empty, which the fold supplies again."""
-    return {"type": type_, **{key: value for key, value in fields.items() if _says_much(value)}}
+class StoredStep(TypedDict, total=False):
+    id: Required[str]
+    brief: str
+    role: Role
+    actor: Actor
+    writes: bool
+    committed: bool
+    result: str
+    workspace: str
+    facts: Facts
 
 
-def sparse(value: NamedTuple) -> dict[str, Any]:
-    """The fields that differ from their defaults."""
-    defaults = value._field_defaults
-    fields = value._asdict().items()
-    return {key: field for key, field in fields if key not in defaults or field != defaults[key]}
+class StoredCheck(TypedDict, total=False):
+    run: Required[str]
+    outcome: Required[CheckOutcome]
+    exit_code: Required[int | None]
+    seconds: Required[float]
+    output: Required[str]
+    log: Required[str]
+    tree: Required[str]
+    flaky: bool
+    reused: bool
+    waived: bool
+    commit: str
 
 
-def _says_much(value: Any) -> bool:
-    return bool(value) or type(value) in (int, float)
+class StoredWorkspace(TypedDict, total=False):
+    root: Required[str]
+    workdir: Required[str]
+    branch: str
+    base: str
+    base_ref: str
+    head: str
+
+
+class StoredAgentRun(TypedDict, total=False):
+    ticket: Required[str]
+    segment: Required[str]
+    role: Required[str]
+    host: Required[str]
+    ended_at: Required[float]
+    seconds: Required[float]
+    session: str
+    model: str
+    cost: float | None
+    tokens: int | None
+    outcome: str
+    transcript: str
+
+
+class _Event(TypedDict, total=False):
+    """The journal adds these two as it writes an event."""
+
+    seq: int
+    at: float
+
+
+class _SegmentEvent(_Event):
+    segment: str
+
+
+class Said(TypedDict, total=False):
+    note: str
+    via: Required[Via]
+
+
+class _PlanEvent(_Event, total=False):
+    document: Required[Document]
+    files: Required[dict[str, str]]
+    side_by_side: Sequence[str]
+
+
+class PlanStarted(_PlanEvent, total=False):
+    type: Required[Literal["plan_started"]]
+    version: Required[int]
+    commit: str
+
+
+class PlanChanged(_PlanEvent, total=False):
+    type: Required[Literal["plan_changed"]]
+    cause: Required[Literal["approved", "checks added"]]
+    # The segments whose finished work the edit may have outdated.
+    edited: Sequence[str]
+
+
+class StartingPoint(TypedDict, total=False):
+    commit: str
+    tree: str
+
+
+class TicketBegun(_SegmentEvent, StartingPoint, total=False):
+    type: Required[Literal["ticket_begun"]]
+    step: Required[StoredStep]
+    agent: str
+    session: str
+    driven: bool
+
+
+class TicketClaimed(_SegmentEvent, total=False):
+    type: Required[Literal["ticket_claimed"]]
+    ticket: Required[str]
+    agent: str
+    session: str
+
+
+class CheckResults(TypedDict, total=False):
+    checks: Sequence[StoredCheck]
+    # The untracked files that the checks made.
+    byproducts: Sequence[str]
+
+
+class Evidence(CheckResults, total=False):
+    """What the runner saw as a ticket closed."""
+
+    violations: Sequence[str]
+    changed: Files
+    commit: str
+    content: str
+    tree: str
+    # The digests that wrongly changed protected files should have.
+    restore: Files
+
+
+class TicketClosed(_SegmentEvent, Evidence, total=False):
+    type: Required[Literal["ticket_closed"]]
+    ticket: Required[str]
+    outcome: Required[AttemptOutcome]
+    note: str
+    result: Facts
+    remember: str
+    # Rulings, recorded so that no later rule judges this attempt again: the kind's own, and
+    # who may answer the agent's questions. The first release recorded neither.
+    ruling: Facts
+    answerer: Literal["shepherd", "user"]
+
+
+class SegmentEnded(_SegmentEvent, total=False):
+    type: Required[Literal["segment_ended"]]
+    state: Required[Ending]
+    note: str
+
+
+class SegmentSuspended(_SegmentEvent):
+    type: Literal["segment_suspended"]
+
+
+class SegmentReopened(_SegmentEvent, Said):
+    type: Literal["segment_reopened"]
+    later: StaleChoice
+
+
+class UserAnswered(_Event, Said, total=False):
+    type: Required[Literal["user_answered"]]
+    verb: Required[Verb]
+    segment: str
+    # The request's id, reason, text and facts, and whether the segment's kind had asked it.
+    request: str
+    reason: str
+    asked: str
+    facts: Facts
+    to_kind: bool
+    reading: Facts
+    comment: str
+
+
+class UserNotified(_Event, total=False):
+    type: Required[Literal["user_notified"]]
+    requests: Sequence[str]
+
+
+class ActionStarted(_SegmentEvent, total=False):
+    type: Required[Literal["action_started"]]
+    name: Required[str]
+    args: Facts
+
+
+class ActionResult(TypedDict, total=False):
+    data: Facts
+    error: str
+    # The snapshot after it, and the files that a merge or rebase brought in.
+    tree: str
+    moved: Files
+
+
+class ActionEnded(_SegmentEvent, ActionResult, total=False):
+    type: Required[Literal["action_ended"]]
+    name: Required[str]
+    args: Facts
+
+
+class ChecksRan(_SegmentEvent, CheckResults):
+    type: Literal["checks_ran"]
+
+
+class TreeSeen(_Event, total=False):
+    type: Required[Literal["tree_seen"]]
+    id: Required[str]
+    head: str
+    parent: str
+    files: Files
+    rules: Mapping[str, str]
+
+
+class NoteAdded(_Event, Said):
+    type: Literal["note_added"]
+
+
+class NoteDropped(_Event, Said):
+    type: Literal["note_dropped"]
+    id: int
+
+
+class SettingRecorded(_Event, Said):
+    type: Literal["setting_recorded"]
+    key: str
+    value: object
+
+
+class AgentRan(_Event):
+    type: Literal["agent_ran"]
+    run: StoredAgentRun
+
+
+class JournalRepaired(_Event, Said):
+    type: Literal["journal_repaired"]
+
+
+Event = (
+    PlanStarted | PlanChanged | TicketBegun | TicketClaimed | TicketClosed | SegmentEnded
+    | SegmentSuspended | SegmentReopened | UserAnswered | UserNotified | ActionStarted | ActionEnded
+    | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
+)  # fmt: skip
+
+_Shape = TypeVar("_Shape")
+# For these, an empty value means something other than no value.
+_KEPT_WHEN_EMPTY = ("value", "rules")
+
+
+def event_shapes() -> dict[str, type]:
+    """Each event's TypedDict, by its `type`."""
+    return {get_args(get_type_hints(each)["type"])[0]: each for each in get_args(Event)}
+
+
+def without_empty(event: Event) -> dict[str, object]:
+    """The event as it is written to the journal."""
+    return {
+        key: value
+        for key, value in event.items()
+        if value or type(value) in (int, float) or key in _KEPT_WHEN_EMPTY
+    }
+
+
+def as_json(record: object, shape: type[_Shape]) -> _Shape:
+    """The attributes of a record that the TypedDict `shape` names, so none leaks by accident."""
+    return cast(_Shape, {key: getattr(record, key) for key in shape.__annotations__})
+
+
+def sparse(record: NamedTuple, shape: type[_Shape]) -> _Shape:
+    """As `as_json`, without the fields that have their default value."""
+    values = ((key, getattr(record, key)) for key in shape.__annotations__)
+    defaults = record._field_defaults
+    return cast(_Shape, {k: v for k, v in values if k not in defaults or v != defaults[k]})
+
+
+def event(type_: str, **fields: Any) -> Any:
+    return {"type": type_, **fields}

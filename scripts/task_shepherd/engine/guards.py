@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
 
-from task_shepherd.engine.kinds.base import Scope
-from task_shepherd.engine.records import Files
+from task_shepherd.engine.events import Files
+from task_shepherd.engine.kind import Scope
 from task_shepherd.engine.state import Baseline
 from task_shepherd.globs import matcher
 from task_shepherd.plan.model import Plan

@@ -1,56 +1,77 @@
 """An agent's questions: who may answer them, the shepherd or only the user."""
 
 import re
+from collections.abc import Sequence
+from typing import Literal, TypedDict, cast
 
-from task_shepherd.engine.due import Step
+from task_shepherd.engine.due import SHEPHERD, Facts, Step
+from task_shepherd.engine.events import TicketClosed
+from task_shepherd.engine.names import Brief, Nothing
 from task_shepherd.engine.records import Attempt, Hold, Reply
-from task_shepherd.engine.state import Run, State
+from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.engine.steering import add_reply
 
 ANSWERS_PER_STEP = 3
-_BRIEF = "answer"
-_SECRETS = (
+ANSWER: Brief[Nothing, Nothing] = Brief("answer")
+# The first release did not record its ruling, so its journals are read with this very pattern.
+# Give `answerer` a pattern of its own before you change it.
+_SECRETS_IN_FIRST_RELEASE = (
     r"(?i)(?<![a-z])(pass(word|phrase|code)s?|secrets?|credentials?|(sign|log)[ -]?in|2fa|mfa|otp"
     r"|(api|access|ssh|private|deploy|signing)[ _-]?keys?"
     r"|(api|access|auth|oauth|bearer|github|gitlab|gh|npm|deploy)[ _-]?tokens?)(?![a-z])"
 )
 
 
-def hold_for(state: State, run: Run, attempt: Attempt) -> Hold | None:
-    questions = attempt.result.get("questions")
-    if not questions:
-        return None
+class StepResult(TypedDict, total=False):
+    """What any step's result may hold: `schemas/step-result.schema.json`."""
+
+    summary: str
+    questions: Sequence[str]
+
+
+def questions_in(result: Facts) -> Sequence[str]:
+    return cast(StepResult, result).get("questions", ())
+
+
+def answerer(state: State, attempt: Attempt) -> Literal["shepherd", "user"]:
+    """Rule on who is asked the attempt's questions first."""
     step = attempt.ticket.step
+    answered = state.progress[attempt.ticket.segment].step(_answer_id(step.id)).attempts
+    may_answer = state.plan.unsupervised and step.actor != SHEPHERD and answered < ANSWERS_PER_STEP
+    secret = may_answer and re.search(_SECRETS_IN_FIRST_RELEASE, _asked(attempt))
+    return "shepherd" if may_answer and not secret else "user"
+
+
+def hold_for(state: State, attempt: Attempt, event: TicketClosed) -> Hold | None:
+    if not questions_in(attempt.result):
+        return None
+    who = event.get("answerer") or answerer(state, attempt)
+    return Hold("question", _asked(attempt), attempt.ticket.step.id, who == "shepherd")
+
+
+def _asked(attempt: Attempt) -> str:
     context = [attempt.note] if attempt.note and attempt.outcome == "blocked" else []
-    text = "\n".join([*context, *questions])
-    answered = run.step(_answer_id(step.id)).attempts
-    answerable = (
-        state.plan.unsupervised
-        and step.actor != "shepherd"
-        and answered < ANSWERS_PER_STEP
-        and not re.search(_SECRETS, text)
-    )
-    return Hold("question", text, step.id, answerable)
+    return "\n".join([*context, *questions_in(attempt.result)])
 
 
-def answer_step(run: Run, hold: Hold) -> Step:
-    asker = next(each.ticket.step for each in run.attempts if each.ticket.step.id == hold.step)
-    return Step(_answer_id(hold.step), _BRIEF, writes=False, workspace=asker.workspace)
+def answer_step(progress: SegmentProgress, hold: Hold) -> Step:
+    asker = next(each.ticket.step for each in progress.attempts if each.ticket.step.id == hold.step)
+    return ANSWER(Step(_answer_id(hold.step), writes=False, workspace=asker.workspace), {})
 
 
 def is_answer(step: Step) -> bool:
-    return step.brief == _BRIEF
+    return ANSWER.matches(step)
 
 
-def answer_closed(state: State, run: Run, attempt: Attempt) -> None:
-    """Anything but a clean answer passes the question on to the user."""
-    if run.hold is None:
+def answer_closed(state: State, progress: SegmentProgress, attempt: Attempt) -> None:
+    """Apply the shepherd's answer. Anything but a clean one passes the question to the user."""
+    if progress.hold is None:
         return
-    if attempt.outcome == "done" and not attempt.result.get("questions"):
-        add_reply(state, Reply(run.id, "shepherd", attempt.note, run.hold.text))
-        run.hold = None
+    if attempt.outcome == "done" and not questions_in(attempt.result):
+        add_reply(state, Reply(progress.id, "shepherd", attempt.note, progress.hold.text))
+        progress.hold = None
     else:
-        run.hold = run.hold._replace(answerable=False)
+        progress.hold = progress.hold._replace(answerable=False)
 
 
 def _answer_id(step_id: str) -> str:

@@ -1,18 +1,17 @@
-"""What has happened in a run, as frozen values."""
+"""What has happened in a plan, as frozen values."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from task_shepherd.engine.due import Facts, Step
+from task_shepherd.engine.due import Facts, Step, Verb
+from task_shepherd.engine.events import AttemptOutcome, CheckOutcome, Files, Via
 
-# File digests by path. An empty digest stands for a file that is not there.
-Files = Mapping[str, str]
+HoldReason = Literal["failed", "blocked", "question", "declined", "action"]
 
 
 class CheckRecord(NamedTuple):
     run: str
-    # passed, failed, timed out or not found
-    outcome: str
+    outcome: CheckOutcome
     exit_code: int | None
     seconds: float
     # The end of the output, and the whole of it by path from the plan directory.
@@ -53,8 +52,7 @@ class Attempt(NamedTuple):
 
     ticket: Ticket
     closed_at: float
-    # done, refused, error, blocked or suspended
-    outcome: str
+    outcome: AttemptOutcome
     note: str = ""
     result: Facts = {}
     checks: Sequence[CheckRecord] = ()
@@ -64,15 +62,16 @@ class Attempt(NamedTuple):
     # HEAD, and the digest of the tree's content, where the step was guarded or checked.
     commit: str = ""
     content: str = ""
+    # What the kind's `rule` made of the result. None where the first release closed the ticket.
+    ruling: Facts | None = None
 
 
 class Answer(NamedTuple):
     """The user's answer to an `Ask`, or a command such as `stop` that nothing asked for."""
 
-    verb: str
+    verb: Verb
     note: str
-    # terminal or relayed
-    via: str
+    via: Via
     at: float
     reason: str = ""
     facts: Facts = {}
@@ -95,8 +94,7 @@ class Reply(NamedTuple):
     """Words that the segment's next step must be shown."""
 
     segment: str
-    # user, shepherd or reviewer
-    by: str
+    by: Literal["user", "shepherd", "reviewer"]
     text: str
     question: str = ""
 
@@ -104,12 +102,16 @@ class Reply(NamedTuple):
 class Hold(NamedTuple):
     """Why a segment cannot go on by itself."""
 
-    # failed, blocked, question, declined or action
-    reason: str
+    reason: HoldReason
     text: str
     step: str = ""
     # The shepherd may try to answer before the user is asked.
     answerable: bool = False
+
+    @property
+    def is_question(self) -> bool:
+        """Whether its text is an agent's, which the user's words then answer."""
+        return self.reason == "blocked" or self.reason == "question"
 
 
 class Note(NamedTuple):

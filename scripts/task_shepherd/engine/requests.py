@@ -2,13 +2,56 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from task_shepherd.engine.due import Ask
-from task_shepherd.engine.records import Attempt, CheckRecord, Hold
-from task_shepherd.engine.state import OPENING, Run, State
+from task_shepherd.engine.due import Ask, Verb
+from task_shepherd.engine.events import Files, StaleChoice
+from task_shepherd.engine.names import Nothing, Question
+from task_shepherd.engine.records import Attempt, CheckRecord, Hold, HoldReason
+from task_shepherd.engine.state import START, SegmentProgress, State
 
-STALE_CHOICES = ("recheck", "redo")
+STALE_CHOICES: Sequence[StaleChoice] = ("recheck", "redo")
+
+
+class _Gate(TypedDict):
+    gate: str
+
+
+class _Needs(TypedDict):
+    needs: Sequence[str]
+
+
+class _Stale(TypedDict):
+    segments: Sequence[str]
+
+
+class StaleReading(TypedDict):
+    choice: StaleChoice
+
+
+class _Edit(TypedDict):
+    # The digest of the edited plan.
+    plan: str
+
+
+class _InWorkspace(TypedDict):
+    workspace: str
+
+
+class _Protected(_InWorkspace):
+    files: Files
+
+
+GATE: Question[_Gate, Nothing] = Question("gate")
+NEEDS: Question[_Needs, Nothing] = Question("needs", ("resume", "skip"))
+STALE: Question[_Stale, StaleReading] = Question("stale", ("decide", "approve"), "recheck")
+PLAN_EDIT: Question[_Edit, Nothing] = Question("plan-edit")
+PROTECTED: Question[_Protected, Nothing] = Question("protected")
+WORKTREE_GONE: Question[_InWorkspace, Nothing] = Question("worktree-gone", ("resume",))
+# No command answers these. They go when their cause does.
+PLAN_INVALID: Question[Nothing, Nothing] = Question("plan-invalid", ())
+BUDGET: Question[Nothing, Nothing] = Question("budget", ())
+POLICY: Question[Nothing, Nothing] = Question("policy", ())
 
 
 class Request(NamedTuple):
@@ -26,19 +69,20 @@ class Request(NamedTuple):
         return f"{self.ask.reason}-{digest[:10]}"
 
 
-def for_hold(run: Run, hold: Hold) -> Ask:
-    verbs = ["resume"] if run.id == OPENING.id else ["resume", "skip"]
-    if hold.reason in ("failed", "blocked") and any(not check.passed for check in run.checks):
+def for_hold(progress: SegmentProgress, hold: Hold) -> Ask:
+    verbs: list[Verb] = ["resume"] if progress.id == START.id else ["resume", "skip"]
+    failing = any(not check.passed for check in progress.checks)
+    if failing and (hold.reason == "failed" or hold.reason == "blocked"):
         verbs.append("waive")
     if hold.reason == "failed":
-        last = run.attempts[-1]
+        last = progress.attempts[-1]
         text = f"{last.ticket.id} failed, and no retries are left.\n{why_failed(last)}"
     else:
-        text = _HOLDS[hold.reason].format(segment=run.id, step=hold.step, text=hold.text)
-    return Ask(hold.reason, text, verbs, {"attempts": len(run.attempts)})
+        text = _HOLDS[hold.reason].format(segment=progress.id, step=hold.step, text=hold.text)
+    return Ask(hold.reason, text, verbs, {"attempts": len(progress.attempts)})
 
 
-_HOLDS = {
+_HOLDS: dict[HoldReason, str] = {
     "blocked": "{step} is blocked:\n{text}",
     "question": "{step} asks:\n{text}",
     "declined": "The gate of {segment} was declined. Resuming asks it again.\n{text}",
@@ -46,24 +90,20 @@ _HOLDS = {
 }
 
 
-def for_gate(gate: str) -> Ask:
-    return Ask("gate", gate, facts={"gate": gate})
-
-
 def for_needs(state: State, segment_id: str, unmet: Sequence[str]) -> Ask:
-    listed = ", ".join(f"{need} ({state.run(need).state})" for need in unmet)
+    listed = ", ".join(f"{need} ({state.progress[need].state})" for need in unmet)
     text = f"{segment_id} needs {listed}. Resuming runs it regardless."
-    return Ask("needs", text, ("resume", "skip"), {"needs": list(unmet)})
+    return NEEDS(text, {"needs": list(unmet)})
 
 
 def for_stale(state: State) -> Ask:
-    stale = [each for each in state.plan.segments if state.run(each).stale == "ask"]
+    stale = [each for each in state.plan.segments if state.progress[each].stale == "ask"]
     text = (
         f"These segments are stale, since work that they rest on has changed: {', '.join(stale)}.\n"
         "`recheck` (or approving) runs their checks again, with any side effects, and redoes "
         "those that fail. `redo` gives each to an agent again."
     )
-    return Ask("stale", text, ("decide", "approve"), {"segments": stale}, "recheck")
+    return STALE(text, {"segments": stale})
 
 
 def why_failed(attempt: Attempt) -> str:

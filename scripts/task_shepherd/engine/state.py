@@ -1,10 +1,11 @@
 """The state that the journal folds to."""
 
 from collections.abc import Iterable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, TypeVar
 
-from task_shepherd.engine.due import PLAN_WORKSPACE
+from task_shepherd.engine import catalog
+from task_shepherd.engine.due import PLAN_WORKSPACE, Ending
+from task_shepherd.engine.events import StaleChoice
 from task_shepherd.engine.records import (
     AgentRun,
     Attempt,
@@ -19,10 +20,15 @@ from task_shepherd.engine.records import (
 from task_shepherd.plan.model import REVIEWER, Document, Plan, Segment, plan_from
 
 if TYPE_CHECKING:
-    from task_shepherd.engine.kinds.base import Kind
+    from task_shepherd.engine.kind import Kind
+
+K = TypeVar("K", bound="Kind")
+SegmentState = Literal["pending", "active"] | Ending
+# A segment's state as people are shown it: `done` is told apart by what stands behind it.
+Label = SegmentState | Literal["verified", "self-reported", "waived", "imported", "stale"]
 
 # What precedes the first segment: the questions to settle and the worktree to make.
-OPENING = Segment(id="(start)", kind="opening", title="Getting ready")
+START = Segment(id="(start)", kind="opening", title="Getting ready")
 
 
 class Baseline:
@@ -42,46 +48,46 @@ class StepRecord:
         self.baseline: Baseline | None = None
 
 
-class Run:
-    """One segment's progress."""
+class SegmentProgress:
+    """How far one segment has come. The defaults are the class's, so that a long plan is cheap."""
+
+    state: SegmentState = "pending"
+    # False for one that has yet to begin, or that ended with nothing done.
+    begun = False
+    ticket: Ticket | None = None
+    hold: Hold | None = None
+    # The latest checks, passed or not.
+    checks: tuple[CheckRecord, ...] = ()
+    note = ""
+    # The user's words on last waiving a check.
+    waiver = ""
+    approved_gate = ""
+    forgiven_needs: tuple[str, ...] = ()
+    # The action whose intent is recorded and whose outcome is not.
+    acting = ""
+    failed_action = ""
+    # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
+    stale: StaleChoice | None = None
+    imported = False
+    # The number of the event that last ended it.
+    ended_seq = 0
 
     def __init__(self, segment_id: str) -> None:
         self.id = segment_id
-        # pending, active, done, failed or skipped
-        self.state = "pending"
-        self.kind: Kind | None = None
-        self.ticket: Ticket | None = None
         self.attempts: list[Attempt] = []
         self.steps: dict[str, StepRecord] = {}
-        self.hold: Hold | None = None
         self.replies: list[Reply] = []
-        # The latest checks, passed or not.
-        self.checks: tuple[CheckRecord, ...] = ()
-        self.note = ""
-        # The user's words on last waiving a check.
-        self.waiver = ""
-        self.approved_gate = ""
-        self.forgiven_needs: tuple[str, ...] = ()
-        # The action whose intent is recorded and whose outcome is not.
-        self.acting = ""
-        self.failed_action = ""
-        # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
-        self.stale = ""
-        self.imported = False
-        # The number of the event that last ended it.
-        self.ended_seq = 0
 
     @property
     def finished(self) -> bool:
-        return self.state in ("done", "failed", "skipped") and not self.stale
+        return self.state != "pending" and self.state != "active" and not self.stale
 
     @property
     def waived(self) -> bool:
         return any(check.waived for check in self.checks)
 
     @property
-    def standing(self) -> str:
-        """Its state, or for `done`: verified, self-reported, waived, imported or stale."""
+    def label(self) -> Label:
         if self.state != "done":
             return self.state
         if self.stale or self.imported:
@@ -92,14 +98,13 @@ class Run:
         return "self-reported" if self.attempts else "done"
 
     def all_tickets(self) -> dict[str, Ticket]:
-        """Closed and open, by id."""
+        """Its closed tickets and its open one, by id."""
         tickets = [*(attempt.ticket for attempt in self.attempts), self.ticket]
         return {ticket.id: ticket for ticket in tickets if ticket}
 
     def step(self, step_id: str) -> StepRecord:
-        if step_id not in self.steps:
-            self.steps[step_id] = StepRecord()
-        return self.steps[step_id]
+        """The record of a step, which is blank if the step has never begun."""
+        return self.steps.get(step_id) or StepRecord()
 
     def start_afresh(self) -> None:
         """Lift the hold and restore the retries."""
@@ -109,11 +114,13 @@ class Run:
 
 
 class State:
+    """All that the journal says. Only the fold changes it."""
+
     def __init__(self) -> None:
         self.seq = 0
         # What ended before this event has been told: a ticket began then, or the user answered.
         self.told_seq = 0
-        # The segments that are set aside. Replay asks at every closing, so it must not scan runs.
+        # The segments that are set aside. Replay asks at every closing, so it is kept as a set.
         self.suspended: set[str] = set()
         self.started_at = self.updated_at = 0.0
         # The plan as accepted, with the segments that `expand` added.
@@ -125,11 +132,14 @@ class State:
         self.start_commit = ""
         # The segments that work in a worktree of their own.
         self.side_by_side: frozenset[str] = frozenset()
-        self.runs: dict[str, Run] = {}
+        # Of the start, of every segment, and of those that an edit has since removed.
+        self.progress = {START.id: SegmentProgress(START.id)}
+        self._kinds: dict[str, Kind] = {}
+        self.kinds_in_plan: set[str] = set()
         self.workspaces: dict[str, Workspace] = {}
         self.trees: dict[str, TreeRecord] = {}
         # By workspace: the tree as the last step left it, to notice changes between steps.
-        self.resting: dict[str, Baseline] = {}
+        self.last_snapshots: dict[str, Baseline] = {}
         # By command and tree content.
         self.passes: dict[tuple[str, str], CheckRecord] = {}
         # Untracked files that checks made, which are nobody's uncommitted work.
@@ -141,30 +151,37 @@ class State:
         # The conversation that last took a step.
         self.session = ""
         self.agent_runs: list[AgentRun] = []
-        # The user's choices for this run, such as a budget or the authority to merge.
-        self.settings: dict[str, Any] = {}
+        # Read and written through `names.Setting`.
+        self.settings: dict[str, object] = {}
         self.declined: set[str] = set()
         self.notified: set[str] = set()
 
     def segment(self, segment_id: str) -> Segment:
-        return OPENING if segment_id == OPENING.id else self.plan.segments[segment_id]
-
-    def run(self, segment_id: str) -> Run:
-        if segment_id not in self.runs:
-            self.runs[segment_id] = Run(segment_id)
-        return self.runs[segment_id]
+        return START if segment_id == START.id else self.plan.segments[segment_id]
 
     def finished(self, segment_id: str) -> bool:
-        return segment_id in self.runs and self.runs[segment_id].finished
+        return segment_id in self.progress and self.progress[segment_id].finished
 
     def kind(self, segment_id: str) -> "Kind":
-        run = self.run(segment_id)
-        if run.kind is None:
-            module = import_module(f"task_shepherd.engine.kinds.{self.kind_name(segment_id)}")
-            run.kind = module.KIND(self, run)
-        return run.kind
+        """The segment's state machine. It starts blank, so when it is built makes no difference."""
+        if segment_id not in self._kinds:
+            model = catalog.model_of(self.kind_name(segment_id))
+            self._kinds[segment_id] = model(self, self.progress[segment_id])
+        return self._kinds[segment_id]
+
+    def kinds(self, model: type[K]) -> list[K]:
+        """The state machines of this class whose segments are past pending, in plan order."""
+        past = (each for each in self.plan.segments if self.progress[each].state != "pending")
+        return [kind for each in past if isinstance(kind := self.kind(each), model)]
+
+    def forget_kind(self, segment_id: str) -> None:
+        self._kinds.pop(segment_id, None)
+
+    def traits(self, segment_id: str) -> catalog.Traits:
+        return catalog.KINDS[self.kind_name(segment_id)]
 
     def kind_name(self, segment_id: str) -> str:
+        """The segment's name in the catalog, which tells three sorts of `work` apart."""
         segment = self.segment(segment_id)
         if segment.kind != "work":
             return segment.kind
@@ -174,11 +191,11 @@ class State:
 
     @property
     def tickets(self) -> list[Ticket]:
-        return [run.ticket for run in self.runs.values() if run.ticket]
+        return [progress.ticket for progress in self.progress.values() if progress.ticket]
 
     @property
     def attempts(self) -> list[Attempt]:
-        return [attempt for run in self.runs.values() for attempt in run.attempts]
+        return [attempt for progress in self.progress.values() for attempt in progress.attempts]
 
     @property
     def worktree(self) -> Workspace | None:
@@ -190,10 +207,34 @@ class State:
             list(self._entries(document["segments"])) if self.expansions else document["segments"]
         )
         self.plan = plan_from({**document, "segments": entries})
+        self.kinds_in_plan = {segment.kind for segment in self.plan.segments.values()}
         for segment in self.plan.segments.values():
-            if segment.imported_done and self.run(segment.id).state == "pending":
-                run = self.run(segment.id)
-                run.state, run.imported = "done", True
+            if segment.id not in self.progress:
+                self.progress[segment.id] = SegmentProgress(segment.id)
+            if segment.imported_done and (progress := self.progress[segment.id]).state == "pending":
+                progress.state, progress.imported = "done", True
+
+    def add_worktree(self, key: str, worktree: Workspace) -> None:
+        self.workspaces[key] = worktree
+
+    def remove_worktree(self, key: str) -> None:
+        self.workspaces.pop(key, None)
+
+    def move_branch(self, key: str, head: str = "", base: str = "", ref: str | None = None) -> None:
+        """Note that a worktree's branch has moved, perhaps onto another base from another ref."""
+        now = self.workspaces[key]
+        ref = now.base_ref if ref is None else ref
+        self.workspaces[key] = now._replace(
+            head=head or now.head, base=base or now.base, base_ref=ref
+        )
+
+    def forget_snapshot(self, key: str) -> None:
+        """Drop a workspace's last snapshot, since the runner itself has changed the files."""
+        self.last_snapshots.pop(key, None)
+
+    def judge_from(self, segment_id: str, step_id: str, baseline: Baseline) -> None:
+        """Judge the step's next attempt from this tree, which an action has left."""
+        self.progress[segment_id].steps[step_id].baseline = baseline
 
     def expand(self, after: str, entries: list[Document], side_by_side: Iterable[str] = ()) -> None:
         """Add segments, given as document entries, behind one that planned them."""

@@ -1,58 +1,79 @@
-"""Going back: reopening a finished segment, and setting aside the work that came after it."""
+"""Changing course: reopening a segment, setting later work aside, replies and notes."""
 
 from task_shepherd.engine import order
+from task_shepherd.engine.events import StaleChoice
 from task_shepherd.engine.records import Attempt, Reply
-from task_shepherd.engine.state import Run, State
+from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.errors import BadInput
+
+MOST_NOTES = 20
+MOST_CHARACTERS = 500
 
 
-def reopen(state: State, reply: Reply, later: str = "ask") -> None:
-    """Reopen the reply's segment. `later` is ask, recheck or redo, for those done after it."""
+def reopen(state: State, reply: Reply, later: StaleChoice = "ask") -> None:
+    """Reopen the reply's segment. `later` is for the segments that were done after it."""
     mark_stale(state, order.descendants(state.plan, [reply.segment]), later)
-    for run in list(state.runs.values()):
-        if order.is_running(state, run.id) and not order.can_overlap(state, run.id, reply.segment):
-            suspend(state, run)
+    for each, progress in state.progress.items():
+        if order.is_running(state, each) and not order.can_overlap(state, each, reply.segment):
+            suspend(state, progress)
     redo(state, reply.segment)
     add_reply(state, reply)
 
 
 def pass_on(state: State, reply: Reply) -> None:
-    """Work that rests on a reopened segment must not undo the change of mind to pass its checks."""
+    """Show the reply to later work too, which must not undo the change of mind to pass checks."""
     later = order.descendants(state.plan, [reply.segment]) if reply.text else set()
-    for run in state.runs.values():
-        if run.id in later and run.attempts:
-            run.replies.append(reply)
+    for progress in state.progress.values():
+        if progress.id in later and progress.attempts:
+            progress.replies.append(reply)
 
 
-def mark_stale(state: State, segment_ids: set[str], choice: str) -> None:
-    for run in list(state.runs.values()):
-        if run.id in segment_ids and run.state == "done" and not run.imported:
+def mark_stale(state: State, segment_ids: set[str], choice: StaleChoice) -> None:
+    for progress in state.progress.values():
+        if progress.id in segment_ids and progress.state == "done" and not progress.imported:
             if choice == "redo":
-                redo(state, run.id)
+                redo(state, progress.id)
             else:
-                run.stale = choice
+                progress.stale = choice
 
 
 def redo(state: State, segment_id: str) -> None:
-    run = state.run(segment_id)
-    run.state, run.stale, run.imported = "active", "", False
-    state.suspended.add(run.id)
-    run.start_afresh()
+    progress = state.progress[segment_id]
+    progress.state, progress.stale, progress.imported = "active", None, False
+    progress.begun = True
+    state.suspended.add(progress.id)
+    progress.start_afresh()
     state.kind(segment_id).reopen()
 
 
-def suspend(state: State, run: Run) -> None:
+def suspend(state: State, progress: SegmentProgress) -> None:
     """Close the open ticket at no cost. The segment goes on when its turn comes again."""
-    state.suspended.add(run.id)
-    if run.ticket:
-        run.attempts.append(Attempt(run.ticket, state.updated_at, "suspended"))
+    state.suspended.add(progress.id)
+    if progress.ticket:
+        progress.attempts.append(Attempt(progress.ticket, state.updated_at, "suspended"))
         # What the step left is unknown, and its own guards will judge it.
-        state.resting.pop(run.ticket.step.workspace, None)
-        run.ticket = None
-    if run.hold and run.hold.reason == "failed":
-        run.start_afresh()
+        state.last_snapshots.pop(progress.ticket.step.workspace, None)
+        progress.ticket = None
+    if progress.hold and progress.hold.reason == "failed":
+        progress.start_afresh()
 
 
 def add_reply(state: State, reply: Reply) -> None:
     if reply.text:
-        state.run(reply.segment).replies.append(reply)
+        state.progress[reply.segment].replies.append(reply)
         state.replies.append(reply)
+
+
+def check_room_for_note(state: State, text: str) -> None:
+    if not text.strip():
+        raise BadInput("A note needs some text.")
+    if len(text) > MOST_CHARACTERS:
+        raise BadInput(
+            f"Every later brief carries a note, so its limit is {MOST_CHARACTERS} characters, "
+            f"and this one has {len(text)}. Shorten it, or point to a file."
+        )
+    if len(state.notes) >= MOST_NOTES:
+        raise BadInput(
+            f"The plan has its limit of {MOST_NOTES} notes. "
+            "The user can drop one with `shepherd note PLAN --drop ID`."
+        )

@@ -1,85 +1,96 @@
 """Folding a ticket's life: begun, claimed and closed, with its retries."""
 
-from collections.abc import Sequence
-
 from task_shepherd.engine import questions
 from task_shepherd.engine.due import IMPLEMENTER, Step
-from task_shepherd.engine.events import Event
+from task_shepherd.engine.events import (
+    CheckResults,
+    Files,
+    TicketBegun,
+    TicketClaimed,
+    TicketClosed,
+)
 from task_shepherd.engine.records import Attempt, CheckRecord, Hold, Note, Ticket
-from task_shepherd.engine.state import Baseline, Run, State
+from task_shepherd.engine.state import Baseline, SegmentProgress, State, StepRecord
 
 
-def begun(state: State, event: Event) -> None:
-    run = activate(state, event["segment"])
+def begun(state: State, event: TicketBegun) -> None:
+    progress = activate(state, event["segment"])
     step = Step(**event["step"])
-    record = run.step(step.id)
+    record = progress.steps.setdefault(step.id, StepRecord())
     record.attempts += 1
     state.told_seq = event["seq"]
-    if record.baseline is None and "tree" in event:
-        record.baseline = Baseline(step.workspace, event["tree"])
-    run.ticket = Ticket(
-        run.id,
+    if record.baseline is None and (tree := event.get("tree")):
+        record.baseline = Baseline(step.workspace, tree)
+    progress.ticket = Ticket(
+        progress.id,
         step,
         record.attempts,
         event["at"],
         event.get("commit", ""),
         driven=event.get("driven", False),
     )
-    if "agent" in event or "session" in event:
-        _claim(state, run, run.ticket, event)
+    if event.get("agent") or event.get("session"):
+        _claim(state, progress, progress.ticket, event)
 
 
-def claimed(state: State, event: Event) -> None:
-    run = state.run(event["segment"])
-    _claim(state, run, run.all_tickets()[event["ticket"]], event)
+def claimed(state: State, event: TicketClaimed) -> None:
+    progress = state.progress[event["segment"]]
+    _claim(state, progress, progress.all_tickets()[event["ticket"]], event)
 
 
-def _claim(state: State, run: Run, ticket: Ticket, event: Event) -> None:
+def _claim(
+    state: State, progress: SegmentProgress, ticket: Ticket, event: TicketBegun | TicketClaimed
+) -> None:
     taken = ticket._replace(
         agent=event.get("agent", ticket.agent), session=event.get("session", ticket.session)
     )
-    if ticket is run.ticket:
-        run.ticket = taken
+    if ticket is progress.ticket:
+        progress.ticket = taken
     else:
-        run.attempts = [a._replace(ticket=taken) if a.ticket is ticket else a for a in run.attempts]
+        progress.attempts = [
+            a._replace(ticket=taken) if a.ticket is ticket else a for a in progress.attempts
+        ]
     state.session = event.get("session", state.session)
     if taken.agent and ticket.step.actor == IMPLEMENTER:
         state.implementer = taken.agent
 
 
-def closed(state: State, event: Event) -> None:
-    run = state.run(event["segment"])
+def closed(state: State, event: TicketClosed) -> None:
+    progress = state.progress[event["segment"]]
     # A waiver closes the last attempt again, with no ticket open.
-    attempt = _attempt_from(run.ticket or run.attempts.pop().ticket, event)
-    run.ticket = None
-    run.attempts.append(attempt)
-    note_checks(state, run, attempt.checks, event)
-    _note_resting(state, attempt.ticket.step, event)
-    if "remember" in event:
-        add_note(state, event["remember"], attempt.ticket.id)
+    attempt = attempt_from(progress.ticket or progress.attempts.pop().ticket, event)
+    progress.ticket = None
+    progress.attempts.append(attempt)
+    note_checks(state, progress, event)
+    _note_last_snapshot(state, attempt.ticket.step, event)
+    if remember := event.get("remember"):
+        add_note(state, remember, attempt.ticket.id)
     if questions.is_answer(attempt.ticket.step):
-        run.step(attempt.ticket.step.id).baseline = None
-        questions.answer_closed(state, run, attempt)
+        progress.step(attempt.ticket.step.id).baseline = None
+        questions.answer_closed(state, progress, attempt)
     elif attempt.outcome == "done":
-        _accept(state, run, attempt)
+        progress.hold = questions.hold_for(state, attempt, event)
+        _accept(state, progress, attempt)
     elif attempt.outcome == "blocked":
         blocked = Hold("blocked", attempt.note, attempt.ticket.step.id)
-        run.hold = questions.hold_for(state, run, attempt) or blocked
+        progress.hold = questions.hold_for(state, attempt, event) or blocked
     else:
-        _spend_retry(state, run, attempt)
+        _spend_retry(state, progress, attempt)
 
 
-def activate(state: State, segment_id: str) -> Run:
-    run = state.run(segment_id)
-    if run.state == "pending":
-        run.state = "active"
-    state.suspended.discard(run.id)
-    return run
+def activate(state: State, segment_id: str) -> SegmentProgress:
+    progress = state.progress[segment_id]
+    progress.begun = True
+    if progress.state == "pending":
+        progress.state = "active"
+    state.suspended.discard(progress.id)
+    return progress
 
 
-def note_checks(state: State, run: Run, checks: Sequence[CheckRecord], event: Event) -> None:
+def note_checks(state: State, progress: SegmentProgress, event: CheckResults) -> None:
+    checks = [CheckRecord(**check) for check in event.get("checks", ())]
     if checks:
-        run.checks = tuple(checks)
+        progress.checks = tuple(checks)
         state.byproducts.update(event.get("byproducts", ()))
     for check in checks:
         if check.passed:
@@ -94,23 +105,28 @@ def add_note(state: State, text: str, by: str) -> None:
         state.notes.append(Note(state.notes_added, text, by))
 
 
-def accept_files(state: State, workspace: str, files: dict[str, str]) -> None:
-    """These changes count against no step that is under way in the workspace."""
-    for run in state.runs.values():
-        for record in () if run.finished else run.steps.values():
+def accept_files(state: State, workspace: str, files: Files) -> None:
+    """Let these changes count against no step that is under way in the workspace."""
+    for progress in state.progress.values():
+        for record in () if progress.finished else progress.steps.values():
             if record.baseline and record.baseline.workspace == workspace:
                 record.baseline.accepted.update(files)
 
 
-def accept_leftovers(state: State, run: Run) -> None:
-    """What a failed or skipped segment left is not the work of a step that was set aside for it."""
-    if run.attempts and run.attempts[-1].outcome != "done":
-        changed, workspace = run.attempts[-1].changed, run.attempts[-1].ticket.step.workspace
-        protected = state.resting[workspace].accepted if workspace in state.resting else {}
+def accept_leftovers(state: State, progress: SegmentProgress) -> None:
+    """Let what a failed or skipped segment left count against no step that was set aside for it."""
+    if progress.attempts and progress.attempts[-1].outcome != "done":
+        changed, workspace = (
+            progress.attempts[-1].changed,
+            progress.attempts[-1].ticket.step.workspace,
+        )
+        protected = (
+            state.last_snapshots[workspace].accepted if workspace in state.last_snapshots else {}
+        )
         accept_files(state, workspace, {p: now for p, now in changed.items() if p not in protected})
 
 
-def _attempt_from(ticket: Ticket, event: Event) -> Attempt:
+def attempt_from(ticket: Ticket, event: TicketClosed) -> Attempt:
     return Attempt(
         ticket,
         event["at"],
@@ -122,45 +138,45 @@ def _attempt_from(ticket: Ticket, event: Event) -> Attempt:
         event.get("changed", {}),
         event.get("commit", ""),
         event.get("content", ""),
+        event.get("ruling"),
     )
 
 
-def _note_resting(state: State, step: Step, event: Event) -> None:
-    if "commit" in event and (workspace := state.workspaces.get(step.workspace)):
-        state.workspaces[step.workspace] = workspace._replace(head=event["commit"])
-    if "tree" in event:
-        resting = state.resting[step.workspace] = Baseline(step.workspace, event["tree"])
-        resting.accepted.update(event.get("restore", {}))
+def _note_last_snapshot(state: State, step: Step, event: TicketClosed) -> None:
+    if step.workspace in state.workspaces:
+        state.move_branch(step.workspace, event.get("commit", ""))
+    if tree := event.get("tree"):
+        last = state.last_snapshots[step.workspace] = Baseline(step.workspace, tree)
+        last.accepted.update(event.get("restore", {}))
     else:
-        state.resting.pop(step.workspace, None)
+        state.last_snapshots.pop(step.workspace, None)
 
 
-def _accept(state: State, run: Run, attempt: Attempt) -> None:
+def _accept(state: State, progress: SegmentProgress, attempt: Attempt) -> None:
     step = attempt.ticket.step
-    record = run.step(step.id)
+    record = progress.step(step.id)
     record.failures, record.baseline = 0, None
-    run.note, run.replies = attempt.note or run.note, []
-    run.hold = questions.hold_for(state, run, attempt)
+    progress.note, progress.replies = attempt.note or progress.note, []
     if attempt.changed and state.suspended:
         accept_files(state, step.workspace, dict(attempt.changed))
     if step.writes:
         outdate_readers(state, step.workspace)
-    state.kind(run.id).step_done(attempt)
+    state.kind(progress.id).step_done(attempt)
 
 
 def outdate_readers(state: State, workspace: str) -> None:
-    """A read-only step that was set aside for this work is judged from the new tree and HEAD."""
-    for run in (each for each in map(state.run, state.suspended) if each.attempts):
-        step = run.attempts[-1].ticket.step
-        if not step.writes and step.workspace == workspace:
-            run.step(step.id).baseline = None
+    """Drop the baselines of suspended read-only steps, so that they start from the new tree."""
+    for progress in (state.progress[each] for each in state.suspended):
+        step = progress.attempts[-1].ticket.step if progress.attempts else None
+        if step and not step.writes and step.workspace == workspace:
+            progress.step(step.id).baseline = None
 
 
-def _spend_retry(state: State, run: Run, attempt: Attempt) -> None:
+def _spend_retry(state: State, progress: SegmentProgress, attempt: Attempt) -> None:
     step = attempt.ticket.step
-    record = run.step(step.id)
+    record = progress.step(step.id)
     record.failures += 1
-    if record.failures > state.segment(run.id).on_error.retries:
-        run.hold = Hold("failed", "", step.id)
+    if record.failures > state.segment(progress.id).on_error.retries:
+        progress.hold = Hold("failed", "", step.id)
     if attempt.outcome == "refused":
-        state.kind(run.id).step_refused(attempt)
+        state.kind(progress.id).step_refused(attempt)

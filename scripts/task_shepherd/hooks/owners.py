@@ -11,13 +11,13 @@ from task_shepherd.hooks.payload import Payload
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
 from task_shepherd.plan.find import project_plans
 from task_shepherd.runner.activity import driver_lock
-from task_shepherd.runner.situation import Situation, survey
+from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.system.environment import AGENT_MARK
 from task_shepherd.system.locks import is_locked
 
 
-def owned_plans(payload: Payload) -> Iterator[Situation]:
+def owned_plans(payload: Payload) -> Iterator[PlanStatus]:
     """Those that are not complete. Records nothing. A damaged journal names no owner."""
     if payload.session in ("", "null") or os.environ.get(AGENT_MARK, "") not in ("", "0"):
         return
@@ -25,7 +25,10 @@ def owned_plans(payload: Payload) -> Iterator[Situation]:
     for plan in (each for each in plans if each.begun and not is_locked(driver_lock(each))):
         with suppress(ShepherdError):
             state = Store(plan).read()
-            if _owner(state) == payload.session and (now := survey(plan, state)).name != "complete":
+            if (
+                _owner(state) == payload.session
+                and (now := read_status(plan, state)).name != "complete"
+            ):
                 yield now
 
 

@@ -1,9 +1,9 @@
 """Before a tool call: the user is asked for their own commands, and journals stay the runner's."""
 
-from task_shepherd.briefs.words import say
 from task_shepherd.hooks.calls import calls_in
 from task_shepherd.hooks.journals import files_changed_by, is_journal
 from task_shepherd.hooks.payload import Payload
+from task_shepherd.hooks.wording import say
 
 
 def respond(payload: Payload) -> dict[str, object]:

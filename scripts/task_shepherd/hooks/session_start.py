@@ -1,10 +1,10 @@
 """After a compaction or a resume, the owner of a plan is pointed back at it."""
 
-from task_shepherd.briefs.commands import command
-from task_shepherd.briefs.words import say
 from task_shepherd.hooks.owners import owned_plans
 from task_shepherd.hooks.payload import Payload
-from task_shepherd.runner.situation import Situation
+from task_shepherd.hooks.wording import say
+from task_shepherd.runner.commands import command
+from task_shepherd.runner.status import PlanStatus
 
 
 def respond(payload: Payload) -> dict[str, object]:
@@ -13,12 +13,12 @@ def respond(payload: Payload) -> dict[str, object]:
     return {"hookSpecificOutput": answer} if context else {}
 
 
-def _pointer(situation: Situation) -> str:
-    first = next(iter(situation.steps), None)
-    step = f" at the step {situation.ticket_id(first)}" if first else ""
+def _pointer(status: PlanStatus) -> str:
+    first = next(iter(status.steps), None)
+    step = f" at the step {status.ticket_id(first)}" if first else ""
     return say(
         "hooks.pointer",
-        plan=situation.plan.name,
-        state=situation.name + step,
-        next=command("next", situation.plan),
+        plan=status.plan.name,
+        state=status.name + step,
+        next=command("next", status.plan),
     )

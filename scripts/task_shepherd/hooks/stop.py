@@ -1,14 +1,14 @@
 """At the end of a turn: a plan with work to do goes on, unless something will wake its owner."""
 
-from task_shepherd.briefs.commands import command
-from task_shepherd.briefs.words import say
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.hooks.calls import calls_in
 from task_shepherd.hooks.owners import owned_plans
 from task_shepherd.hooks.payload import Payload, Task
 from task_shepherd.hooks.shell import base_name
+from task_shepherd.hooks.wording import say
 from task_shepherd.plan.model import PLAN_FILE
-from task_shepherd.runner.situation import Situation
+from task_shepherd.runner.commands import command
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.system.files import read_if_there, replace_file
 
 # How often in a row a turn is continued without a ticket being begun or closed.
@@ -17,10 +17,10 @@ REMINDERS = 2
 
 def respond(payload: Payload) -> dict[str, object]:
     answer: dict[str, object] = {}
-    for situation in owned_plans(payload):
-        if situation.name != "ready" or _will_wake(payload, situation):
+    for status in owned_plans(payload):
+        if status.name != "ready" or _will_wake(payload, status):
             continue
-        plan, stops = situation.plan, _count_stop(situation)
+        plan, stops = status.plan, _count_stop(status)
         words = {"plan": plan.name, "next": command("next", plan)}
         if stops <= REMINDERS:
             return {"decision": "block", "reason": say("hooks.go-on", **words)}
@@ -29,17 +29,17 @@ def respond(payload: Payload) -> dict[str, object]:
     return answer
 
 
-def _will_wake(payload: Payload, situation: Situation) -> bool:
-    running = any(_wakes(task, situation) for task in payload.running)
-    return running or payload.queued_since(situation.state.updated_at)
+def _will_wake(payload: Payload, status: PlanStatus) -> bool:
+    running = any(_wakes(task, status) for task in payload.running)
+    return running or payload.queued_since(status.state.updated_at)
 
 
-def _wakes(task: Task, situation: Situation) -> bool:
+def _wakes(task: Task, status: PlanStatus) -> bool:
     if task.type == "subagent":
-        return any(ticket.step.actor != SHEPHERD for ticket in situation.state.tickets)
+        return any(ticket.step.actor != SHEPHERD for ticket in status.state.tickets)
     return any(
         call.verb in ("wait", "finish", "check", "next", "run")
-        and _may_mean(call.arguments, situation.plan.name)
+        and _may_mean(call.arguments, status.plan.name)
         for call in calls_in(task.command)
     )
 
@@ -54,9 +54,9 @@ def _may_mean(arguments: list[str], plan: str) -> bool:
     return not names or plan in (*names, *arguments)
 
 
-def _count_stop(situation: Situation) -> int:
+def _count_stop(status: PlanStatus) -> int:
     """How many turns have ended where the plan now is, up to one past the giving up."""
-    state, tally = situation.state, situation.plan.run_dir / "stops"
+    state, tally = status.state, status.plan.run_dir / "stops"
     place = f"{state.started_at} {len(state.attempts)} {len(state.tickets)} ".encode()
     earlier = read_if_there(tally) or b""
     stops = min(earlier.count(b"|") if earlier.startswith(place) else 0, REMINDERS + 1) + 1

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from task_shepherd.briefs.commands import installed_program, program, under_plugin
 from task_shepherd.hooks.table import FILTER, hook_groups
 from task_shepherd.install.claude_settings import Settings
 from task_shepherd.install.hosts import CLAUDE, NAME, skill_folder, user_folder
+from task_shepherd.runner.commands import installed_program, program, under_plugin
 from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import worktrees
 from task_shepherd.system.git.checkouts import checkout_around

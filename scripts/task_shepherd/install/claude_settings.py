@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from task_shepherd.errors import BadInput
-from task_shepherd.system.files import replace_file
-from task_shepherd.system.json_slips import json_slip
-from task_shepherd.system.text import read_text
+from task_shepherd.system.files import json_hint, read_text, replace_file
 
 _LIMIT = 5 * 2**20
 _WORDS: dict[type, str] = {dict: "an object", list: "a list"}
@@ -66,7 +64,7 @@ def _read(path: Path) -> dict[str, Any]:
         data = json.loads(text if text.strip() else "{}", object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise BadInput(
-            f"{path}:{error.lineno}: not JSON: {json_slip(error)}. Mend it, then try again."
+            f"{path}:{error.lineno}: not JSON: {json_hint(error)}. Mend it, then try again."
         ) from None
     if not isinstance(data, dict):
         raise BadInput(f"{path}:1: the settings must be one JSON object. Mend it, then try again.")

@@ -12,7 +12,7 @@ from task_shepherd.forges.model import UNCLEAR, ForgeError
 from task_shepherd.install import skill
 from task_shepherd.install.claude import ClaudeSetup
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
-from task_shepherd.pulls.sites import forge_of, forge_site, locate
+from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_version, identity

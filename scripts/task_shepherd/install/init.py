@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from task_shepherd.briefs.words import say
 from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available, review_skills
-from task_shepherd.engine.review.skills import BUILTIN, NONE, skill_name
 from task_shepherd.errors import BadInput
 from task_shepherd.install.claude import ClaudeSetup
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
 from task_shepherd.install.skill import install_skill
-from task_shepherd.system.conventions import Conventions, usual
+from task_shepherd.install.wording import say
+from task_shepherd.plan.model import BUILTIN, NONE, skill_name
+from task_shepherd.shortcuts.conventions import Conventions, usual
 from task_shepherd.system.files import read_if_there
 from task_shepherd.system.git import worktrees
 from task_shepherd.system.git.checkouts import checkout_around

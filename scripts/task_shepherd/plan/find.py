@@ -20,10 +20,8 @@ def project_root() -> Path:
     return checkout.root if checkout else Path.cwd()
 
 
-def find_plan(reference: str | None, *, reading: bool = False) -> PlanDir:
+def find_plan(reference: str, *, reading: bool = False) -> PlanDir:
     """With `reading`, a bundled plan is not copied, and an archived one is found too."""
-    if reference is None:
-        return _the_one_under_way()
     for path in _candidates(reference, reading):
         if is_bundled(path) and (path / PLAN_FILE).is_file():
             return _own_copy(path, reading)
@@ -119,21 +117,6 @@ def _own_copy(source: Path, reading: bool) -> PlanDir:
             if not copy.path.exists():
                 raise
     return copy
-
-
-def _the_one_under_way() -> PlanDir:
-    from task_shepherd.runner.store import is_under_way
-
-    plans = project_plans()
-    if (Path.cwd() / PLAN_FILE).is_file() and not is_bundled(Path.cwd()):
-        plans = list(dict.fromkeys([*plans, PlanDir.at(Path.cwd()).original()]))
-    under_way = [plan for plan in plans if is_under_way(plan)]
-    if len(under_way or plans) == 1:
-        return (under_way or plans)[0]
-    if under_way:
-        names = ", ".join(plan.name for plan in under_way)
-        raise BadInput(f"Several plans are under way: {names}. Name one.")
-    raise BadInput("No plan is under way. Name one; `shepherd list` shows them.")
 
 
 def _not_found(reference: str) -> str:

@@ -9,7 +9,7 @@ from task_shepherd.plan.problems import Problem, Remark, Route, listed
 from task_shepherd.plan.validate import MAX_PLAN_BYTES, Validated, validated
 from task_shepherd.plan.yaml_io import parse_yaml
 from task_shepherd.plan.yaml_tree import Node
-from task_shepherd.system.text import read_text
+from task_shepherd.system.files import read_text
 
 
 class Reading(NamedTuple):

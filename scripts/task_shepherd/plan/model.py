@@ -5,14 +5,18 @@ uses named tuples because they are the cheapest frozen values to define and to b
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
+
+from task_shepherd.errors import BadInput
 
 PLAN_FILE = "shepherd.yaml"
-
-PRIMARY = "primary-agent"
-EXECUTOR = "delegated-executor"
-REVIEWER = "reviewer"
-SYNTHESIZER = "synthesizer"
+Role = Literal["primary-agent", "delegated-executor", "reviewer", "synthesizer"]
+PRIMARY: Final = "primary-agent"
+EXECUTOR: Final = "delegated-executor"
+REVIEWER: Final = "reviewer"
+SYNTHESIZER: Final = "synthesizer"
+BUILTIN = "builtin"
+NONE = "none"
 
 Document = dict[str, Any]
 
@@ -26,7 +30,7 @@ class Check(NamedTuple):
 
 class OnError(NamedTuple):
     retries: int = 2
-    then: str = "block"
+    then: Literal["block", "continue"] = "block"
     hint: str = ""
 
 
@@ -52,7 +56,7 @@ class Segment(NamedTuple):
     # False where `needs` is only the default, the segment before: its failure then blocks nothing.
     names_needs: bool = False
     kind: str = "work"
-    role: str = PRIMARY
+    role: Role = PRIMARY
     title: str = ""
     instructions: str = ""
     references: Sequence[str] = ()
@@ -69,8 +73,8 @@ class Segment(NamedTuple):
     max_rounds: int | None = None
     # Finished before the plan began, as an imported task may be.
     imported_done: bool = False
-    # Settings of the segment's kind.
-    options: Mapping[str, Any] = {}
+    # Settings of the segment's kind, which has a TypedDict for them.
+    options: Mapping[str, object] = {}
 
     @property
     def read_only(self) -> bool:
@@ -86,7 +90,7 @@ class Plan(NamedTuple):
     workdir: str = ""
     protect: Sequence[str] = ()
     checks: Sequence[Check] = ()
-    mode: str = "supervised"
+    mode: Literal["supervised", "unsupervised"] = "supervised"
     preapprove: Sequence[str] = ()
     worktree: WorktreeSetup | None = None
     budget: Budget = Budget()
@@ -135,3 +139,11 @@ def _segment_from(entry: Document, before: tuple[str, ...]) -> Segment:
 
 def _checks_from(entry: Document) -> tuple[Check, ...]:
     return tuple(Check(**check) for check in entry.get("checks", ()))
+
+
+def skill_name(text: str) -> str:
+    """A name as people type it: perhaps quoted, or with the `/` or `$` that invokes the skill."""
+    name = text.strip().strip("`'\"").lstrip("/$")
+    if len(name.split()) != 1 or not name.isprintable():
+        raise BadInput(f"Give one skill's name, `{BUILTIN}` or `{NONE}`, and nothing else.")
+    return {"built-in": BUILTIN, BUILTIN: BUILTIN, NONE: NONE}.get(name.lower(), name)

@@ -12,7 +12,7 @@ from task_shepherd.plan.model import Document, plan_from
 from task_shepherd.plan.normalise import normalised
 from task_shepherd.plan.problems import Problem, Route, excerpt
 from task_shepherd.plan.schema import bundled_schema, schema_problems, typed
-from task_shepherd.system.text import read_text
+from task_shepherd.system.files import read_text
 
 MAX_PLAN_BYTES = 5 * 2**20
 _MOST_PROBLEMS = 1000

@@ -13,7 +13,7 @@ import yaml
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.problems import Remark, excerpt, listed
-from task_shepherd.plan.yaml_slips import find_slip, line_at, quote_glob
+from task_shepherd.plan.yaml_hints import find_slip, line_at, quote_glob
 from task_shepherd.plan.yaml_tree import Node
 
 MAX_LEVELS = 50

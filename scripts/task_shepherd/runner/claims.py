@@ -39,7 +39,9 @@ def claim(store: Store, reference: str, agent: str) -> Ticket:
     """Record the host's id of the agent that takes or took a ticket."""
     with store.transaction() as transaction:
         state = transaction.state
-        tickets = [each for run in state.runs.values() for each in run.all_tickets().values()]
+        tickets = [
+            each for progress in state.progress.values() for each in progress.all_tickets().values()
+        ]
         meant = [each for each in tickets if reference in (each.id, each.step.id)]
         if not meant:
             raise BadInput(f"{store.plan.name} has had no ticket {reference}.")

@@ -7,12 +7,12 @@ from task_shepherd.engine.events import event
 from task_shepherd.engine.state import State
 from task_shepherd.errors import DamagedJournal
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner import journal_format
 from task_shepherd.runner.activity import refuse_if_active
+from task_shepherd.runner.journal import refuse_newer, set_aside
 from task_shepherd.runner.store import UNREPLAYABLE, Store
 from task_shepherd.runner.user import Speaker
-from task_shepherd.system import journal_format
 from task_shepherd.system.files import read_if_there, replace_file
-from task_shepherd.system.journal import refuse_newer, set_aside
 
 
 def repair(store: Store, user: Speaker) -> list[str]:

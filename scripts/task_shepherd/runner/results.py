@@ -5,7 +5,7 @@ from typing import Any
 
 from task_shepherd.engine.due import Facts
 from task_shepherd.errors import BadInput
-from task_shepherd.system.json_slips import json_slip
+from task_shepherd.system.files import json_hint
 
 # Every result must fit this schema, beside its step's own.
 COMMON = "step-result"
@@ -17,7 +17,7 @@ def parse_result(text: str, source: str) -> Facts:
     try:
         result = json.loads(text, object_pairs_hook=_without_duplicates, parse_constant=_not_json)
     except json.JSONDecodeError as error:
-        raise BadInput(f"{source}:{error.lineno}: not JSON: {json_slip(error)}.") from None
+        raise BadInput(f"{source}:{error.lineno}: not JSON: {json_hint(error)}.") from None
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{source}: not usable JSON: {error}.") from None
     if not isinstance(result, dict):

@@ -1,8 +1,8 @@
 """The user's commands that answer no request: skip, reopen, notes and settings."""
 
-from task_shepherd.engine import notes, order
+from task_shepherd.engine import order, steering
 from task_shepherd.engine.events import event
-from task_shepherd.engine.state import OPENING, State
+from task_shepherd.engine.state import START, State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
@@ -13,7 +13,7 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
         state = transaction.state
         segment = _known(state, segment) if segment else _current(state)
         if state.finished(segment):
-            raise NotNow(f"{segment} is already {state.run(segment).state}.")
+            raise NotNow(f"{segment} is already {state.progress[segment].state}.")
         transaction.record(
             event("user_answered", segment=segment, verb="skip", reason="skip", **user._asdict()),
             event("segment_ended", segment=segment, state="skipped", note=user.note or "Skipped."),
@@ -23,8 +23,8 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
 
 def reopen(store: Store, segment: str, later: str, user: Speaker) -> None:
     with store.transaction() as transaction:
-        run = transaction.state.run(_known(transaction.state, segment))
-        if not (run.finished or run.stale):
+        progress = transaction.state.progress[_known(transaction.state, segment)]
+        if not (progress.finished or progress.stale):
             raise NotNow(f"{segment} is not finished, so it cannot reopen. Use `note` to steer it.")
         transaction.record(
             event("segment_reopened", segment=segment, later=later, **user._asdict())
@@ -33,7 +33,7 @@ def reopen(store: Store, segment: str, later: str, user: Speaker) -> None:
 
 def add_note(store: Store, user: Speaker) -> None:
     with store.transaction() as transaction:
-        notes.check_room(transaction.state, user.note)
+        steering.check_room_for_note(transaction.state, user.note)
         transaction.record(event("note_added", **user._asdict()))
 
 
@@ -60,8 +60,8 @@ def _known(state: State, segment: str) -> str:
 
 
 def _current(state: State) -> str:
-    workable = [each for each in order.workable(state) if each != OPENING.id]
-    held = [each for each in workable if state.run(each).hold]
+    workable = [each for each in order.workable(state) if each != START.id]
+    held = [each for each in workable if state.progress[each].hold]
     candidates = held or [each for each in workable if order.is_running(state, each)] or workable
     if not candidates:
         raise NotNow("No segment is due, so there is none to skip. Name one.")

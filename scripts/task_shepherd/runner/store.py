@@ -3,14 +3,17 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from task_shepherd.engine import agenda, fold
-from task_shepherd.engine.events import Event
+from task_shepherd.engine.events import Event, without_empty
 from task_shepherd.engine.state import State
-from task_shepherd.errors import ShepherdError
+from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.system import journal_format
-from task_shepherd.system.journal import Journal
+from task_shepherd.plan.find import is_bundled, project_plans
+from task_shepherd.plan.model import PLAN_FILE
+from task_shepherd.runner import journal_format
+from task_shepherd.runner.journal import Journal
 from task_shepherd.system.locks import locked
 
 LOCK_SECONDS = 20
@@ -37,7 +40,7 @@ class Transaction:
                 self._apply(event)
 
     def _apply(self, event: Event) -> None:
-        line, self.end = journal_format.encode({"at": self.now, **event}, self.end)
+        line, self.end = journal_format.encode({"at": self.now, **without_empty(event)}, self.end)
         self.lines.append(line)
         # Decoded again, so that the state is exactly what a replay will give.
         fold.apply(self.state, journal_format.decode(line)[0])
@@ -92,7 +95,7 @@ class Store:
     @contextmanager
     def lock(self) -> Iterator[None]:
         if not (self.plan.run_dir / ".gitignore").exists():
-            from task_shepherd.runner.ignoring import keep_out_of_git
+            from task_shepherd.runner.gitignore import keep_out_of_git
 
             keep_out_of_git(self.plan)
         busy = f"{self.plan.name} is busy: another command holds its lock. Repeat this one."
@@ -118,7 +121,7 @@ class Store:
     def _opened(self, state: State, now: float) -> Transaction:
         transaction = Transaction(state, self._journal.end, now)
         if state.seq == 0:
-            from task_shepherd.runner.acceptance import plan_started
+            from task_shepherd.runner.plan_reading import plan_started
 
             transaction.record(plan_started(self.plan))
         elif self._unsettled:
@@ -138,3 +141,18 @@ def is_under_way(plan: PlanDir) -> bool:
         return plan.begun and bool(agenda.agenda(Store(plan).read()))
     except ShepherdError:
         return True
+
+
+def plan_under_way() -> PlanDir:
+    from task_shepherd.runner.store import is_under_way
+
+    plans = project_plans()
+    if (Path.cwd() / PLAN_FILE).is_file() and not is_bundled(Path.cwd()):
+        plans = list(dict.fromkeys([*plans, PlanDir.at(Path.cwd()).original()]))
+    under_way = [plan for plan in plans if is_under_way(plan)]
+    if len(under_way or plans) == 1:
+        return (under_way or plans)[0]
+    if under_way:
+        names = ", ".join(plan.name for plan in under_way)
+        raise BadInput(f"Several plans are under way: {names}. Name one.")
+    raise BadInput("No plan is under way. Name one; `shepherd list` shows them.")

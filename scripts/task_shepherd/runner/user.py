@@ -4,8 +4,9 @@ import os
 from typing import NamedTuple
 
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner.finishing import TEXT_LIMIT
 from task_shepherd.system.environment import AGENT_MARK
+
+TEXT_LIMIT = 2**20
 
 
 class Speaker(NamedTuple):

@@ -1,11 +1,14 @@
-"""Writing files so that a crash leaves the old one or the new one."""
+"""Reading what people and agents wrote, and writing files so that a crash leaves them whole."""
 
+import json
 import os
 import re
 from _thread import get_ident
 from itertools import count
 from pathlib import Path
 from zlib import crc32
+
+from task_shepherd.errors import BadInput
 
 
 def replace_file(path: Path, data: bytes, *, sync: bool = False) -> None:
@@ -45,3 +48,36 @@ def file_name(text: str) -> str:
     """A name for a file or git ref that no other text shares, even where case is ignored."""
     name = re.sub(r"[^a-z0-9_@-]+", "-", text.lower()).strip("-")[:60]
     return name if name == text else f"{name}-{crc32(os.fsencode(text)):08x}".lstrip("-")
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8 text without a BOM and with LF line ends, of at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            return decode(file.read(limit + 1), str(path), limit)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}.") from None
+
+
+def decode(data: bytes, source: str, limit: int) -> str:
+    if len(data) > limit:
+        raise BadInput(f"{source}: larger than the limit of {limit / 2**20:g} MB. Shorten it.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{source}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def json_hint(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty"
+    if rest.startswith("```"):
+        return "a Markdown code fence"
+    if rest.startswith(("//", "/*", "#")):
+        return "a comment"
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    if re.match(r",\s*[\]}]", before[-1:] + rest) or re.match(r",\s*[\]}]", rest):
+        return "a comma before a closing bracket"
+    return error.msg

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from task_shepherd.engine.requests import Request
-from task_shepherd.engine.review import telling
-from task_shepherd.engine.review.records import Entry
-from task_shepherd.engine.review.reviewing import Reviewing
-from task_shepherd.engine.state import OPENING, State
+from task_shepherd.engine.state import START, State
+from task_shepherd.kinds.review.model import messages
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Entry
 
 FINDING_COLUMNS = ("Finding", "Recommendation", "Decision")
 _OUTPUT_LINES = 5
@@ -23,11 +23,10 @@ class Asked(NamedTuple):
 
 
 def asked(state: State, request: Request) -> Asked:
-    run = state.runs.get(request.segment)
-    kind = run.kind if run else None
+    kind = state.kind(request.segment) if request.from_kind else None
     entries = kind.rounds[-1].entries if isinstance(kind, Reviewing) and kind.rounds else []
-    lead, table, rest = request.ask.text.partition(telling.table(entries))
-    nameless = request.segment in ("", OPENING.id)
+    lead, table, rest = request.ask.text.partition(messages.table(entries))
+    nameless = request.segment in ("", START.id)
     return Asked(
         request.id if nameless else f"{request.segment} ({request.id})",
         lead.rstrip(),
@@ -40,12 +39,12 @@ def asked(state: State, request: Request) -> Asked:
 def _cells(entry: Entry) -> tuple[str, str, str]:
     advice = entry.recommendation
     recommended = advice.action + " (unsure)" * advice.unsure if advice else ""
-    return f"{entry.finding.id} {entry.finding.title}", recommended, telling.standing(entry)
+    return f"{entry.finding.id} {entry.finding.title}", recommended, messages.standing(entry)
 
 
 def _failure_output(state: State, request: Request) -> str:
     if request.ask.reason != "failed":
         return ""
-    checks = state.run(request.segment).attempts[-1].checks
+    checks = state.progress[request.segment].attempts[-1].checks
     output = next((check.output for check in checks if not check.passed), "")
     return "\n".join(output.splitlines()[-_OUTPUT_LINES:])

@@ -2,14 +2,15 @@
 
 from rich.text import Text
 
-from task_shepherd.briefs.taking import taking_commands
+from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine.requests import Request
-from task_shepherd.views import commands, telling, usage
+from task_shepherd.text import one_line
+from task_shepherd.views import commands, sentences, usage
 from task_shepherd.views.asked import FINDING_COLUMNS, Asked, asked
 from task_shepherd.views.folding import Fold, folded
 from task_shepherd.views.progress import TONES, Progress, Row
 from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, pasteable, toned
-from task_shepherd.views.units import duration, one_line
+from task_shepherd.views.units import duration
 
 _REQUESTS = 5
 # Lines of a request's text.
@@ -40,7 +41,7 @@ def board(screen: Screen, found: Progress, rows: int | None, short: bool = False
 def heading(screen: Screen, found: Progress) -> list[Text]:
     _, tone = found.verdict
     name = cut(cell(found.situation.plan.name, "strong"), screen.width // 2)
-    title = Text.assemble(name, ": ", toned(telling.headline(found), tone))
+    title = Text.assemble(name, ": ", toned(sentences.headline(found), tone))
     goal = found.situation.state.plan.goal
     return [cut(line, screen.width) for line in (title, cell(goal, "idle")) if line]
 
@@ -87,7 +88,7 @@ def _cells(found: Progress, row: Row) -> list[Text]:
         cell(str(row.attempts or "")),
         cell(duration(row.seconds) if row.attempts else ""),
         cell(row.usage.price, "idle" if row.usage.cost is None else ""),
-        cell(telling.detail(found, row) or row.segment.title, "idle"),
+        cell(sentences.detail(found, row) or row.segment.title, "idle"),
     ]
 
 
@@ -99,8 +100,8 @@ def _totals(screen: Screen, found: Progress, has_folds: bool) -> list[Text]:
     state = found.situation.state
     lines = screen.wrap(f"{found.tally}.{' --all lists every segment.' * has_folds}")
     if found.begun:
-        lines += screen.wrap(telling.spending(found, usage.total(state)))
-    if limits := telling.budget_use(state):
+        lines += screen.wrap(sentences.spending(found, usage.total(state)))
+    if limits := sentences.budget_use(state):
         lines += screen.wrap(f"Budget: {limits}.")
     if state.worktree:
         lines += screen.wrap(f"Branch: {state.worktree.branch}")
@@ -108,15 +109,15 @@ def _totals(screen: Screen, found: Progress, has_folds: bool) -> list[Text]:
 
 
 def _whats_next(screen: Screen, found: Progress) -> list[Text]:
-    situation = found.situation
-    if going_on := telling.going_on(found):
+    status = found.situation
+    if going_on := sentences.going_on(found):
         return [line for each in going_on for line in screen.wrap(one_line(each), "live")]
-    if situation.name == "ready":
+    if status.name == "ready":
         return [
             toned("The next step:", "idle"),
-            pasteable(commands.command("next", situation.plan)),
+            pasteable(commands.command("next", status.plan)),
         ]
-    complete = situation.name == "complete"
-    if taking := complete and taking_commands(situation.plan, situation.state):
+    complete = status.name == "complete"
+    if taking := complete and branch_commands(status.plan, status.state):
         return [toned("To take the work over and tidy up:", "idle"), *map(pasteable, taking)]
     return []

@@ -5,12 +5,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from task_shepherd.briefs import commands
-from task_shepherd.briefs.requests import answer_commands
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import find_plan
+from task_shepherd.runner import commands
+from task_shepherd.runner.request_text import answer_commands
 
 
 def command(verb: str, plan: PlanDir) -> str:

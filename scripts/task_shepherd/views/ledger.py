@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from task_shepherd.engine.review import ledger, telling
-from task_shepherd.engine.review.records import Round
-from task_shepherd.engine.review.reviewing import Reviewing
 from task_shepherd.engine.state import State
+from task_shepherd.kinds.review.model import ledger, messages
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Round
 
 
 def ledger_json(state: State, only: str = "") -> dict[str, object]:
     return {
-        "reviews": [each._asdict() for each in ledger.summaries(state)],
+        "reviews": [
+            each._asdict() for each in ledger.summaries(state) if state.progress[each.segment].begun
+        ],
         "rounds": [e._asdict() for e in ledger.rounds(state) if _is(only, e.segment, e.round)],
         "findings": [
             {"pass" if key == "lens" else key: value for key, value in line._asdict().items()}
@@ -34,11 +36,11 @@ def ledger_text(state: State, only: str = "") -> str:
 
 def _review(review: Reviewing, only: str) -> Iterator[str]:
     for each in review.rounds:
-        if _is(only, review.run.id, each.number):
+        if _is(only, review.id, each.number):
             yield "\n".join(_heading(review, each))
-            yield telling.table(each.entries) if each.entries else "No findings."
-            yield from map(telling.full_text, each.entries)
-            yield from telling.exchanges(each)
+            yield messages.table(each.entries) if each.entries else "No findings."
+            yield from map(messages.full_text, each.entries)
+            yield from messages.exchanges(each)
             yield from _flags(each)
     if only:
         return
@@ -46,18 +48,18 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
         yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
     fixes = review.segment.kind != "work" and not review.segment.options.get("report_only")
     if review.stop_reason and fixes:
-        yield telling.ending(review.run.id, review.rounds, review.stop_reason)
+        yield messages.ending(review.id, review.rounds, review.stop_reason)
 
 
 def _heading(review: Reviewing, found: Round) -> Iterator[str]:
-    yield f"{review.run.id}, round {found.number}" + f": {found.verdict}" * bool(found.verdict)
+    yield f"{review.id}, round {found.number}" + f": {found.verdict}" * bool(found.verdict)
     yield f"Reviewer: {ledger.reviewer_of(review, found)}, with the skill {found.skill}"
     if found.commit:
         fixed = f", fixed in {found.fix_commit}" if found.fix_commit else ""
         yield f"Commit: {found.commit}{fixed}"
     if found.dropped_nits:
         yield f"Nits beyond the limit, not kept: {found.dropped_nits}"
-    yield from telling.quoted(found.summary)
+    yield from messages.quoted(found.summary)
 
 
 def _flags(found: Round) -> Iterator[str]:
@@ -65,7 +67,7 @@ def _flags(found: Round) -> Iterator[str]:
         answer = (
             f"The user's answer: {flag.answer}. {flag.note}" if flag.answer else "Not answered."
         )
-        lines = [f"Escalated from the fix at {flag.commit[:12]}:", *telling.flag_lines(flag)]
+        lines = [f"Escalated from the fix at {flag.commit[:12]}:", *messages.flag_lines(flag)]
         yield "\n".join([*lines, f"  {answer}".rstrip()])
 
 

@@ -44,13 +44,13 @@ def _remark(found: Progress) -> str:
 
 
 def _standing(found: Progress) -> str:
-    situation = found.situation
-    if situation.requests:
-        lead = asked(situation.state, situation.requests[0]).lead
-        return f"needs you: {lead.replace(f'{situation.plan.path}/', '')}"
+    status = found.situation
+    if status.requests:
+        lead = asked(status.state, status.requests[0]).lead
+        return f"needs you: {lead.replace(f'{status.plan.path}/', '')}"
     if not found.begun:
-        return situation.state.plan.goal
-    if situation.name == "complete":
+        return status.state.plan.goal
+    if status.name == "complete":
         return found.tally
     at = next((row.id for row in found.rows if not row.run.finished), "")
-    return f"at {at}, last change {duration(found.now - situation.state.updated_at)} ago"
+    return f"at {at}, last change {duration(found.now - status.state.updated_at)} ago"

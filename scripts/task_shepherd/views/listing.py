@@ -26,11 +26,11 @@ class Listed(NamedTuple):
         elsewhere = self.source != "project"
         if self.progress is None:
             return elsewhere, 1, 0
-        situation = self.progress.situation
-        if situation.name == "complete":
-            return elsewhere, 4, -situation.state.updated_at
+        status = self.progress.situation
+        if status.name == "complete":
+            return elsewhere, 4, -status.state.updated_at
         stage = 3 if not self.progress.begun else 2
-        return elsewhere, 0 if self.progress.needs_user else stage, -situation.state.updated_at
+        return elsewhere, 0 if self.progress.needs_user else stage, -status.state.updated_at
 
     def json(self) -> dict[str, object]:
         where = {"name": self.plan.name, "plan": str(self.plan.path), "source": self.source}

@@ -33,8 +33,8 @@ def changes(store: Store) -> Iterator[Progress]:
     """For a pipe, where the mere passing of time is no news."""
     last = None
     for found in glances(store):
-        situation = found.situation
-        news = situation.seq, situation.name, situation.requests, situation.activities
+        status = found.situation
+        news = status.seq, status.name, status.requests, status.activities
         if news != last:
             yield found
         last = news

@@ -9,7 +9,8 @@ from task_shepherd.engine.events import Event
 from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.errors import BadInput
 from task_shepherd.runner.store import Store
-from task_shepherd.views.units import counted, dollars, duration, moment, one_line
+from task_shepherd.text import counted, one_line
+from task_shepherd.views.units import dollars, duration, moment
 
 _BOOKKEEPING = ("tree_seen", "action_started")
 
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
 def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Event]:
     # The replay refuses a damaged journal, as in every other command.
     state = store.read()
-    if segment is not None and segment not in (*state.plan.segments, *state.runs):
+    if segment is not None and segment not in (*state.plan.segments, *state.progress):
         raise BadInput(f"{store.plan.name} has no segment {segment!r}. `status` lists them.")
     return [
         event

@@ -4,12 +4,12 @@ import time
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from task_shepherd.briefs.turn import standing_json
+from task_shepherd.briefs.turn import state_json
 from task_shepherd.engine import budget
 from task_shepherd.engine.records import AgentRun, CheckRecord
-from task_shepherd.engine.state import Run
+from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.plan.model import Segment
-from task_shepherd.runner.situation import Situation, survey
+from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.views import usage
 from task_shepherd.views.usage import Usage
@@ -34,7 +34,7 @@ TONES = {
 
 class Row(NamedTuple):
     segment: Segment
-    run: Run
+    run: SegmentProgress
     # pending, active, blocked, done, failed or skipped
     state: str
     # A key of `TONES`.
@@ -68,7 +68,7 @@ class Row(NamedTuple):
 
 
 class Progress(NamedTuple):
-    situation: Situation
+    situation: PlanStatus
     rows: list[Row]
     now: float
 
@@ -104,41 +104,41 @@ class Progress(NamedTuple):
     @property
     def verdict(self) -> tuple[str, str]:
         """The plan's state in a word or two, and its tone."""
-        situation = self.situation
-        if situation.name == "complete":
-            return situation.outcome, "good" if situation.outcome == "passed" else "warn"
-        if situation.name != "ready" and not situation.activities:
-            return situation.name, "bad" if situation.name == "blocked" else "warn"
-        if situation.state.tickets or situation.activities:
+        status = self.situation
+        if status.name == "complete":
+            return status.outcome, "good" if status.outcome == "passed" else "warn"
+        if status.name != "ready" and not status.activities:
+            return status.name, "bad" if status.name == "blocked" else "warn"
+        if status.state.tickets or status.activities:
             return "running", "live"
         return ("ready", "live") if self.begun else ("not started", "idle")
 
 
 def glance(store: Store) -> Progress:
     """Records nothing."""
-    return progress(survey(store.plan, store.read()), time.time())
+    return progress(read_status(store.plan, store.read()), time.time())
 
 
-def progress(situation: Situation, now: float) -> Progress:
-    state = situation.state
+def progress(status: PlanStatus, now: float) -> Progress:
+    state = status.state
     agent_runs: dict[str, list[AgentRun]] = defaultdict(list)
     for each in state.agent_runs:
         agent_runs[each.segment].append(each)
-    asked = _asked(situation)
+    asked = _asked(status)
     rows = []
     for segment in state.plan.segments.values():
-        run = state.run(segment.id)
-        shown = _state_and_standing(situation, run, asked.get(segment.id))
+        run = state.progress[segment.id]
+        shown = _state_and_standing(status, run, asked.get(segment.id))
         spent = usage.usage(run.all_tickets().values(), agent_runs[segment.id])
         rows.append(Row(segment, run, *shown, _seconds(run, now), spent))
-    return Progress(situation, rows, now)
+    return Progress(status, rows, now)
 
 
 def summary_json(found: Progress) -> dict[str, object]:
-    situation, state = found.situation, found.situation.state
+    status, state = found.situation, found.situation.state
     return {
-        "name": situation.plan.name,
-        **standing_json(situation),
+        "name": status.plan.name,
+        **state_json(status),
         "goal": state.plan.goal,
         "needs_user": found.needs_user,
         "started_at": state.started_at or None,
@@ -179,29 +179,31 @@ def _row_json(row: Row, from_kind: dict[str, object]) -> dict[str, object]:
     return own | {key: value for key, value in from_kind.items() if key not in own}
 
 
-def _asked(situation: Situation) -> dict[str, bool]:
+def _asked(status: PlanStatus) -> dict[str, bool]:
     """By segment that has a request: whether one of them blocks."""
-    declined, asked = situation.state.declined, dict[str, bool]()
-    for request in situation.requests:
+    declined, asked = status.state.declined, dict[str, bool]()
+    for request in status.requests:
         blocks = request.ask.blocks or request.id in declined
         asked[request.segment] = blocks or asked.get(request.segment, False)
     return asked
 
 
-def _state_and_standing(situation: Situation, run: Run, blocks: bool | None) -> tuple[str, str]:
+def _state_and_standing(
+    status: PlanStatus, progress: SegmentProgress, blocks: bool | None
+) -> tuple[str, str]:
     # A hold that waits behind another segment's turn has no request yet.
-    if blocks or (run.hold and not run.hold.answerable and not run.finished):
+    if blocks or (progress.hold and not progress.hold.answerable and not progress.finished):
         return "blocked", "blocked"
-    if run.stale:
+    if progress.stale:
         return "pending", "stale"
-    if blocks is not None or run.id in situation.later:
-        return run.state, "waiting"
-    due = run.id in situation.steps or run.id in situation.acts
-    if run.state == "active" and run.id in situation.state.suspended and not due:
-        return run.state, "suspended"
-    return run.state, run.standing
+    if blocks is not None or progress.id in status.later:
+        return progress.state, "waiting"
+    due = progress.id in status.steps or progress.id in status.acts
+    if progress.state == "active" and progress.id in status.state.suspended and not due:
+        return progress.state, "suspended"
+    return progress.state, progress.label
 
 
-def _seconds(run: Run, now: float) -> float:
-    closed = sum(attempt.closed_at - attempt.ticket.begun_at for attempt in run.attempts)
-    return max(0, closed + (now - run.ticket.begun_at if run.ticket else 0))
+def _seconds(progress: SegmentProgress, now: float) -> float:
+    closed = sum(attempt.closed_at - attempt.ticket.begun_at for attempt in progress.attempts)
+    return max(0, closed + (now - progress.ticket.begun_at if progress.ticket else 0))

@@ -9,8 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from task_shepherd.views.plain import plain
-from task_shepherd.views.units import one_line
+from task_shepherd.text import one_line, plain
 
 _WIDEST = 120
 _NARROWEST_NAME = 12

@@ -2,8 +2,6 @@
 
 import time
 
-from task_shepherd.views.plain import plain
-
 
 def duration(seconds: float) -> str:
     whole = max(0, round(seconds))
@@ -21,11 +19,3 @@ def moment(at: float) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def one_line(text: str) -> str:
-    return " ".join(plain(text).split())

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from task_shepherd.engine.remote.kind import Site
-from task_shepherd.engine.remote.proposals import choose
 from task_shepherd.errors import BadInput
 from task_shepherd.forges import posted
-from task_shepherd.pulls.logs import excerpt
-from task_shepherd.pulls.targets import number_in
+from task_shepherd.kinds.pulls.actions.follow_round import excerpt
+from task_shepherd.kinds.pulls.model.proposals import choose
+from task_shepherd.kinds.pulls.model.remote import Site
+from task_shepherd.kinds.pulls.targets import number_in
 
 SITE = Site(path="acme/shop")
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from task_shepherd.engine.review.deciding import read_decisions
-from task_shepherd.engine.review.records import Advice, Decision, Entry, Finding, Round
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.decisions import read_decisions
+from task_shepherd.kinds.review.model.records import Advice, Decision, Entry, Finding, Round
 
 ADVICE = {1: "accept", 2: "reject", 3: "modify", 4: "accept", 5: "accept"}
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from task_shepherd.review.sensitive import sensitive
+from task_shepherd.kinds.review.sensitive import sensitive
 from task_support import advice, finding
 
 TOUCHED = {

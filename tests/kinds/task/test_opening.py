@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from task_shepherd.engine.kinds.opening import preapproved
+from task_shepherd.kinds.review.model.escalation import preapproved
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
 from task_support import IMPLEMENT, Task

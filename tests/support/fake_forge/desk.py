@@ -10,7 +10,7 @@ import pytest
 
 from harness import Project
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner.advancing import advance, look
+from task_shepherd.runner.advance import advance, read_and_notify
 from task_shepherd.runner.store import Store
 
 
@@ -55,7 +55,7 @@ class Desk(Project):
     def wait(self):
         """Move the clock to the next poll or retry, and perform it. Returns the seconds skipped."""
         store = self.store()
-        situation = look(store)
+        situation = read_and_notify(store)
         moments = [
             act.not_before for act in (*situation.later.values(), *situation.meanwhile.values())
         ]

@@ -1,7 +1,7 @@
 import click
 
 from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
-from task_shepherd.runner.archiving import archive
+from task_shepherd.runner.archive import archive
 from task_shepherd.runner.user import the_user
 
 

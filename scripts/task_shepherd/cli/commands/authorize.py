@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from task_shepherd.cli.options import Output, complete_plan, json_option, note_option, open_store
-from task_shepherd.pulls import authorizing
+from task_shepherd.kinds.pulls import merge_authority
 from task_shepherd.runner.user import the_user
 
 
@@ -21,7 +21,7 @@ def command(words: tuple[str, ...], standing: bool, revoke: bool, note: str, as_
     plan = words[0] if len(words) == 2 else None
     if standing:
         folder = open_store(plan, reading=True).plan.path if plan else Path.cwd()
-        said = authorizing.for_repository(folder, not revoke, user)
+        said = merge_authority.for_repository(folder, not revoke, user)
     else:
-        said = authorizing.for_plan(open_store(plan), not revoke, user)
+        said = merge_authority.for_plan(open_store(plan), not revoke, user)
     Output(said, {"authorized": not revoke, "standing": standing}).print(as_json)

@@ -4,7 +4,7 @@ import click
 
 from task_shepherd.cli.closing import judgement
 from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
-from task_shepherd.runner.rehearsal import check
+from task_shepherd.runner.finish import check
 
 
 @click.command("check")

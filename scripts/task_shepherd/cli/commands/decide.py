@@ -3,8 +3,8 @@ import click
 from task_shepherd.cli.answers import recorded_answer
 from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument, show
 from task_shepherd.errors import BadInput
-from task_shepherd.runner.answering import find_requests
-from task_shepherd.runner.situation import survey
+from task_shepherd.runner.answers import find_requests
+from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 
@@ -30,7 +30,7 @@ def command(plan: str | None, text: str, request: str | None, note: str, as_json
 
 def _ask(store: Store, reference: str | None, user: Speaker) -> tuple[str, str]:
     state = store.read()
-    request = find_requests(survey(store.plan, state), "decide", reference)[0]
+    request = find_requests(read_status(store.plan, state), "decide", reference)[0]
     if user.via != "terminal":
         raise BadInput(f'Give the user\'s decision, as in: decide PLAN "{request.ask.example}"')
     if request.ask.reason == "findings":

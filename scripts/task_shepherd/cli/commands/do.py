@@ -1,9 +1,9 @@
 import click
 
 from task_shepherd.cli.options import json_option
-from task_shepherd.cli.stepping import next_step
-from task_shepherd.plan.errand import create_errand
+from task_shepherd.cli.steps import next_step
 from task_shepherd.runner.store import Store
+from task_shepherd.shortcuts.do import create_small_task
 
 
 @click.command("do")
@@ -12,4 +12,4 @@ from task_shepherd.runner.store import Store
 @json_option
 def command(task: str, checks: tuple[str, ...], as_json: bool) -> None:
     """Make a one-segment plan in place and print its brief. It is archived when it is done."""
-    next_step(Store(create_errand(task, checks))).print(as_json)
+    next_step(Store(create_small_task(task, checks))).print(as_json)

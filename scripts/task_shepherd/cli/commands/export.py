@@ -1,8 +1,8 @@
 import click
 
-from task_shepherd.cli.options import json_option, plan_argument, show, show_json
-from task_shepherd.plan.find import find_plan, project_root
-from task_shepherd.runner.exporting import export_plan
+from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
+from task_shepherd.plan.find import project_root
+from task_shepherd.runner.export import export_plan
 
 
 @click.command("export")
@@ -11,7 +11,7 @@ from task_shepherd.runner.exporting import export_plan
 @json_option
 def command(plan: str | None, to: str, as_json: bool) -> None:
     """Write PLAN as .coord/plan.yml, with a packet for each task in .ai/."""
-    written = export_plan(find_plan(plan, reading=True), project_root())
+    written = export_plan(open_store(plan, reading=True).plan, project_root())
     files = list(map(str, written.files))
     if as_json:
         show_json({"format": to, "files": files, "notes": written.notes})

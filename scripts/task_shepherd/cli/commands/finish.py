@@ -6,9 +6,10 @@ import click
 from task_shepherd.cli import options
 from task_shepherd.cli.closing import closed
 from task_shepherd.cli.options import Output
-from task_shepherd.cli.stepping import next_step
+from task_shepherd.cli.steps import next_step
 from task_shepherd.engine.due import Facts
-from task_shepherd.runner.finishing import TEXT_LIMIT, Report, finish
+from task_shepherd.runner.finish import AgentReport, finish
+from task_shepherd.runner.user import TEXT_LIMIT
 
 
 @click.command("finish")
@@ -51,7 +52,7 @@ def command(
     store = options.open_store(plan)
     text = options.read_input(note_file, TEXT_LIMIT).rstrip("\n") if note_file else note or ""
     sources = [Path(name) for name in (note_file, result) if name and name != "-"]
-    report = Report(status, text, _result(result), remember, agent_id, sources)
+    report = AgentReport(status, text, _result(result), remember, agent_id, sources)
     since = store.read().seq
     attempt = finish(store, ticket, report)
     verdict, follows = closed(store, attempt, since)

@@ -2,9 +2,9 @@ import click
 
 from task_shepherd.cli.options import json_option
 from task_shepherd.cli.pull_output import following_output, remote_option, status_output
+from task_shepherd.kinds.pulls.targets import find_targets
 from task_shepherd.plan.find import project_root
-from task_shepherd.pulls.following import Wishes, follow
-from task_shepherd.pulls.targets import find_targets
+from task_shepherd.shortcuts.follow import Wishes, follow
 
 
 @click.command("follow")

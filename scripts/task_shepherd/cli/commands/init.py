@@ -5,12 +5,12 @@ from typing import NamedTuple
 import click
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.briefs.words import say
 from task_shepherd.cli.options import Output, json_option
 from task_shepherd.install.init import Report, Wishes, init
+from task_shepherd.install.wording import say
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.user import the_user
-from task_shepherd.system.conventions import Conventions
+from task_shepherd.shortcuts.conventions import Conventions
 
 
 class _AtTerminal:

@@ -3,16 +3,16 @@ from pathlib import Path
 
 import click
 
-from task_shepherd.briefs.commands import command as shown_command
 from task_shepherd.cli.options import json_option, read_input, show, show_json
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_starter
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, WorktreeSetup, plan_from
-from task_shepherd.plan.task_plan import Choices
-from task_shepherd.runner.finishing import TEXT_LIMIT
-from task_shepherd.runner.new_plans import Made, new_split, new_task
+from task_shepherd.runner.commands import command as shown_command
+from task_shepherd.runner.user import TEXT_LIMIT
+from task_shepherd.shortcuts.new import Made, new_split, new_task
+from task_shepherd.shortcuts.task_plan import Choices
 
 _TASK = {"task", "task_file", "issue"}
 _SHARED = {"checks", "base", "copy", "setup", "unsupervised"}

@@ -8,10 +8,10 @@ from task_shepherd.cli.options import (
     open_store,
     plan_argument,
 )
-from task_shepherd.cli.stepping import next_step
-from task_shepherd.runner import places
-from task_shepherd.runner.advancing import advance
-from task_shepherd.runner.edits import refuse_invalid
+from task_shepherd.cli.steps import next_step
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.advance import advance
+from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.store import Store
 
 
@@ -38,22 +38,22 @@ def command(
 
 
 def _all_tickets(store: Store) -> Output:
-    situation = advance(store)
-    refuse_invalid(situation.requests)
-    state = situation.state
+    status = advance(store)
+    refuse_invalid(status.requests)
+    state = status.state
     tickets = [
         {
-            "ticket": situation.ticket_id(segment),
+            "ticket": status.ticket_id(segment),
             "segment": segment,
             "role": step.role,
-            "begun": state.run(segment).ticket is not None,
+            "begun": state.progress[segment].ticket is not None,
             "workdir": None
             if step.prepare
-            else str(places.workdir_of(store.plan, state, step.workspace)),
+            else str(workdirs.workdir_of(store.plan, state, step.workspace)),
         }
-        for segment, step in situation.side_by_side().items()
+        for segment, step in status.side_by_side().items()
     ]
     lines = [f"{t['ticket']}  {t['role']}{'  (begun)' if t['begun'] else ''}" for t in tickets]
     text = "\n".join([*lines, "Begin one with `next PLAN --segment ID`."])
-    fields = turn.standing_json(situation) | {"tickets": tickets}
-    return Output(text if tickets else turn.standing(situation), fields)
+    fields = turn.state_json(status) | {"tickets": tickets}
+    return Output(text if tickets else turn.status_message(status), fields)

@@ -2,8 +2,8 @@ import click
 
 from task_shepherd.cli.options import json_option
 from task_shepherd.cli.pull_output import remote_option, status_output
+from task_shepherd.kinds.pulls.targets import find_targets
 from task_shepherd.plan.find import project_root
-from task_shepherd.pulls.targets import find_targets
 
 
 @click.command("pr-status")

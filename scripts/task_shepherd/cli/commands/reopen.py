@@ -23,7 +23,7 @@ def command(plan: str, segment: str, later: str | None, note: str, as_json: bool
     store = open_store(plan)
     reopen(store, segment, later or "ask", user)
     state = store.read()
-    stale = ", ".join(each for each in state.plan.segments if state.run(each).stale)
+    stale = ", ".join(each for each in state.plan.segments if state.progress[each].stale)
     then = "will be rechecked" if later else "you will be asked to recheck or redo them"
     afterwards(
         store, f"Reopened {segment}." + f" Now stale ({then}): {stale}." * bool(stale)

@@ -1,12 +1,12 @@
 import click
 
 from task_shepherd.cli.options import Output, json_option, open_store
-from task_shepherd.cli.stepping import next_step
-from task_shepherd.engine.review.skills import skill_name
+from task_shepherd.cli.steps import next_step
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.find import project_root
-from task_shepherd.review.branch_plan import plan_for_range
+from task_shepherd.plan.model import skill_name
 from task_shepherd.runner.user import the_user
+from task_shepherd.shortcuts.review import plan_for_range
 
 
 @click.command("review")
@@ -37,7 +37,7 @@ def _of_range(span: str, skill: str) -> Output:
 
 
 def _of_pulls(pulls: tuple[str, ...], skill: str) -> Output:
-    from task_shepherd.cli.pull_reviews import reviews_output
-    from task_shepherd.pulls.reviewing import pull_reviews
+    from task_shepherd.cli.pull_output import reviews_output
+    from task_shepherd.shortcuts.review import pull_reviews
 
     return reviews_output(list(pull_reviews(project_root(), pulls, skill)))

@@ -5,10 +5,10 @@ import click
 from task_shepherd.cli.options import json_option, show, show_json
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
+from task_shepherd.kinds.review.rule_records import Record, records
+from task_shepherd.kinds.review.rules import RULES_FILE, Rule, add_rule, read_rules, retire_rule
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans, project_root
-from task_shepherd.review.rule_records import Record, records
-from task_shepherd.review.rules import RULES_FILE, Rule, add_rule, read_rules, retire_rule
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
 

@@ -89,10 +89,10 @@ def command(
     store = open_store(plan)
     person = TerminalUser() if at_terminal else None
     try:
-        situation = drive(store, options, person, sys.stderr if as_json else sys.stdout)
+        status = drive(store, options, person, sys.stderr if as_json else sys.stdout)
     except click.Abort:
         # Left to click it would exit 1, which here means a partial plan.
         raise NotNow("A question was left unanswered, so no agent was started.") from None
-    summary, exit_code = conclude(store, situation)
+    summary, exit_code = conclude(store, status)
     summary.print(as_json)
     sys.exit(exit_code)

@@ -1,6 +1,6 @@
 import click
 
-from task_shepherd.cli.options import json_option, plan_argument, show, show_json
+from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
 from task_shepherd.errors import BadInput
 
 
@@ -12,11 +12,10 @@ def command(plan: str | None, as_json: bool) -> None:
 
     It records nothing. It exits 2 on errors, and 0 on warnings alone.
     """
-    from task_shepherd.plan.find import find_plan
     from task_shepherd.plan.problems import listed
     from task_shepherd.plan.verdict import verdict_on
 
-    verdict = verdict_on(find_plan(plan, reading=True).path)
+    verdict = verdict_on(open_store(plan, reading=True).plan.path)
     if as_json:
         show_json(verdict.as_json())
     if not verdict.valid:

@@ -2,11 +2,12 @@ import time
 
 import click
 
-from task_shepherd.briefs import commands, turn
-from task_shepherd.briefs.words import say
+from task_shepherd.briefs import turn
+from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
-from task_shepherd.runner.situation import survey
-from task_shepherd.runner.waiting import wait_for_turn
+from task_shepherd.runner import commands
+from task_shepherd.runner.status import read_status
+from task_shepherd.runner.wait import wait_for_turn
 
 _SECONDS = click.FloatRange(min=0, max=10**9)
 
@@ -36,11 +37,11 @@ def command(plan: str | None, timeout: float, delay: float, as_json: bool) -> No
     """
     earliest = time.monotonic() + delay
     store = open_store(plan)
-    situation = wait_for_turn(store, survey(store.plan, store.read()), timeout)
+    status = wait_for_turn(store, read_status(store.plan, store.read()), timeout)
     time.sleep(max(0, earliest - time.monotonic()))
-    if situation.name == "complete":
-        line = say("turn.woken-complete", plan=store.plan.name, outcome=situation.outcome)
+    if status.name == "complete":
+        line = say("turn.woken-complete", plan=store.plan.name, outcome=status.outcome)
     else:
         next_command = commands.command("next", store.plan)
-        line = say("turn.woken", plan=store.plan.name, state=situation.name, next=next_command)
-    Output(line, turn.standing_json(situation)).print(as_json)
+        line = say("turn.woken", plan=store.plan.name, state=status.name, next=next_command)
+    Output(line, turn.state_json(status)).print(as_json)

@@ -4,7 +4,7 @@ import click
 
 from task_shepherd.cli.closing import closed
 from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
-from task_shepherd.runner.rehearsal import waive
+from task_shepherd.runner.finish import waive
 from task_shepherd.runner.user import the_user
 
 

@@ -9,7 +9,7 @@ from task_shepherd.plan.importers.convert import Converted, convert
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.importers.values import paragraphs
 from task_shepherd.plan.validate import MAX_PLAN_BYTES
-from task_shepherd.system.text import read_text
+from task_shepherd.system.files import read_text
 
 # What Spec Kit, Kiro and OpenSpec keep beside `tasks.md`, and the tasks refer to.
 _COMPANIONS = ("requirements.md", "spec.md", "proposal.md", "design.md", "plan.md", "data-model.md")

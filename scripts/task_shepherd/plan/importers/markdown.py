@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from task_shepherd.views.plain import plain
+from task_shepherd.text import plain
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
 _BOX = re.compile(

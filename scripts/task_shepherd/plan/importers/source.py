@@ -10,7 +10,7 @@ from typing import Any
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.importers.markdown import Outline, outline_of
 from task_shepherd.plan.yaml_io import read_yaml
-from task_shepherd.system.json_slips import json_slip
+from task_shepherd.system.files import json_hint
 
 _JSON_START = r'\s*(?:\{\s*["}/\']|\[\s*[{\]])'
 _MOST_LINES = 50_000
@@ -38,7 +38,7 @@ class Source:
         try:
             return json.loads(self.text, parse_int=str, parse_float=str, strict=False)
         except json.JSONDecodeError as error:
-            problem = f"not valid JSON: {json_slip(error)}. Mend it and import again."
+            problem = f"not valid JSON: {json_hint(error)}. Mend it and import again."
             raise BadInput(f"{self.path}:{error.lineno}: {problem}") from None
         except RecursionError:
             raise BadInput(f"{self.path}: past the limit of nesting. Flatten it.") from None

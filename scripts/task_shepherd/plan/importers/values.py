@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from task_shepherd.views.plain import plain
+from task_shepherd.text import plain
 
 # JSON can spell these, and neither UTF-8 nor YAML can hold them.
 _NO_CHARACTERS = re.compile(r"[\ud800-\udfff\ufffe\uffff]")

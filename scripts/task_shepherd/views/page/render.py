@@ -5,14 +5,16 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from task_shepherd import text
 from task_shepherd.engine import budget
 from task_shepherd.errors import BadInput
-from task_shepherd.views import asked, commands, telling, units, usage
+from task_shepherd.text import plain
+from task_shepherd.views import asked, commands, units, usage
+from task_shepherd.views import sentences as telling
 from task_shepherd.views.folding import Fold
 from task_shepherd.views.log import check_outcome
 from task_shepherd.views.page import graph, rounds
 from task_shepherd.views.page.timeline import timeline
-from task_shepherd.views.plain import plain
 from task_shepherd.views.progress import TONES
 from task_shepherd.views.report import digest, facts
 from task_shepherd.views.report.data import Report
@@ -78,7 +80,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "duration": units.duration,
         "moment": units.moment,
-        "counted": units.counted,
+        "counted": text.counted,
         "check_outcome": check_outcome,
         "fate": rounds.fate,
         "tone": {**TONES, **rounds.FATES, **_OUTCOME_TONES}.__getitem__,

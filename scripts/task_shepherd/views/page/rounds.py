@@ -5,11 +5,11 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.engine.kinds.reviewer import Reviewer
-from task_shepherd.engine.review import ledger
-from task_shepherd.engine.review.records import Entry, Round
-from task_shepherd.engine.review.reviewing import Reviewing
 from task_shepherd.errors import ShepherdError
+from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Entry, Round
+from task_shepherd.kinds.review.model.reviewer import Reviewer
 from task_shepherd.system.git import diffs
 from task_shepherd.views.report.data import Report
 from task_shepherd.views.report.digest import DECIDED
@@ -60,7 +60,7 @@ def shown_rounds(report: Report) -> list[ShownRound]:
     workdir = report.progress.situation.plan.workdir(report.state.plan.workdir)
     return [
         ShownRound(
-            review.run.id, ledger.reviewer_of(review, each), each, _change(workdir, review, each)
+            review.id, ledger.reviewer_of(review, each), each, _change(workdir, review, each)
         )
         for review in ledger.reviews(report.state)
         for each in review.rounds
@@ -70,18 +70,18 @@ def shown_rounds(report: Report) -> list[ShownRound]:
 def _change(workdir: Path, review: Reviewing, found: Round) -> Change:
     """Only the files' names, where the fix was not committed or its commits are gone."""
     after = review.rounds[found.number] if found.number < len(review.rounds) else None
-    until, fixers = found.fix_commit, [review.run.id]
+    until, fixers = found.fix_commit, [review.id]
     if isinstance(review, Reviewer) and any(entry.accepted for entry in found.entries):
         # It fixes nothing itself, but sends the work back.
         until, fixers = after.commit if after else "", list(review.writers(nearest=False))
     if change := _from_git(workdir, found.commit, until):
         return change
-    tickets = review.run.all_tickets()
+    tickets = review.progress.all_tickets()
     start, end = tickets[found.ticket].begun_at, tickets[after.ticket].begun_at if after else inf
     paths = {
         path
         for fixer in fixers
-        for attempt in review.state.run(fixer).attempts
+        for attempt in review.state.progress[fixer].attempts
         if attempt.outcome == "done" and start < attempt.closed_at <= end
         for path in attempt.changed
     }

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.engine.review import ledger
 from task_shepherd.engine.state import State
+from task_shepherd.kinds.review.model import ledger
 from task_shepherd.runner.store import Store
 from task_shepherd.views import usage
 from task_shepherd.views.ledger import ledger_json

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from task_shepherd.engine.events import Event
-from task_shepherd.engine.remote import authority
+from task_shepherd.kinds.pulls.model import authority
 
 _VERBS = {
     "segment_reopened": "reopen",

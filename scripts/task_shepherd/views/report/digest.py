@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from task_shepherd.briefs.taking import taking_commands
+from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine.requests import describe_failure, why_failed
-from task_shepherd.engine.review import ledger
+from task_shepherd.kinds.review.model import ledger
+from task_shepherd.text import counted, one_line
 from task_shepherd.views.log import check_outcome
 from task_shepherd.views.progress import Progress, Row
 from task_shepherd.views.report import facts
 from task_shepherd.views.report.data import Report, ledger_counts
 from task_shepherd.views.report.decisions import UserDecision
-from task_shepherd.views.units import counted, moment, one_line
+from task_shepherd.views.units import moment
 
 DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
 _STOPS = {
@@ -77,11 +78,11 @@ def sections(report: Report) -> list[Section]:
 
 
 def _whereabouts(report: Report) -> Iterator[Fact]:
-    state, situation = report.state, report.progress.situation
+    state, status = report.state, report.progress.situation
     if state.worktree is None and state.start_commit and state.attempts:
         yield Fact("Work", "done in place, so it may be uncommitted: see `git status`")
-    elif situation.name == "complete":
-        for command in taking_commands(situation.plan, state):
+    elif status.name == "complete":
+        for command in branch_commands(status.plan, state):
             yield Fact("Still to run", command, literal=True)
 
 
@@ -125,9 +126,12 @@ def _reviews(report: Report) -> Iterator[Fact]:
     state = report.state
     rounds, lines = ledger.rounds(state), []
     for review in ledger.summaries(state):
-        run, own = state.run(review.segment), [e for e in rounds if e.segment == review.segment]
-        if run.finished and not review.stop_reason:
-            why = one_line(run.note) or run.state
+        progress, own = (
+            state.progress[review.segment],
+            [e for e in rounds if e.segment == review.segment],
+        )
+        if progress.finished and not review.stop_reason:
+            why = one_line(progress.note) or progress.state
         else:
             why = _STOPS.get(review.stop_reason, review.stop_reason)
         lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
@@ -145,9 +149,9 @@ def _reviews(report: Report) -> Iterator[Fact]:
 
 
 def _blemishes(report: Report, row: Row) -> Iterator[Item]:
-    run = row.run
+    progress = row.run
     if row.state in ("failed", "skipped"):
-        why = run.note or (why_failed(run.attempts[-1]) if run.attempts else "")
+        why = progress.note or (why_failed(progress.attempts[-1]) if progress.attempts else "")
         yield Item(f"{row.id}: {row.state}", why, row.id)
     if waived := dict.fromkeys(describe_failure(check) for check in row.checks if check.waived):
         said = [e.note for e in report.user_decisions if (e.verb, e.segment) == ("waive", row.id)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from task_shepherd.engine import questions
 from task_shepherd.engine.branch import status_block
 from task_shepherd.engine.records import CheckRecord
-from task_shepherd.engine.state import Run, State
+from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.views.progress import Progress
 
 
@@ -78,23 +78,25 @@ def verifications(found: Progress) -> list[Verification]:
 
 
 def asked(state: State) -> list[Question]:
-    return [question for run in state.runs.values() for question in _asked_in(state, run)]
+    return [
+        question for progress in state.progress.values() for question in _asked_in(state, progress)
+    ]
 
 
-def _asked_in(state: State, run: Run) -> Iterator[Question]:
+def _asked_in(state: State, progress: SegmentProgress) -> Iterator[Question]:
     asking = [
         attempt
-        for attempt in run.attempts
+        for attempt in progress.attempts
         if attempt.result.get("questions") and not questions.is_answer(attempt.ticket.step)
     ]
-    replies = [reply for reply in state.replies if reply.segment == run.id] if asking else []
+    replies = [reply for reply in state.replies if reply.segment == progress.id] if asking else []
     for attempt in asking:
         text = "\n".join(attempt.result["questions"])
-        about = run.id, attempt.ticket.id, text
+        about = progress.id, attempt.ticket.id, text
         if reply := next((each for each in replies if each.question.endswith(text)), None):
             replies.remove(reply)
             yield Question(*about, reply.by, reply.text)
-        elif run.hold and attempt is asking[-1] and run.hold.text.endswith(text):
-            yield Question(*about, "shepherd" if run.hold.answerable else "user", None)
+        elif progress.hold and attempt is asking[-1] and progress.hold.text.endswith(text):
+            yield Question(*about, "shepherd" if progress.hold.answerable else "user", None)
         else:
             yield Question(*about, "user", "")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from task_shepherd.views import board, telling, usage
+from task_shepherd.views import board, sentences, usage
 from task_shepherd.views.report import digest
 from task_shepherd.views.report.data import Report
 from task_shepherd.views.report.digest import Fact, Section
@@ -17,7 +17,7 @@ def report_text(screen: Screen, report: Report) -> list[Text]:
     found = report.progress
     totals = [Fact("Segments", found.tally)]
     if found.begun:
-        totals.append(Fact("Spent", telling.spending(found, usage.total(report.state))))
+        totals.append(Fact("Spent", sentences.spending(found, usage.total(report.state))))
     return paragraphs(
         board.heading(screen, found),
         board.requests(screen, found),

@@ -1,0 +1,51 @@
+"""The plan's branch in words: its status block, and how the user takes it over at the end."""
+
+import shlex
+from pathlib import Path
+
+from task_shepherd.briefs.wording import say
+from task_shepherd.engine.branch import has_work, is_task, merged_pull, status_block
+from task_shepherd.engine.state import State
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.system.git import refs
+
+_DELIVERING = ("ship", "follow")
+
+
+def status_text(state: State) -> str:
+    """Empty for a plan with no worktree."""
+    block = status_block(state)
+    if block is None:
+        return ""
+    tests = f"{block.tests} ({'; '.join(block.checks)})" if block.checks else block.tests
+    questions = "\n".join(block.open_questions) or "none"
+    return say("branch.status", **{**block._asdict(), "tests": tests}, questions=questions)
+
+
+def branch_text(plan: PlanDir, state: State) -> str:
+    """For the end of a run, when the worktree may be gone."""
+    block = status_block(state)
+    assert block
+    pull = merged_pull(state)
+    sentences = [
+        say("branch.merged", base=pull.base, url=pull.url)
+        if pull
+        else say("branch.result", branch=block.branch, range=block.range),
+        say("branch.result-tests", tests=block.tests) if is_task(state) else "",
+        say("branch.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
+    ]
+    text, commands = " ".join(filter(None, sentences)), branch_commands(plan, state)
+    return "\n  ".join([f"{text}\n{say('branch.take')}", *commands]) if commands else text
+
+
+def branch_commands(plan: PlanDir, state: State) -> list[str]:
+    """Those that are still to be run, in the user's checkout."""
+    worktree, segments = state.worktree, state.plan.segments.values()
+    if not (worktree and worktree.branch and plan.checkout):
+        return []
+    if not has_work(state) or any(each.kind in _DELIVERING for each in segments):
+        return []
+    unmerged = refs.is_unmerged(plan.checkout.root, worktree.branch)
+    commands = [["git", "merge", worktree.branch]] if unmerged else []
+    commands += [["git", "worktree", "remove", worktree.root]] * Path(worktree.root).exists()
+    return [shlex.join(each) for each in commands]

@@ -1,0 +1,70 @@
+"""Every kind of segment: where its code is, and what the core needs to know about it.
+
+This is the only lookup by name below the CLI. A feature's folder under `kinds/` has the tables
+`actions.ACTIONS` and `briefs.BRIEFS`, from journalled names to functions, so no file's name is part
+of the journal's format. Code is imported on first use, to keep a plain turn quick.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from task_shepherd.engine.due import Actor
+
+_ALL: Sequence[Actor] = ("fresh", "implementer", "shepherd")
+
+
+class Traits(NamedTuple):
+    # The subclass of `Kind`, from `kinds/`. Its first part is the feature's folder.
+    model: str
+    # Who may take its steps, so that `run` can check their agents before it starts.
+    actors: Sequence[Actor] = ("implementer", "shepherd")
+    # One step by the author's instructions, in the author's role.
+    plain: bool = False
+    # It holds the plan's task, and starts the implementer that later segments go on with.
+    task: bool = False
+    # It adds segments to the plan.
+    plans: bool = False
+    # It judges other segments' work, so the budget keeps room for it.
+    reviews: bool = False
+    # Its work is done only once the runner has merged it.
+    merges: bool = False
+    # It takes the branch to the remote, so the user need not merge that by hand.
+    delivers: bool = False
+    # It is sure to ask the user something.
+    asks: bool = False
+
+    @property
+    def authors(self) -> bool:
+        """Whether it makes the plan's own changes, as opposed to judging or delivering them."""
+        return self.plain or self.task
+
+
+KINDS = {
+    "work": Traits("work.model.Work", plain=True),
+    # These two are `work` in the plan: beside other work, and in the role of reviewer.
+    "parallel": Traits("graph.model.parallel.Parallel", plain=True, merges=True),
+    "reviewer": Traits("review.model.reviewer.Reviewer", plain=True, reviews=True),
+    "split": Traits("graph.model.split.Split", ("shepherd",), plans=True),
+    "review": Traits("review.model.review.Review", _ALL, reviews=True),
+    "clarity": Traits("review.model.clarity.Clarity", _ALL, reviews=True),
+    "opening": Traits("task.model.start.Start", ()),
+    "implement": Traits("task.model.implement.Implement", task=True),
+    "verify": Traits("task.model.verify.Verify"),
+    "cleanup": Traits("task.model.cleanup.Cleanup", ()),
+    "ship": Traits("pulls.model.ship.Ship", delivers=True, asks=True),
+    "follow": Traits("pulls.model.follow.Follow", delivers=True),
+    "tracker": Traits("pulls.model.tracker.Tracker", ("shepherd",)),
+    "publish": Traits("pulls.model.publish.Publish", ()),
+}
+
+
+def model_of(kind: str) -> Any:
+    module, _, name = KINDS[kind].model.rpartition(".")
+    return getattr(import_module(f"task_shepherd.kinds.{module}"), name)
+
+
+def table_of(kind: str, part: Literal["actions", "briefs"]) -> Any:
+    """The table of the kind's feature, from journalled names to functions."""
+    feature = KINDS[kind].model.partition(".")[0]
+    return getattr(import_module(f"task_shepherd.kinds.{feature}.{part}"), part.upper())

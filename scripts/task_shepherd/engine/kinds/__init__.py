@@ -1,1 +1,0 @@
-"""One module for each kind of segment, whose `KIND` is a subclass of `base.Kind`."""

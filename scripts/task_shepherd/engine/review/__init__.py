@@ -1,1 +1,0 @@
-"""The review engine: rounds of findings, who decides them, and when they stop."""

@@ -1,0 +1,1 @@
+"""Work beside other work, and splitting a goal into a graph."""

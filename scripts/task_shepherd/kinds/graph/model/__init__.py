@@ -1,0 +1,1 @@
+"""The state machines of these kinds. They touch no file, process or clock."""

@@ -1,0 +1,195 @@
+"""One round of fixes on a pull request: its worktree, the push and the replies."""
+
+import re
+from pathlib import Path
+
+from task_shepherd.engine.due import Facts
+from task_shepherd.engine.events import StoredWorkspace, sparse
+from task_shepherd.engine.records import Workspace
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.forges import posted
+from task_shepherd.forges.model import Forge, ForgeError, Progress
+from task_shepherd.kinds.pulls.actions.remote import checkout_of, remote_action
+from task_shepherd.kinds.pulls.model.batch import Batch
+from task_shepherd.kinds.pulls.model.feedback import Item, fingerprints, standing_of
+from task_shepherd.kinds.pulls.model.follow import Follow
+from task_shepherd.kinds.pulls.sites import forge_of, remote_for
+from task_shepherd.runner.actions import ActionContext
+from task_shepherd.runner.workdirs import repository
+from task_shepherd.runner.worktrees.setup import prepare_worktree
+from task_shepherd.system.git import diffs, refs, remotes, worktrees
+from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.index import move_checkout
+from task_shepherd.system.git.refs import is_ancestor
+from task_shepherd.text import plain
+
+_MOST_LOGS = 10
+_LINES_BEFORE, _LINES_AFTER, _WIDEST = 60, 5, 300
+
+
+@remote_action(Follow)
+def place(context: ActionContext, follow: Follow) -> Facts:
+    """Choose the worktree in which a pull request is mended, and the remote that holds its branch."""
+    plan, state, forge = context.plan, context.state, forge_of(follow.site)
+    checkout, pull, remote = repository(plan, state), forge.pull(follow.number), follow.site.remote
+    if pull.from_fork:
+        fork = forge.source_path(pull)
+        if not (remote := remote_for(checkout.root, fork)):
+            raise BadInput(f"Its branch is in the fork {fork}. Add that with `git remote add`.")
+    elif state.worktree and state.worktree.branch == pull.branch:
+        return {"remote": remote}
+    head = remotes.fetch(checkout.root, follow.site.remote, forge.head_ref(pull))
+    root, branch = worktrees.unused_site(checkout, f"pr-{pull.number}")
+    workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
+    return {
+        "remote": remote,
+        "own": sparse(Workspace(str(root), str(workdir), branch, head), StoredWorkspace),
+    }
+
+
+@remote_action(Follow)
+def sync(context: ActionContext, follow: Follow) -> Facts:
+    """Bring the worktree to the pull request's head, and fetch what the agent will need."""
+    batch, standing, bench = follow.batch, follow.watch.standing, follow.bench
+    assert batch and standing and bench
+    checkout, forge = checkout_of(context), forge_of(follow.site)
+    head = remotes.fetch_branch(checkout, bench.remote, standing.branch)
+    if not head:
+        if forge.pull(standing.number).state != "open":
+            return {"gone": True}
+        raise ForgeError(f"{bench.remote} has no branch {standing.branch}.")
+    workspace = bench.workspace(context.state)
+    if bench.own:
+        prepare_worktree(context.plan, context.state, workspace)
+    local = _catch_up(Path(workspace.root), follow, head)
+    failures = [item for item in batch.items if item.job][:_MOST_LOGS]
+    base = remotes.fetch_branch(checkout, follow.site.remote, standing.base) if batch.drifts else ""
+    return {
+        "head": head,
+        "local": local,
+        "base": base,
+        "incoming": _incoming(checkout, local, [head, base]) if follow.is_guarded else [],
+        "logs": {item.id: _log(forge, item) for item in failures},
+    }
+
+
+def _catch_up(root: Path, follow: Follow, head: str) -> str:
+    """Our own fixes that are still to be pushed stay. No other commit may ride along with them."""
+    assert follow.bench
+    local = refs.head(root)
+    if local == follow.bench.shared or is_ancestor(root, local, head):
+        move_checkout(root, head)
+        return head
+    if local != follow.bench.fixed:
+        raise NotNow(
+            f"{root} is at {local[:12]}, which nobody approved for pushing. "
+            "Push it yourself, or move it to another branch."
+        )
+    return local
+
+
+def _incoming(checkout: Path, local: str, others: list[str]) -> list[str]:
+    """The files that merging these commits would bring."""
+    lists = (diffs.incoming(checkout, local, other) for other in others if other)
+    return sorted({path for paths in lists for path in paths})
+
+
+def _log(forge: Forge, item: Item) -> str:
+    try:
+        return excerpt(forge.job_log(item.job))
+    except ForgeError as error:
+        if not error.refused:
+            raise
+        return f"The log is not available: {error}"
+
+
+@remote_action(Follow)
+def push(context: ActionContext, follow: Follow) -> Facts:
+    """Push a round's fixes, on top of the head that they were made for and of no other."""
+    batch, standing, bench = follow.batch, follow.watch.standing, follow.bench
+    assert batch and standing and bench
+    checkout, pushed = checkout_of(context), {"did": [f"pushed {batch.commit[:12]}"]}
+    there = remotes.fetch_branch(checkout, bench.remote, standing.branch)
+    if there and is_ancestor(checkout, batch.commit, there):
+        return pushed
+    if not there or forge_of(follow.site).pull(standing.number).state != "open":
+        return {"gone": True}
+    if there != batch.head:
+        return {"complaint": "Someone else has pushed since, so your commits were not pushed."}
+    if not is_ancestor(checkout, batch.head, batch.commit):
+        return {"complaint": "Commits that were already pushed were rewritten. That is refused."}
+    folder = remotes.pushing_folder(
+        checkout, Path(bench.workspace(context.state).root), bench.remote
+    )
+    try:
+        remotes.push(folder, bench.remote, standing.branch, batch.commit, replacing=batch.head)
+    except GitFailed as failure:
+        if remotes.tip(checkout, bench.remote, standing.branch) == batch.head:
+            raise
+        return {"setback": str(failure)}
+    return pushed
+
+
+@remote_action(Follow)
+def reply(context: ActionContext, follow: Follow) -> Facts:
+    """Once the forge shows the pushed commit: reply in each thread, then resolve those fixed."""
+    batch, forge = follow.batch, forge_of(follow.site)
+    assert batch
+    progress = forge.progress(follow.number)
+    standing = {"standing": standing_of(progress)._asdict()}
+    if progress.pull.state != "open":
+        return standing
+    if batch.pushed and progress.pull.head != batch.commit:
+        checkout = checkout_of(context)
+        remotes.fetch(checkout, follow.site.remote, forge.head_ref(progress.pull))
+        if progress.pull.head == batch.head:
+            raise ForgeError(f"The forge does not show {batch.commit[:12]} yet.")
+        if not is_ancestor(checkout, batch.commit, progress.pull.head):
+            return {"complaint": "Someone has replaced the branch since your fixes were pushed."}
+    did = _post(forge, follow, batch, progress) + _resolve(forge, batch, progress)
+    return {**standing, "did": did}
+
+
+def _post(forge: Forge, follow: Follow, batch: Batch, progress: Progress) -> list[str]:
+    there = {each.id for each in progress.conversations}
+    done = posted.keys_on(progress)
+    replies = [each for each in batch.replies() if each.item.id in there]
+    for item, _, text in replies:
+        if (key := follow.key(follow.rounds, item.id)) not in done:
+            forge.reply(progress.pull, item.id, posted.signed(text, key))
+    comment = batch.comment()
+    if comment and (key := follow.key(follow.rounds)) not in done:
+        forge.comment(progress.pull, posted.signed(comment, key))
+    return [f"replied in {len(replies)} thread(s)"] * bool(replies) + ["commented"] * bool(comment)
+
+
+def _resolve(forge: Forge, batch: Batch, progress: Progress) -> list[str]:
+    """Not a thread in which more has been said since: that comes up again."""
+    fixed = {each.item.id: each.item for each in batch.replies() if each.action == "fix"}
+    threads = [
+        each
+        for each in progress.conversations
+        if each.id in fixed and set(fingerprints(each)) <= set(fixed[each.id].fingerprints)
+    ]
+    try:
+        for thread in (each for each in threads if not each.resolved):
+            forge.resolve(progress.pull, thread.id)
+    except ForgeError as error:
+        if not error.refused:
+            raise
+        return [f"was not allowed to resolve the threads ({error})"]
+    return [f"resolved {len(threads)} thread(s)"] * bool(threads)
+
+
+_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |section_(?:start|end):\d+:\S*", re.M)
+# How GitHub's and GitLab's runners end the step that failed. Only their clean-up follows.
+_STEP_FAILED = re.compile(r"^##\[error\]|^ERROR: Job failed")
+
+
+def excerpt(log: str) -> str:
+    lines = [line for line in _NOISE.sub("", plain(log)).split("\n") if line.strip()]
+    failures = [number for number, line in enumerate(lines) if _STEP_FAILED.match(line)]
+    last = failures[-1] if failures else len(lines)
+    start = max(0, last - _LINES_BEFORE)
+    shown = [line[:_WIDEST] for line in lines[start : last + _LINES_AFTER]]
+    return "\n".join([f"[{start} earlier lines left out]"] * bool(start) + shown)

@@ -1,0 +1,59 @@
+"""Reading the open issues, and applying the approved changes to them."""
+
+from task_shepherd.engine.due import Facts
+from task_shepherd.forges import posted
+from task_shepherd.forges.model import Forge
+from task_shepherd.kinds.pulls.actions.remote import remote_action
+from task_shepherd.kinds.pulls.model.proposals import Listed, Proposal, listed
+from task_shepherd.kinds.pulls.model.tracker import Tracker
+from task_shepherd.kinds.pulls.sites import forge_of
+from task_shepherd.runner.actions import ActionContext
+from task_shepherd.system.files import file_name, replace_file
+from task_shepherd.text import fence
+
+
+@remote_action(Tracker)
+def read(context: ActionContext, tracker: Tracker) -> Facts:
+    """Read every open issue into a file, which keeps the brief and the journal small."""
+    issues = forge_of(tracker.site).open_issues()
+    path = context.plan.run_dir / f"{file_name(context.segment.id)}-issues.md"
+    text = "\n\n".join(f"#{issue.number} {issue.title}\n{issue.body}" for issue in issues)
+    replace_file(path, fence("the open issues", text).encode(errors="replace"))
+    return {"issues": list(map(listed, issues)), "file": str(path.relative_to(context.plan.path))}
+
+
+@remote_action(Tracker)
+def apply(context: ActionContext, tracker: Tracker) -> Facts:
+    """Apply one approved proposal, unless the tracker shows that we already have."""
+    assert tracker.proposals is not None and tracker.issues is not None
+    forge, proposal = forge_of(tracker.site), tracker.proposals[context.args["proposal"] - 1]
+    key = tracker.key(context.args["proposal"], *proposal)
+    if proposal.action == "create":
+        return {"did": _create(forge, proposal, key)}
+    if proposal.action == "comment":
+        return {"did": _comment(forge, proposal, key)}
+    return {"did": _edit(forge, proposal, key, tracker.issues[proposal.issue])}
+
+
+def _create(forge: Forge, proposal: Proposal, key: str) -> str:
+    made = (issue for issue in forge.own_latest_issues() if posted.key_in(issue.body) == key)
+    issue = next(made, None) or forge.open_issue(proposal.title, posted.signed(proposal.body, key))
+    deferred = f" (for the finding {proposal.finding})" if proposal.finding else ""
+    return f"Opened #{issue.number}: {issue.url}{deferred}"
+
+
+def _comment(forge: Forge, proposal: Proposal, key: str) -> str:
+    issue = forge.issue(proposal.issue)
+    if key not in posted.keys_posted(forge.issue_comments(issue)):
+        forge.comment_on_issue(issue, posted.signed(proposal.body, key))
+    return f"Commented on #{issue.number}: {issue.url}"
+
+
+def _edit(forge: Forge, proposal: Proposal, key: str, as_read: Listed) -> str:
+    issue = forge.issue(proposal.issue)
+    if posted.key_in(issue.body) != key:
+        if listed(issue) != as_read:
+            return f"Did not edit #{issue.number}, which someone has changed since it was read."
+        body = posted.signed(proposal.body or issue.body, key)
+        forge.edit_issue(issue, proposal.title or issue.title, body)
+    return f"Edited #{issue.number}: {issue.url}"

@@ -1,0 +1,70 @@
+"""Giving and revoking the authority to merge, for one plan or for the whole repository."""
+
+import json
+import time
+from pathlib import Path
+
+from task_shepherd.errors import BadInput
+from task_shepherd.kinds.pulls.model import authority
+from task_shepherd.runner.steering import record_setting
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import Speaker
+from task_shepherd.shortcuts.follow import followers, unfinished_follows
+from task_shepherd.system.files import replace_file
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+
+
+def holds(checkout: Checkout) -> bool:
+    return _file(checkout).is_file()
+
+
+def grant(checkout: Checkout, note: str, via: str) -> None:
+    record = {"at": time.time(), "via": via, "note": note}
+    replace_file(_file(checkout), json.dumps(record).encode(), sync=True)
+
+
+def revoke(checkout: Checkout) -> None:
+    _file(checkout).unlink(missing_ok=True)
+
+
+def _file(checkout: Checkout) -> Path:
+    return checkout.common_dir / "task-shepherd" / "merge-authority.json"
+
+
+def for_plan(store: Store, granted: bool, user: Speaker) -> str:
+    if granted and not unfinished_follows(store.read()):
+        raise BadInput(f"{store.plan.name} has no `follow` segment left, so it merges nothing.")
+    record_setting(store, authority.GRANTED, granted, user)
+    _wake(store, user)
+    if granted:
+        return f"{store.plan.name} may merge what it follows, once that is green and ready."
+    checkout = store.plan.checkout
+    standing = " The standing authority still holds." if checkout and holds(checkout) else ""
+    return f"The merge authority of {store.plan.name} is revoked.{standing}"
+
+
+def for_repository(folder: Path, granted: bool, user: Speaker) -> str:
+    checkout = _checkout(folder)
+    if granted:
+        grant(checkout, user.note, user.via)
+    else:
+        revoke(checkout)
+    for plan in {each.plan for each in followers() if each.plan.begun}:
+        _wake(Store(plan), user)
+    if not granted:
+        return f"The standing merge authority for {checkout.main_root} is revoked."
+    return (
+        f"Every plan in {checkout.main_root} may merge what it follows, once that is green and "
+        "ready. To revoke this: shepherd authorize merge --standing --revoke"
+    )
+
+
+def _checkout(folder: Path) -> Checkout:
+    if checkout := checkout_around(folder):
+        return checkout
+    raise BadInput(f"{folder} is in no git repository, and standing authority belongs to one.")
+
+
+def _wake(store: Store, user: Speaker) -> None:
+    """Makes the next poll due at once. Rounded down, to lie before any later event's time."""
+    record_setting(store, authority.CHANGED_AT, int(time.time() * 1000) / 1000, user)

@@ -1,0 +1,69 @@
+"""What the polls of one pull request have found, and when the next is due."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from task_shepherd.engine.due import Facts
+from task_shepherd.kinds.pulls.model.feedback import Item, Standing
+
+_QUICK_POLLS = 3
+_POLLS_UNTIL_IDLE = 6
+QUIET_DAYS = 14
+
+
+class Pace(NamedTuple):
+    """Seconds between polls."""
+
+    fixing: float = 45
+    pending: float = 180
+    idle: float = 600
+
+
+class Watch:
+    def __init__(self) -> None:
+        self.standing: Standing | None = None
+        self.items: list[Item] = []
+        self.passed: Sequence[str] = ()
+        # The runs in which a job is still going.
+        self.busy: Sequence[str] = ()
+        self.standing_authority = False
+        self.pace = Pace()
+        # Of all the above. A poll that finds the same records nothing more.
+        self.digest = ""
+        self.polls = self.unchanged = self.quick_polls = 0
+        self.polled_at = self.changed_at = 0.0
+
+    def polled(self, data: Facts, at: float) -> None:
+        self.polls, self.polled_at = self.polls + 1, at
+        self.quick_polls = max(0, self.quick_polls - 1)
+        if not data:
+            self.unchanged += 1
+            return
+        self.digest, self.unchanged, self.changed_at = data["digest"], 0, at
+        self.standing, self.pace = Standing(**data["standing"]), Pace(*data["pace"])
+        self.items = [Item(**item) for item in data["items"]]
+        self.passed, self.busy = data["passed"], data["busy"]
+        self.standing_authority = data["standing_authority"]
+
+    def outdate(self, at: float = 0) -> None:
+        """We have changed something. The next poll is soon after `at`, and is read in full."""
+        self.digest, self.polled_at, self.unchanged = "", at, 0
+        self.quick_polls = _QUICK_POLLS
+
+    @property
+    def current(self) -> Standing | None:
+        return self.standing if self.digest else None
+
+    @property
+    def next_poll_at(self) -> float:
+        return self.polled_at and self.polled_at + self._interval()
+
+    def _interval(self) -> float:
+        if self.unchanged >= _POLLS_UNTIL_IDLE:
+            return self.pace.idle
+        computing = self.standing is not None and self.standing.mergeability == "unknown"
+        return self.pace.fixing if self.quick_polls or computing else self.pace.pending
+
+    @property
+    def abandoned(self) -> bool:
+        return self.unchanged > 0 and self.polled_at - self.changed_at > QUIET_DAYS * 86400

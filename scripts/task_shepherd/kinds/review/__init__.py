@@ -1,0 +1,1 @@
+"""Reviews: rounds, clarity, reviewers in a graph, policy and house rules."""

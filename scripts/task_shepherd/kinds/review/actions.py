@@ -1,0 +1,80 @@
+"""What the runner does for a review: reading its set-up and its fixes, and undoing stray edits."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from task_shepherd.config.settings import Config, ensure_config, read_config
+from task_shepherd.config.skills import find_skill, review_skills
+from task_shepherd.engine.due import Facts
+from task_shepherd.kinds.review.change import project_of
+from task_shepherd.kinds.review.model import skills
+from task_shepherd.kinds.review.sensitive import sensitive
+from task_shepherd.plan import model
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.actions import ActionContext
+from task_shepherd.system.files import file_name
+from task_shepherd.system.git import refs
+from task_shepherd.system.git.base import trunk_commit
+from task_shepherd.system.git.index import commit_aside, reset_branch, restore_files
+
+
+def review_setup(context: ActionContext) -> Facts:
+    """Empty where nothing has changed since it was last read."""
+    project, wanted = project_of(context.plan, context.state), context.args["wanted"]
+    if any(not each["asked"] and "" not in each["fallback"] for each in wanted.values()):
+        # In a sandbox that forbids it, the question can still be answered for this plan.
+        with suppress(OSError):
+            ensure_config(project)
+    config = read_config(project)
+    chosen = {segment: _choice(project, config, each) for segment, each in wanted.items()}
+    found = {"skills": chosen, "house_rules": config.house_rules, "escalate": config.escalate}
+    if context.args.get("lone"):
+        found["trunk"] = skills.setup(context.state).get("trunk") or trunk_commit(project)
+    if not all(each["installed"] for each in chosen.values()):
+        found["candidates"] = review_skills(project)
+    return {} if found == skills.setup(context.state) else found
+
+
+def _choice(project: Path, config: Config, wanted: Facts) -> Facts:
+    name = wanted["asked"] or config.by_key()[wanted["key"]]
+    name = model.BUILTIN if name in wanted["fallback"] else name and model.skill_name(name)
+    own = name in (model.BUILTIN, model.NONE)
+    skill = find_skill(project, name) if name and not own else None
+    path = str(skill.path) if skill else ""
+    return {"asked": wanted["asked"], "name": name, "installed": own or bool(skill), "path": path}
+
+
+def read_fix(context: ActionContext) -> Facts:
+    """Search a fix's diff for changes that an unsupervised run must bring to the user."""
+    # As they were before the fix, which therefore cannot edit them in its favour.
+    globs = skills.setup(context.state).get("escalate", {})
+    root = project_of(context.plan, context.state)
+    return sensitive(root, context.args["before"], context.args["after"], globs)
+
+
+def put_back(context: ActionContext) -> Facts:
+    """Undo what a reviewer changed in the plan's worktree, after saving it under a ref."""
+    plan, state, progress = context.plan, context.state, context.state.progress[context.segment.id]
+    attempt = next(each for each in progress.attempts if each.ticket.id == context.args["ticket"])
+    baseline = progress.step(attempt.ticket.step.id).baseline
+    snapshotter = workdirs.snapshotter_in(plan, state, workdirs.usable_workdir(plan, state))
+    now = snapshotter.take()
+    ref = f"refs/task-shepherd/{file_name(plan.name)}/set-aside/{now.id}"
+    # Whoever has worked in the tree since the refusal must not lose that work.
+    as_refused = (now.head, now.content) == (attempt.commit, attempt.content)
+    if baseline is None or state.worktree is None or not as_refused:
+        return {}
+    start = workdirs.recall(state, snapshotter, baseline.tree)
+    saved = commit_aside(
+        snapshotter.root, list(attempt.changed), f"What {attempt.ticket.id} changed"
+    )
+    refs.update_ref(snapshotter.root, ref, saved)
+    reset_branch(snapshotter.root, state.worktree.branch, start.head)
+    committed = snapshotter.committed(start.head)
+    for path in (path for path in attempt.changed if path not in start.files):
+        (snapshotter.root / path).unlink(missing_ok=True)
+    restore_files(snapshotter.root, [path for path in attempt.changed if path in committed])
+    return {"saved": ref}
+
+
+ACTIONS = {"review_setup": review_setup, "read_fix": read_fix, "put_back": put_back}

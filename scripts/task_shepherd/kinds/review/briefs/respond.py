@@ -1,0 +1,67 @@
+"""The briefs that follow a round's findings: recommend, decide and fix."""
+
+from task_shepherd.briefs import implementer
+from task_shepherd.briefs.context import BriefContext
+from task_shepherd.kinds.review.briefs import house_rules, shared
+from task_shepherd.kinds.review.model import escalation, messages
+from task_shepherd.kinds.review.model.records import Flag
+from task_shepherd.kinds.review.wording import say
+from task_shepherd.runner.commands import command
+from task_shepherd.text import bullets, fence
+
+
+def recommend(context: BriefContext) -> list[str]:
+    return [
+        *implementer.sections(context),
+        *_questions(context),
+        *_findings(context),
+        shared.flags(),
+    ]
+
+
+def _findings(context: BriefContext) -> list[str]:
+    ids = context.step.facts["findings"]
+    if not ids:
+        return [say("round.questions-result")]
+    return [
+        say("round.recommend", findings=shared.fenced_findings(shared.given_entries(context))),
+        say("round.recommend-result", example=ids[0], ids=", ".join(ids)),
+    ]
+
+
+def _questions(context: BriefContext) -> list[str]:
+    current = shared.review_of(context).rounds[-1]
+    asked = bullets(f"The {each.by} asks: {each.question}" for each in current.unanswered)
+    findings = shared.fenced_findings(current.entries)
+    return [say("round.questions", questions=asked, findings=findings)] if asked else []
+
+
+def decide(context: BriefContext) -> list[str]:
+    current, ids = shared.review_of(context).rounds[-1], context.step.facts["findings"]
+    findings = shared.fenced_findings(shared.given_entries(context), *messages.exchanges(current))
+    ledger = command("ledger", context.plan, "--round", f"{context.segment.id}.{current.number}")
+    return [
+        shared.task(context),
+        say("round.decide", findings=findings),
+        say("round.decide-result", example=ids[0], ids=", ".join(ids)),
+        shared.flags(),
+        say("round.evidence") if current.evidence_requests < escalation.EVIDENCE_REQUESTS else "",
+        "" if context.driven else say("round.post", command=ledger),
+    ]
+
+
+def fix(context: BriefContext) -> list[str]:
+    current, entries = shared.review_of(context).rounds[-1], shared.given_entries(context)
+    return [
+        *implementer.sections(context),
+        say("round.fix", findings=shared.fenced_findings(entries)) if entries else "",
+        *(_take_out(current.flags[-1]) if current.take_out else ()),
+        *house_rules.for_implementer(context),
+    ]
+
+
+def _take_out(flag: Flag) -> list[str]:
+    return [
+        say("round.take-out", seen=fence("the files", "\n".join(messages.flag_lines(flag)))),
+        say("round.take-out-note", note=flag.note) if flag.note else "",
+    ]

@@ -1,0 +1,160 @@
+"""What the user is told of a review: the table to decide on, and how the rounds ended."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from task_shepherd.kinds.review.model.escalation import declared, describe
+from task_shepherd.kinds.review.model.phrases import FORMS
+from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round
+
+_STOPS = {
+    "clean": "clean, with nothing more accepted",
+    "thrash": "thrash, going over ground already decided",
+    "cap": "cap, the most rounds that the plan allows",
+    "user": "user, who said stop",
+    "once": "once, since it runs only one round",
+}
+
+
+def decision_request(segment_id: str, current: Round) -> str:
+    waiting = ", ".join(entry.finding.id for entry in current.undecided)
+    parts = [
+        f"{segment_id}, round {current.number}: decide {waiting}.",
+        table(current.entries),
+        *_paragraph("Thrash was seen, so this is the last round:", current.thrash),
+        *(full_text(entry) for entry in current.entries),
+        *exchanges(current),
+        f"Say, for example, {FORMS}. Nothing is fixed until all are decided.",
+    ]
+    return "\n\n".join(parts)
+
+
+def table(entries: Sequence[Entry]) -> str:
+    rows = [("#", "Finding", "Recommendation", "Decision"), *map(_row, entries)]
+    widths = [max(len(row[column]) for row in rows) for column in range(4)]
+    rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "-" * widths[3]))
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def _row(entry: Entry) -> tuple[str, str, str, str]:
+    title = entry.finding.title
+    title = (title if len(title) <= 60 else title[:57] + "...").replace("|", "\\|")
+    advice = entry.recommendation
+    recommended = advice.action + (" (unsure)" if advice.unsure else "") if advice else ""
+    return entry.finding.id, title, recommended, standing(entry)
+
+
+def standing(entry: Entry) -> str:
+    if entry.decision:
+        return f"{entry.decision.action} ({entry.decision.by})"
+    if not entry.blocking:
+        return "nit, non-blocking"
+    return "escalated" if entry.escalated else "undecided"
+
+
+def full_text(entry: Entry) -> str:
+    finding = entry.finding
+    lines = [f"{finding.headline} [{finding.severity}, {finding.lens}]", *quoted(finding.body)]
+    if finding.rule:
+        lines += _labelled("House rule", finding.rule)
+    if entry.earlier and (then := entry.earlier.decision):
+        relation = "Reverses" if finding.reverses else "Repeats"
+        earlier = f"{entry.earlier.finding.id} ({then.action}, by the {then.by})"
+        lines += _labelled(f"{relation} {earlier}", then.reason)
+    if finding.new_argument:
+        lines += _labelled("New argument", finding.new_argument)
+    lines += _advice("The implementer recommends", entry.recommendation)
+    if touched := declared(entry):
+        lines += _labelled("The fix means", ", ".join(map(describe, touched)))
+    if entry.escalated:
+        lines += _advice("The shepherd proposes", entry.proposal)
+        lines += _labelled("Escalated for", "; ".join(entry.escalated))
+    if entry.decision:
+        lines += _labelled(f"Decided: {standing(entry)}", entry.decision.reason)
+    return "\n".join(lines)
+
+
+def exchanges(current: Round) -> Iterator[str]:
+    for by, question, answer in current.exchanges:
+        answered = _labelled("The implementer answered", answer) if answer else []
+        yield "\n".join([*_labelled(f"The {by} asked", question), *answered])
+
+
+def flag_request(step_id: str, flag: Flag) -> str:
+    return "\n".join(
+        [
+            f"The diff of {step_id} (commit {flag.commit[:12]}) holds what only you may allow:",
+            *flag_lines(flag),
+            "Approve to keep it. Decline, and the implementer takes it out again.",
+        ]
+    )
+
+
+def flag_lines(flag: Flag) -> list[str]:
+    return [f"  {describe(name)} ({name}): {', '.join(seen)}" for name, seen in flag.seen.items()]
+
+
+def ending(segment_id: str, rounds: Sequence[Round], stop_reason: str) -> str:
+    entries = [entry for each in rounds for entry in each.entries]
+    count = f"{len(rounds)} round{'s' * (len(rounds) != 1)}"
+    parts = [
+        f"{segment_id} stopped after {count}: {_STOPS[stop_reason]}.",
+        *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
+        *_paragraph("Still open:", _open_points(rounds, stop_reason)),
+        *nit_list(entries, 'Nits, non-blocking (`decide "promote NUMBER"` has one fixed):'),
+    ]
+    return "\n".join(parts)
+
+
+def report(current: Round) -> str:
+    """Of a review that fixes nothing."""
+    important = [entry for entry in current.entries if entry.blocking]
+    nits = [full_text(entry) for entry in current.entries if not entry.blocking]
+    parts = [
+        "\n".join([f"Important findings: {len(important) or 'none'}.", *quoted(current.summary)]),
+        *map(full_text, important),
+        *(["Nits, non-blocking:", *nits] if nits else []),
+    ]
+    return "\n\n".join(parts)
+
+
+def nit_list(entries: Iterable[Entry], heading: str) -> list[str]:
+    nits = {e.finding.identity: e for e in entries if not e.blocking and not e.decision}
+    return _paragraph(heading, [entry.finding.headline for entry in nits.values()])
+
+
+def _open_points(rounds: Sequence[Round], stop_reason: str) -> Iterator[str]:
+    for each in rounds:
+        for entry in each.entries:
+            if entry.undecided or entry.to_fix:
+                yield f"{entry.finding.headline}: {'not fixed' if entry.to_fix else 'undecided'}"
+            elif entry.action == "defer":
+                yield f"{entry.finding.headline}: deferred"
+            elif entry.fixed and each is rounds[-1] and not each.fix_changed:
+                yield f"{entry.finding.headline}: accepted, but the fix changed nothing"
+            elif entry.fixed and each is rounds[-1] and stop_reason != "once":
+                yield f"{entry.finding.headline}: fixed, but no reviewer has seen the fix"
+        if each.flags and not each.flags[-1].answer:
+            yield from (f"not approved: {line.strip()}" for line in flag_lines(each.flags[-1]))
+
+
+def _advice(label: str, advice: Advice | None) -> list[str]:
+    if advice is None:
+        return []
+    doubts = " (unsure)" * advice.unsure + " (unverified)" * (not advice.verified)
+    return _labelled(f"{label} {advice.action}{doubts}", advice.reason)
+
+
+def _labelled(label: str, text: str) -> list[str]:
+    if len(text.splitlines()) > 1:
+        return [f"  {label}:", *quoted(text)]
+    return [f"  {label}: {text}" if text else f"  {label}."]
+
+
+def quoted(text: str) -> list[str]:
+    """Marked line by line, so that an agent's words cannot pass for the runner's."""
+    return [f"  > {line}".rstrip() for line in text.splitlines()]
+
+
+def _paragraph(heading: str, items: Iterable[str]) -> list[str]:
+    lines = [f"  {item}" for item in items]
+    return ["\n".join([heading, *lines])] if lines else []

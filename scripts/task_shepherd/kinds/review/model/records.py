@@ -1,0 +1,154 @@
+"""What a review records: findings, what was advised and decided on each, and their rounds."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+IMPORTANT = "important"
+NIT = "nit"
+# Who decides.
+USER = "user"
+SHEPHERD = "shepherd"
+RUNNER = "runner"
+
+
+class Finding(NamedTuple):
+    id: str
+    title: str
+    severity: str
+    # `pass` in results: bug, security, compliance or scope
+    lens: str
+    body: str = ""
+    file: str = ""
+    line: int = 0
+    repeats: str = ""
+    reverses: str = ""
+    new_argument: str = ""
+    # The house rule that it breaches.
+    rule: str = ""
+
+    @property
+    def is_defect(self) -> bool:
+        return self.lens in ("bug", "security")
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file
+
+    @property
+    def headline(self) -> str:
+        return f"{self.id} {self.title}" + (f" ({self.place})" if self.file else "")
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.file.removeprefix("./"), self.title.casefold().rstrip(".!")
+
+
+class Advice(NamedTuple):
+    """The implementer's recommendation, or what the shepherd would decide."""
+
+    action: str
+    reason: str
+    unsure: bool = False
+    verified: bool = True
+    touches: Sequence[str] = ()
+
+
+class Decision(NamedTuple):
+    # accept, reject, modify or defer
+    action: str
+    by: str
+    reason: str = ""
+    # For the user's: terminal or relayed.
+    via: str = ""
+
+
+class Entry:
+    """One line of the ledger."""
+
+    def __init__(self, finding: Finding, blocking: bool) -> None:
+        self.finding = finding
+        # False for a nit, which needs no decision unless the user promotes it.
+        self.blocking = blocking
+        self.recommendation: Advice | None = None
+        self.decision: Decision | None = None
+        # The earlier finding that this one repeats or reverses.
+        self.earlier: Entry | None = None
+        # What the shepherd proposed, and why the runner sent that to the user.
+        self.proposal: Advice | None = None
+        self.escalated: Sequence[str] = ()
+        # A fix step that was given this finding has passed.
+        self.fixed = False
+
+    @property
+    def action(self) -> str:
+        return self.decision.action if self.decision else ""
+
+    @property
+    def accepted(self) -> bool:
+        return self.action in ("accept", "modify")
+
+    @property
+    def turned_down(self) -> bool:
+        return self.action in ("reject", "defer")
+
+    @property
+    def undecided(self) -> bool:
+        return self.blocking and self.decision is None
+
+    @property
+    def to_fix(self) -> bool:
+        return self.accepted and not self.fixed
+
+
+class Flag(NamedTuple):
+    """What the runner saw in a fix's diff that only the user may allow."""
+
+    # By category: the files, each with what was seen in it.
+    seen: Mapping[str, Sequence[str]]
+    commit: str
+    # approve or decline; empty until the user answers
+    answer: str = ""
+    note: str = ""
+
+
+class Exchange(NamedTuple):
+    """A question to the implementer about a round's findings."""
+
+    by: str
+    question: str
+    answer: str | None = None
+
+
+class Round:
+    def __init__(self, number: int, ticket: str, commit: str, content: str) -> None:
+        self.number = number
+        # The reviewer's ticket, and the commit and tree that it reviewed.
+        self.ticket = ticket
+        self.commit = commit
+        self.content = content
+        self.skill = ""
+        self.summary = ""
+        self.entries: list[Entry] = []
+        self.dropped_nits = 0
+        # What was seen of thrash, in words.
+        self.thrash: list[str] = []
+        self.exchanges: list[Exchange] = []
+        self.evidence_requests = 0
+        # HEAD after the round's fix, and whether the fix changed the tree.
+        self.fix_commit = ""
+        self.fixes = 0
+        self.fix_changed = False
+        self.flags: list[Flag] = []
+        # The user declined the last flag, and the implementer has yet to undo that.
+        self.take_out = False
+        # Of a reviewer segment: PASS, FAIL or NEEDS_HUMAN.
+        self.verdict = ""
+        self.closed = False
+
+    @property
+    def undecided(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.undecided]
+
+    @property
+    def unanswered(self) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if exchange.answer is None]

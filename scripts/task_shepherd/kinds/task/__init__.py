@@ -1,0 +1,1 @@
+"""The reviewed task's own segments: start, implement, verify and cleanup."""

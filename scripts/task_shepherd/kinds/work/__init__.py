@@ -1,0 +1,1 @@
+"""The plain kind of segment: one step, done as its author's instructions say."""

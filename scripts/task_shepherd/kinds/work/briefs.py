@@ -1,0 +1,40 @@
+"""The brief of a `work` step: the author's instructions, and the role's own terms."""
+
+from task_shepherd.briefs.context import BriefContext
+from task_shepherd.briefs.history import shortened
+from task_shepherd.briefs.wording import say
+from task_shepherd.engine.due import SHEPHERD
+from task_shepherd.engine.state import SegmentProgress
+from task_shepherd.plan.model import SYNTHESIZER
+from task_shepherd.text import bullets
+
+
+def work(context: BriefContext) -> list[str]:
+    return [
+        say("core.instructions", instructions=context.segment.instructions.strip("\n")),
+        *(_inputs(context) if context.step.role == SYNTHESIZER else ()),
+        say("core.packet") if context.step.actor != SHEPHERD else "",
+    ]
+
+
+def _inputs(context: BriefContext) -> list[str]:
+    runs = [context.state.progress[need] for need in context.segment.needs]
+    good = bullets(_input(progress) for progress in runs if progress.state == "done") or "None."
+    bad = bullets(
+        f"{progress.id} ({progress.state})" for progress in runs if progress.state != "done"
+    )
+    return [
+        say("core.inputs", inputs=shortened(context, "inputs", good)),
+        say("core.missing-inputs", inputs=shortened(context, "missing", bad)) if bad else "",
+    ]
+
+
+def _input(progress: SegmentProgress) -> str:
+    lines = [f"{progress.id}{' (a check was waived)' * progress.waived}: {progress.note}"]
+    for attempt in progress.attempts[-1:]:
+        lines += [f"{key}: {value}" for key, value in attempt.result.items() if value]
+        lines += [f"files changed: {', '.join(attempt.changed)}"] if attempt.changed else []
+    return "\n".join(lines)
+
+
+BRIEFS = {"work": work}

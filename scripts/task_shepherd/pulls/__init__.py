@@ -1,1 +1,0 @@
-"""What the actions and commands for pull requests share."""

@@ -1,0 +1,145 @@
+"""Moving a plan on as far as it goes without an agent, and beginning the step that is then due."""
+
+import time
+
+from task_shepherd.engine import order
+from task_shepherd.engine.due import Step
+from task_shepherd.engine.events import Event, StoredStep, event, sparse
+from task_shepherd.engine.records import Ticket
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import PRIMARY
+from task_shepherd.runner import claims, workdirs
+from task_shepherd.runner.plan_edits import adopt_edit
+from task_shepherd.runner.status import PlanStatus, read_status
+from task_shepherd.runner.store import Store
+from task_shepherd.system.git import refs
+
+
+def read_and_notify(store: Store) -> PlanStatus:
+    """Where the plan stands, once the user has been told of any new request."""
+    return _notified(store, read_status(store.plan, store.read()))
+
+
+def _notified(store: Store, status: PlanStatus) -> PlanStatus:
+    if status.state.plan.notify:
+        from task_shepherd.runner.notify import notify
+
+        notify(store, status)
+    return status
+
+
+def advance(store: Store) -> PlanStatus:
+    """Begin the plan, adopt added checks and perform the actions that are due."""
+    if not store.plan.journal.exists():
+        store.record()
+    adopt_edit(store)
+    # One moment for the whole call, or polls that come due again would never let it end.
+    now = time.time()
+    status = read_status(store.plan, store.read(), now)
+    while _perform_one(store, status, now):
+        status = read_status(store.plan, store.read(), now)
+    return _notified(store, status)
+
+
+def _perform_one(store: Store, status: PlanStatus, now: float) -> bool:
+    beside = {s: act for s, act in status.meanwhile.items() if act.not_before <= now}
+    if not (status.acts or beside):
+        return False
+    from task_shepherd.runner.actions import perform
+
+    return any(
+        perform(store, segment, act, announced=segment in status.acts)
+        for segment, act in {**status.acts, **beside}.items()
+    )
+
+
+def take_step(
+    store: Store, segment: str | None = None, *, agent: str = "", session: str = ""
+) -> tuple[PlanStatus, Ticket | None]:
+    """What `next` does: advance, and begin the first step that is due or this segment's."""
+    while True:
+        status = advance(store)
+        if segment is not None and segment not in status.steps:
+            _explain(status, segment)
+            return status._replace(steps={}), None
+        if not status.steps:
+            return status, None
+        chosen = segment or next(iter(status.steps))
+        if ticket := begin(store, status, chosen, agent=agent, session=session):
+            return status, ticket
+
+
+def begin(
+    store: Store,
+    status: PlanStatus,
+    segment: str,
+    *,
+    agent: str = "",
+    session: str = "",
+    driven: bool = False,
+) -> Ticket | None:
+    """Begin one of the situation's steps, or return its open ticket. None: look again."""
+    step = status.steps[segment]
+    if step.prepare:
+        from task_shepherd.runner.actions import perform
+
+        perform(store, segment, step.prepare)
+        return None
+    with store.transaction() as transaction:
+        state = transaction.state
+        if state.seq != status.seq and read_status(store.plan, state).steps.get(segment) != step:
+            return None
+        claims.refuse_insider(state, step, agent)
+        progress = state.progress[segment]
+        who = {"segment": segment, "agent": agent, "session": session}
+        if progress.ticket is None:
+            trees, start = _starting_point(store.plan, state, segment, step)
+            begun = event(
+                "ticket_begun", **who, step=sparse(step, StoredStep), driven=driven, **start
+            )
+            transaction.record(*trees, begun)
+        elif agent not in ("", progress.ticket.agent) or session not in (
+            "",
+            progress.ticket.session,
+        ):
+            transaction.record(event("ticket_claimed", **who, ticket=progress.ticket.id))
+    return progress.ticket
+
+
+def needs_baseline(state: State, segment: str, step: Step) -> bool:
+    """A snapshot is taken only where something will be judged or derived from it."""
+    plan = state.plan
+    return bool(
+        state.kind(segment).scope(step).write is not None
+        or step.role != PRIMARY
+        or step.committed
+        or state.workspaces
+        or plan.protect
+        or any(each.protect for each in plan.segments.values())
+        or state.suspended - {segment}
+    )
+
+
+def _starting_point(
+    plan: PlanDir, state: State, segment: str, step: Step
+) -> tuple[list[Event], Event]:
+    workdir = workdirs.usable_workdir(plan, state, step.workspace)
+    if state.progress[segment].step(step.id).baseline or not needs_baseline(state, segment, step):
+        return [], {"commit": refs.head(workdir)}
+    snapshotter = workdirs.snapshotter_in(plan, state, workdir)
+    tree = snapshotter.take()
+    return workdirs.tree_seen(state, snapshotter, tree), {"commit": tree.head, "tree": tree.id}
+
+
+def _explain(status: PlanStatus, segment: str) -> None:
+    """Raise, unless the segment or the whole plan waits in a way that `next` can show."""
+    state = status.state
+    if segment not in state.plan.segments:
+        raise BadInput(f"{status.plan.name} has no segment {segment}.")
+    if state.finished(segment):
+        raise NotNow(f"{segment} is already {state.progress[segment].state}.")
+    if status.steps and segment not in order.workable(state):
+        ready = ", ".join(list(status.steps)[:10])
+        raise NotNow(f"{segment} cannot begin yet: other work comes first. Ready now: {ready}.")

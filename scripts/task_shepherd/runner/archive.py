@@ -1,0 +1,63 @@
+"""Putting a plan away, with its journal."""
+
+import shutil
+from pathlib import Path
+
+from task_shepherd.engine import agenda
+from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.plan import find
+from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
+from task_shepherd.runner.activity import refuse_if_active
+from task_shepherd.runner.journal import set_aside
+from task_shepherd.runner.status import PlanStatus
+from task_shepherd.runner.store import Store
+from task_shepherd.system.files import replace_file, unused
+
+
+def archive_if_over(store: Store, status: PlanStatus) -> PlanStatus:
+    if status.name == "complete" and status.state.plan.auto_archive:
+        return status._replace(plan=PlanDir.at(archive(store)))
+    return status
+
+
+def archive(store: Store, *, unfinished: bool = False) -> Path:
+    plan = store.plan
+    if plan.path.parent.name == "archives":
+        raise BadInput(f"{plan.path} is archived already.")
+    with store.lock():
+        refuse_if_active(plan)
+        if unfinished and plan.begun and not plan.journal.exists():
+            # The folder was deleted or renamed, and only its recovery copy still holds the name.
+            shutil.copyfile(str(plan.journal_copy), plan.journal)
+        state = store.read()
+        if state.started_at and agenda.agenda(state) and not unfinished:
+            raise NotNow(f"{plan.name} is under way. The user can archive it with `--force`.")
+        target = _destination(plan)
+        # First, since a copy without its journal would mean a lost plan.
+        if plan.journal_copy and plan.journal_copy.exists():
+            plan.journal_copy.replace(set_aside(plan.journal_copy, "archived"))
+        if _is_only_a_plan(plan):
+            return plan.path.rename(target)
+        # This folder may hold anything, even the project, so the author's files stay.
+        for name, text in state.files.items():
+            replace_file(target / name.replace("../", ""), text.encode())
+        for path in (*plan.path.glob(f"{JOURNAL_FILE}*"), plan.run_dir):
+            shutil.move(path, target / path.name)
+    return target
+
+
+def _is_only_a_plan(plan: PlanDir) -> bool:
+    return any(plan.path.parent.match(str(folder)) for folder in (find.PLANS, find.HAND_WRITTEN))
+
+
+def _destination(plan: PlanDir) -> Path:
+    if plan.path.parent.match(str(find.HAND_WRITTEN)):
+        folder = plan.path.parent / "archives"
+        folder.mkdir(exist_ok=True)
+    elif plan.path.parent.match(str(find.PLANS)):
+        folder = find.ignored_folder(plan.path.parent.with_name(find.ARCHIVES.name))
+    else:
+        folder = find.ignored_folder(
+            (plan.checkout.root if plan.checkout else plan.path) / find.ARCHIVES
+        )
+    return unused(folder / plan.name)

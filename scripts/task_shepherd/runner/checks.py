@@ -1,0 +1,152 @@
+"""Running a list of checks on a tree, each at most once for the same content."""
+
+import re
+import sys
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from task_shepherd.engine import guards
+from task_shepherd.engine.events import Event, Files, StoredCheck, event, sparse
+from task_shepherd.engine.records import CheckRecord
+from task_shepherd.engine.state import State
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import Check
+from task_shepherd.runner.snapshots.snapshotter import Snapshotter, Tree
+from task_shepherd.runner.workdirs import environment_in
+from task_shepherd.system.files import file_name
+from task_shepherd.system.processes import ProcessGroup, shell
+from task_shepherd.text import plain
+
+_FIRST_PROGRESS_SECONDS, _PROGRESS_SECONDS = 2, 15
+_FAILED_TAIL_BYTES, _PASSED_TAIL_BYTES = 3000, 400
+
+
+class Checked(NamedTuple):
+    records: list[CheckRecord]
+    before: Tree
+    after: Tree
+    # What the checks changed for one another, even if a later one put it back.
+    touched: Files = {}
+
+    @property
+    def passed(self) -> bool:
+        return all(record.passed or record.waived for record in self.records)
+
+    @property
+    def byproducts(self) -> list[str]:
+        return sorted(self.after.files.keys() - self.before.files.keys())
+
+    def fields(self) -> Event:
+        return {
+            "checks": [sparse(each, StoredCheck) for each in self.records],
+            "byproducts": self.byproducts,
+        }
+
+    def event(self, segment: str) -> list[Event]:
+        return [event("checks_ran", segment=segment, **self.fields())] if self.records else []
+
+
+class Checker:
+    def __init__(self, plan: PlanDir, state: State, snapshotter: Snapshotter, label: str) -> None:
+        """`label` names the logs, and the work in lines of progress."""
+        self.plan, self.state, self.snapshotter, self.label = plan, state, snapshotter, label
+        self._touched: dict[str, str] = {}
+
+    def run(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Checked:
+        """Stops at the first failure that is not one of `waived`."""
+        before = self.snapshotter.take()
+        records, tree, rewriter = self._in_order(checks, before, waived)
+        if rewriter and Checked(records, before, tree).passed:
+            # The checks before a formatter saw other code than it left.
+            records[:rewriter], tree, _ = self._in_order(checks[:rewriter], tree, waived)
+        elif rewriter:
+            records = records[rewriter:]
+        records = [
+            each._replace(tree=tree.content, commit=_commit_for(each.run, tree)) for each in records
+        ]
+        return Checked(records, before, tree, self._touched)
+
+    def _in_order(
+        self, checks: Sequence[Check], tree: Tree, waived: Collection[CheckRecord]
+    ) -> tuple[list[CheckRecord], Tree, int]:
+        """The records, the tree that results, and the last check that rewrote the work."""
+        records: list[CheckRecord] = []
+        rewriter = 0
+        written = tree.files.keys() - self.state.byproducts
+        for index, check in enumerate(checks):
+            record = self._known(check, tree, waived)
+            if record is None:
+                record, seen, tree = self._with_reruns(check), tree, self.snapshotter.take()
+                sources = written | self.snapshotter.committed(seen.head).keys()
+                changed = guards.changes(seen.files, tree.files)
+                self._touched = {**changed, **self._touched}
+                if not sources.isdisjoint(changed):
+                    rewriter = index
+            records.append(record)
+            if not (record.passed or record.waived):
+                break
+        return records, tree, rewriter
+
+    def _known(
+        self, check: Check, tree: Tree, waived: Collection[CheckRecord]
+    ) -> CheckRecord | None:
+        for failure in waived:
+            if failure.run == check.run:
+                return failure._replace(waived=True, reused=True)
+        earlier = self.state.passes.get((check.run, tree.content)) if check.cache else None
+        if earlier and earlier.commit == _commit_for(check.run, tree):
+            return earlier._replace(reused=True)
+        return None
+
+    def _with_reruns(self, check: Check) -> CheckRecord:
+        record = self._once(check)
+        for _ in range(check.reruns):
+            if record.passed:
+                break
+            record = self._once(check)
+            record = record._replace(flaky=record.passed)
+        return record
+
+    def _once(self, check: Check) -> CheckRecord:
+        log = self.plan.run_dir / "logs" / f"{file_name(self.label)}-{time.time_ns()}.log"
+        log.parent.mkdir(parents=True, exist_ok=True)
+        workdir, started = self.snapshotter.workdir, time.monotonic()
+        env = environment_in(self.plan, workdir)
+        with (
+            log.open("wb") as out,
+            ProcessGroup(shell(check.run), workdir, env, stdout=out) as group,
+        ):
+            code = self._await(group, check, started, log)
+            seconds = round(time.monotonic() - started, 3)
+        outcome = {None: "timed out", 0: "passed", 127: "not found"}.get(code, "failed")
+        output = _tail(log, _PASSED_TAIL_BYTES if code == 0 else _FAILED_TAIL_BYTES)
+        place = str(log.relative_to(self.plan.path))
+        return CheckRecord(check.run, outcome, code, seconds, output, place, tree="")
+
+    def _await(self, group: ProcessGroup, check: Check, started: float, log: Path) -> int | None:
+        pause: float = _FIRST_PROGRESS_SECONDS
+        while (left := started + check.timeout - time.monotonic()) > 0:
+            if (code := group.wait(min(pause, left))) is not None:
+                return code
+            pause = _PROGRESS_SECONDS
+            latest = _tail(log, 200).rpartition("\n")[2][-100:]
+            name = plain(check.run.strip().partition("\n")[0][:60])
+            line = f"{self.label}: {name} has been running for {time.monotonic() - started:.0f} s"
+            print(f"{line}: {latest}" if latest else line, file=sys.stderr, flush=True)
+        return None
+
+
+def _commit_for(command: str, tree: Tree) -> str:
+    return tree.head if re.search(r"(?<![\w./-])git\s", command) else ""
+
+
+def _tail(log: Path, size: int) -> str:
+    try:
+        with log.open("rb") as file:
+            skipped = file.seek(max(0, log.stat().st_size - size))
+            text = plain(file.read(size).decode("utf-8", "replace")).strip("\n")
+    except FileNotFoundError:
+        return ""
+    return f"[...]{text}" if skipped else text

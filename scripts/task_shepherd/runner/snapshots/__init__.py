@@ -1,0 +1,1 @@
+"""Snapshots of a workdir: what the guards compare, and what a check's result is evidence for."""

@@ -1,0 +1,124 @@
+"""Making a worktree ready for an agent: checked out, with its copies, and set up."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from task_shepherd.engine import guards, requests
+from task_shepherd.engine.records import CheckRecord, Workspace
+from task_shepherd.engine.state import State
+from task_shepherd.errors import ShepherdError
+from task_shepherd.globs import matcher
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import Check, WorktreeSetup
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.checks import Checker
+from task_shepherd.runner.worktrees import unsaved_work
+from task_shepherd.system.git import worktrees
+from task_shepherd.system.git.files import untracked_files
+from task_shepherd.system.git.index import restore_files
+from task_shepherd.system.git.merging import Worktree
+from task_shepherd.system.ignores import is_disposable
+
+SETUP_SECONDS = 1800
+
+
+def open_worktree(plan: PlanDir, state: State, workspace: Workspace) -> Worktree:
+    """Ready for a merge or rebase, whatever became of the last one."""
+    admin = worktrees.reach(workdirs.repository(plan, state), workspace)
+    worktree = Worktree(Path(workspace.root), admin, workspace.branch)
+    worktree.recover()
+    return worktree
+
+
+def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[str]:
+    """Safe to repeat. Returns remarks for the user."""
+    checkout, setup = workdirs.repository(plan, state), state.plan.worktree or WorktreeSetup()
+    worktrees.add(checkout, workspace)
+    admin = worktrees.reach(checkout, workspace)
+    recipe = repr((setup.copy, setup.setup))
+    if not (setup.copy or setup.setup) or unsaved_work.is_set_up(admin, recipe):
+        return []
+    remarks = _copy(plan, state, workspace, setup)
+    for command in setup.setup:
+        remarks += _set_up(plan, state, workspace, command)
+    unsaved_work.record_setup(Path(workspace.root), admin, recipe)
+    return remarks
+
+
+def failure_of(plan: PlanDir, check: CheckRecord) -> str:
+    return "\n".join(
+        filter(
+            None, [requests.describe_failure(check), check.output, f"Log: {plan.path / check.log}"]
+        )
+    )
+
+
+def _copy(plan: PlanDir, state: State, workspace: Workspace, setup: WorktreeSetup) -> list[str]:
+    if not setup.copy:
+        return []
+
+    source = plan.workdir(state.plan.workdir)
+    missing = copy_untracked(source, Path(workspace.workdir), setup.copy)
+    return [f"`copy` matched no untracked file in {source}: {', '.join(missing)}."] * bool(missing)
+
+
+def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> list[str]:
+    snapshotter = workdirs.snapshotter_in(plan, state, Path(workspace.workdir))
+    ran = Checker(plan, state, snapshotter, "setup").run(
+        [Check(command, SETUP_SECONDS, cache=False)]
+    )
+    committed = snapshotter.committed(ran.before.head)
+    rewritten = [
+        path
+        for path in guards.changes(ran.before.files, ran.after.files)
+        if path in committed and committed[path] == ran.before.files.get(path)
+    ]
+    # Otherwise these would enter the branch as part of the task.
+    if rewritten:
+        restore_files(snapshotter.root, rewritten)
+    if not ran.passed:
+        failure = failure_of(plan, ran.records[0]).replace("Check", "`setup`", 1)
+        raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")
+    put_back = (
+        f"`{command}` rewrote tracked files, which were put back: {guards.listed(rewritten)}."
+    )
+    return [put_back] * bool(rewritten)
+
+
+def copy_untracked(source: Path, target: Path, globs: Sequence[str]) -> list[str]:
+    """Overwrites nothing. Returns the globs that matched no file."""
+    untracked = _untracked(source, globs)
+    paths = list(filter(matcher(globs), untracked))
+    # Links last, when it is known whether what they point at is there.
+    for path in sorted(paths, key=lambda each: (source / each).is_symlink()):
+        if not os.path.lexists(target / path):
+            _copy_path(source / path, target / path)
+    wanted = (glob for glob in globs if not glob.startswith("!"))
+    return [glob for glob in wanted if not any(map(matcher([glob]), paths))]
+
+
+def _untracked(source: Path, globs: Sequence[str]) -> list[str]:
+    """`.env` does not mean the one in some package under node_modules, unless that is named."""
+    named = {part for glob in globs for part in glob.split("/")}
+    return [
+        path
+        for path in untracked_files(source)
+        if not path.startswith(".shepherd/plans/")
+        and (not is_disposable(path) or any(map(is_disposable, named & set(path.split("/")))))
+    ]
+
+
+def _copy_path(source: Path, target: Path) -> None:
+    """A link is kept only where it leads to the worktree's own file, not back to the checkout."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    link = source.readlink() if source.is_symlink() else None
+    if link and not link.is_absolute() and (target.parent / link).exists():
+        target.symlink_to(link)
+    elif source.is_dir():
+        shutil.copytree(source, target, ignore_dangling_symlinks=True)
+    elif source.is_file():
+        draft = target.with_name(f"{target.name}.copying")
+        shutil.copy2(source, draft)
+        draft.replace(target)

@@ -1,0 +1,134 @@
+"""What a worktree holds that exists nowhere else, and so would be lost with it."""
+
+import filecmp
+import json
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from task_shepherd.engine.records import Workspace
+from task_shepherd.engine.state import State
+from task_shepherd.system.files import read_if_there, replace_file
+from task_shepherd.system.git import refs, worktrees
+from task_shepherd.system.git.checkouts import Checkout
+from task_shepherd.system.git.files import full_status
+from task_shepherd.system.ignores import is_disposable
+
+_SETUP_RECORD = "shepherd-furnishings.json"
+_STATES = {"??": "untracked", "!!": "ignored"}
+# Where git ignores them, tools can make these again.
+_OUTPUT = frozenset({
+    "build", "dist", "target", "coverage", "htmlcov", "venv", ".cache", ".gradle", ".next",
+    ".nuxt", ".nyc_output", ".parcel-cache", ".svelte-kit", ".turbo",
+})  # fmt: skip
+
+
+class LooseFile(NamedTuple):
+    path: str
+    # changed, untracked or ignored
+    state: str
+    signature: str
+
+
+def is_set_up(admin: Path, recipe: str) -> bool:
+    return bool(_setup_record(admin).get("recipe") == recipe)
+
+
+def record_setup(root: Path, admin: Path, recipe: str) -> None:
+    """Remember what `copy` and `setup` left, which can be had again while it is unchanged."""
+    made = {each.path: each.signature for each in _loose(root) if each.state != "changed"}
+    replace_file(admin / _SETUP_RECORD, json.dumps({"recipe": recipe, "files": made}).encode())
+
+
+def _setup_record(admin: Path) -> Any:
+    return json.loads(read_if_there(admin / _SETUP_RECORD) or b"{}")
+
+
+def irreplaceable_files(
+    root: Path, admin: Path, checkout: Path, spare: Collection[str]
+) -> list[LooseFile]:
+    """`spare` are the untracked files that checks made."""
+    furnishings = _setup_record(admin).get("files", {})
+    return [
+        each
+        for each in _loose(root)
+        if each.state == "changed"
+        or not (
+            furnishings.get(each.path) == each.signature
+            or each.path in spare
+            or _same(root / each.path, checkout / each.path)
+        )
+    ]
+
+
+def _loose(root: Path) -> Iterator[LooseFile]:
+    for code, path in full_status(root):
+        state = _STATES.get(code, "changed")
+        if state == "changed":
+            yield LooseFile(path, state, _signature(root / path))
+        elif not (state == "ignored" and _is_output(path)):
+            yield from (
+                LooseFile(each, state, _signature(root / each)) for each in _files(root, path)
+            )
+
+
+def _is_output(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return not _OUTPUT.isdisjoint(folders) or path.endswith((".pyc", ".tsbuildinfo"))
+
+
+def _files(root: Path, path: str) -> Iterator[str]:
+    if path.endswith("/.git/"):
+        yield path
+    elif is_disposable(path):
+        return
+    elif not path.endswith("/"):
+        yield path
+    else:
+        for entry in sorted(os.scandir(root / path), key=lambda each: each.name):
+            yield from _files(root, path + entry.name + "/" * entry.is_dir(follow_symlinks=False))
+
+
+def _signature(path: Path) -> str:
+    if not os.path.lexists(path):
+        return "deleted"
+    status = path.lstat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
+
+
+# Each thing as it is shown to the user, with what tells its present state from any other.
+Unsaved = dict[str, str]
+
+
+def unsaved_files(checkout: Checkout, state: State, workspace: Workspace) -> Unsaved:
+    root = Path(workspace.root)
+    if worktrees.is_gone(workspace):
+        return {f"file {path.name}": "" for path in root.glob("*")}
+    admin = worktrees.reach(checkout, workspace)
+    files = irreplaceable_files(root, admin, checkout.root, state.byproducts)
+    in_submodules = _in_submodules(root) if (admin / "modules").exists() else {}
+    return {f"{each.state} file {each.path}": each.signature for each in files} | in_submodules
+
+
+def unsaved_work(checkout: Checkout, state: State, workspace: Workspace) -> Unsaved:
+    """Commits that the plan made stay on their branch, and alone are no reason to ask."""
+    stakes = unsaved_files(checkout, state, workspace)
+    if worktrees.is_gone(workspace):
+        return stakes
+    known = [] if stakes else [workspace.head or workspace.base]
+    return stakes | unpushed(Path(workspace.root), "HEAD", workspace.base, *known)
+
+
+def _in_submodules(root: Path) -> Unsaved:
+    """A worktree's submodules keep their commits with it, and not in the user's repository."""
+    commits = refs.unpushed_in_submodules(root)
+    return {f"unpushed commit in a submodule: {line}": "" for line in commits}
+
+
+def unpushed(repository: Path, tip: str, *known: str) -> Unsaved:
+    return {f"unpushed commit {line}": "" for line in refs.unpushed(repository, tip, *known)}

@@ -1,0 +1,1 @@
+"""The ordinary plans behind `do`, `new`, `review` and `follow`."""

@@ -1,0 +1,92 @@
+"""The ordinary plan behind `shepherd follow`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from task_shepherd.engine.state import State
+from task_shepherd.errors import NotNow, ShepherdError
+from task_shepherd.kinds.pulls.model.follow import Follow
+from task_shepherd.kinds.pulls.model.remote import Site
+from task_shepherd.kinds.pulls.targets import Targets
+from task_shepherd.plan.create import create_plan
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import PLANS, project_plans
+from task_shepherd.plan.model import Document, WorktreeSetup
+from task_shepherd.runner.store import Store
+from task_shepherd.shortcuts.conventions import Conventions, usual
+from task_shepherd.shortcuts.task_plan import Choices, with_choices
+from task_shepherd.system.files import unused
+
+_NUMBERS_IN_A_NAME = 5
+
+
+class Wishes(NamedTuple):
+    checks: Sequence[str] = ()
+    merge_method: str = ""
+    remote: str = ""
+
+
+class Follower(NamedTuple):
+    plan: PlanDir
+    follow: Follow
+
+
+def followers() -> Iterator[Follower]:
+    """The unfinished follow segments of this project's plans."""
+    for plan in project_plans():
+        try:
+            state = Store(plan).read()
+        except ShepherdError:
+            continue
+        yield from (Follower(plan, each) for each in unfinished_follows(state))
+
+
+def unfinished_follows(state: State) -> list[Follow]:
+    segments = (each.id for each in state.plan.segments.values() if each.kind == "follow")
+    kinds = (state.kind(each) for each in segments if not state.finished(each))
+    return [kind for kind in kinds if isinstance(kind, Follow)]
+
+
+def _plan_following(site: Site, numbers: Sequence[int]) -> PlanDir | None:
+    """The plan that already follows all of these. Two would answer everything twice."""
+    taken = {
+        kind.number: plan
+        for plan, kind in followers()
+        if kind.number in numbers and kind.site.remote in ("", site.remote)
+    }
+    if len(taken) == len(numbers) and len(set(taken.values())) == 1:
+        return taken[numbers[0]]
+    for number, plan in taken.items():
+        raise NotNow(
+            f"The plan {plan.name} already follows {site.name_of(number)}. "
+            "Leave that number out, or `shepherd stop` that plan."
+        )
+    return None
+
+
+def follow(root: Path, targets: Targets, wishes: Wishes) -> PlanDir:
+    site, numbers = targets.site, targets.open_numbers
+    if existing := _plan_following(site, numbers):
+        return existing
+    name = "-".join(["follow", *map(str, numbers[:_NUMBERS_IN_A_NAME])])
+    data = _plan(site, numbers, wishes, usual(root))
+    return PlanDir.at(create_plan(unused(root / PLANS / name).name, data))
+
+
+def _plan(site: Site, numbers: Sequence[int], wishes: Wishes, habits: Conventions) -> Document:
+    chosen = {"merge_method": wishes.merge_method, "remote": wishes.remote}
+    options = {key: value for key, value in chosen.items() if value}
+    segments = [
+        {
+            "id": f"pr-{number}",
+            "kind": "follow",
+            "needs": [],
+            "options": {"number": number, **options},
+        }
+        for number in numbers
+    ]
+    goal = f"Take {', '.join(map(site.name_of, numbers))} to merged"
+    checks = wishes.checks or [habits.test] * bool(habits.test)
+    choices = Choices(checks, WorktreeSetup(copy=habits.copy, setup=habits.setup))
+    return with_choices({"goal": goal, "segments": segments}, choices)
