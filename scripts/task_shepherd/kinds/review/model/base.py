@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from task_shepherd.engine.due import FRESH, Act, Ask, Facts, Step
-from task_shepherd.engine.records import Attempt, Outcome
+from task_shepherd.engine.due import FRESH, Act, Ask, Facts, Step, Verb
+from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import results, skills, thrash
 from task_shepherd.kinds.review.model.records import IMPORTANT, Entry, Finding, Round
@@ -22,10 +23,11 @@ def base_commit(state: State, segment_id: str) -> str:
     return given or (state.worktree.base if state.worktree else state.start_commit)
 
 
-class Reviewing(skills.SkillChoice):
+class Reviewing(Kind):
     default_rounds = 10
 
     def start(self) -> None:
+        self.skills = skills.SkillChoice(self.state)
         self.rounds: list[Round] = []
         # clean, thrash, cap, user or once; empty while the rounds go on.
         self.stop_reason = ""
@@ -55,7 +57,7 @@ class Reviewing(skills.SkillChoice):
     @property
     def skill(self) -> str:
         chosen = skills.choice(self.state, self.id)
-        return chosen.name if chosen else ""
+        return chosen["name"] if chosen else ""
 
     def earlier(self) -> Sequence[Entry]:
         """The findings that a new one may repeat or reverse."""
@@ -84,9 +86,9 @@ class Reviewing(skills.SkillChoice):
 
     def find_due(self) -> Step | Ask | Act:
         number = len(self.rounds) + 1
-        prepare = None if self._looked_up else skills.look_up(self.state)
+        prepare = None if self._looked_up else self.skills.look_up()
         step = Step(self.step_id(number, FIND), FIND, REVIEWER, FRESH, writes=False, result=FIND)
-        return self.skills_due(self.id) or step._replace(facts={"round": number}, prepare=prepare)
+        return self.skills.due(self.id) or step._replace(facts={"round": number}, prepare=prepare)
 
     def put_back_due(self) -> Act | None:
         if self._meddler is None:
@@ -116,13 +118,19 @@ class Reviewing(skills.SkillChoice):
         if judges and attempt.violations and self.state.worktree:
             self._meddler = attempt
 
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        return self.skills.read_answer(ask, text)
+
+    def answered(self, answer: Answer) -> None:
+        self.skills.answered(answer)
+
     def acted(self, outcome: Outcome) -> None:
-        super().acted(outcome)
+        self.skills.acted(outcome)
         if outcome.name == _PUT_BACK:
             self._meddler = None
             if outcome.data.get("saved"):
                 self.set_aside[outcome.args["ticket"]] = outcome.data["saved"]
-        elif outcome.name == skills.ACTION:
+        elif outcome.name == skills.LOOK_UP.name:
             self._looked_up = True
 
     def status(self) -> dict[str, Any]:

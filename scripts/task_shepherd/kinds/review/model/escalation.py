@@ -1,9 +1,10 @@
 """What an unsupervised run must bring to the user, whatever the shepherd would decide."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from task_shepherd.engine.due import Facts
+from task_shepherd.engine.names import Setting
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.records import (
     SHEPHERD,
@@ -44,8 +45,8 @@ _WORDINGS = {
     "scope": r"(wider )?scope",
     "product": r"product( question)?",
 }
-# The key in `State.settings` of the categories that the user would not lift.
-WITHHELD = "preapprove-declined"
+# The categories that the user would not lift.
+WITHHELD: Setting[Sequence[str]] = Setting("preapprove-declined", ())
 
 
 def category(word: str) -> str:
@@ -139,4 +140,4 @@ def _overruling(entry: Entry, proposal: Advice) -> Iterator[str]:
 
 def preapproved(state: State) -> list[str]:
     """A category that a later edit adds is confirmed by approving that edit."""
-    return [each for each in state.plan.preapprove if each not in state.settings.get(WITHHELD, ())]
+    return [each for each in state.plan.preapprove if each not in WITHHELD.get(state)]

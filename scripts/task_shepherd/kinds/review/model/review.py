@@ -151,7 +151,7 @@ class Review(Reviewing):
         return verb == "decide" and nits and not self.report_only
 
     def read_answer(self, ask: Ask, verb: str, text: str) -> Facts:
-        if verb != "decide" or ask.reason == skills.REASON:
+        if verb != "decide" or skills.WHICH_SKILL.matches(ask):
             return super().read_answer(ask, verb, text)
         from task_shepherd.kinds.review.model.decisions import read_decisions, read_promotions
 

@@ -1,99 +1,160 @@
 """Which skill each review uses. That is the user's choice: the runner looks it up, or asks."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple, TypedDict, cast
 
 from task_shepherd.engine.due import Act, Ask, Facts
-from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Question, Setting
 from task_shepherd.engine.records import Answer, Outcome
 from task_shepherd.engine.state import State
-from task_shepherd.plan.model import BUILTIN, NONE, skill_name
-
-REASON = "review-skill"
-ACTION = "review_setup"
-# Keys in `State.settings`: what the action last found, and the user's answers by segment.
-_FOUND = "review-setup"
-_ANSWERS = "review-skills"
-_KEYS = {"review": "code-review", "clarity": "clarity-review", "reviewer": "code-review"}
+from task_shepherd.plan.model import BUILTIN, NONE, Segment, skill_name
 
 
-class Choice(NamedTuple):
+class ReviewOptions(TypedDict, total=False):
+    """`schemas/options/review.schema.json`"""
+
+    skill: str
+    base: str
+    about: str
+    report_only: bool
+
+
+class WantedSkill(TypedDict):
+    # Its key in the configuration, and what was chosen for this plan alone.
+    key: str
+    asked: str
+    # Values that stand for `builtin`, since some reviews were asked for and cannot be left out.
+    fallback: list[str]
+
+
+class SetupArgs(TypedDict):
+    wanted: dict[str, WantedSkill]
+    lone: bool
+
+
+class FoundSkill(TypedDict):
+    asked: str
     # Empty: not chosen.
     name: str
     installed: bool
+    path: str
 
 
-def setup(state: State) -> Facts:
-    """The configuration as the runner last read it: see `actions/review_setup.py`."""
-    found: Facts = state.settings.get(_FOUND, {})
-    return found
+class ReviewSetup(TypedDict, total=False):
+    """The configuration as the runner read it. An action that found no change leaves it empty."""
+
+    skills: dict[str, FoundSkill]
+    house_rules: bool
+    escalate: Mapping[str, Sequence[str]]
+    trunk: str
+    candidates: list[str]
 
 
-def choice(state: State, segment_id: str) -> Choice | None:
-    """None until it has been looked up."""
+class MissingSkill(TypedDict):
+    key: str
+    segment: str
+    missing: str
+
+
+class NamedSkill(TypedDict):
+    skill: str
+
+
+LOOK_UP: Action[SetupArgs, ReviewSetup] = Action("review_setup")
+WHICH_SKILL: Question[MissingSkill, NamedSkill] = Question("review-skill", ("decide",), BUILTIN)
+SETUP: Setting[ReviewSetup] = Setting("review-setup", {})
+# The user's answers, by segment.
+_ANSWERS: Setting[Mapping[str, str]] = Setting("review-skills", {})
+_KEYS: Final = {"review": "code-review", "clarity": "clarity-review", "reviewer": "code-review"}
+
+
+def options_of(segment: Segment) -> ReviewOptions:
+    return cast(ReviewOptions, segment.options)
+
+
+def setup(state: State) -> ReviewSetup:
+    return SETUP.get(state)
+
+
+def choice(state: State, segment_id: str) -> FoundSkill | None:
+    """The segment's skill, or None until what is now asked for has been looked up."""
     found = setup(state).get("skills", {}).get(segment_id)
-    if found is None or found["asked"] != _asked_for(state, segment_id):
-        return None
-    return Choice(found["name"], found["installed"])
-
-
-def look_up(state: State) -> Act:
-    wanted = {
-        each: {
-            "key": _KEYS[state.kind_name(each)],
-            "asked": _asked_for(state, each),
-            "fallback": _fallback(state, each),
-        }
-        for each in _reviews(state)
-    }
-    args = {"wanted": wanted, "lone": any(is_lone(state, each) for each in wanted)}
-    return Act(ACTION, args, "reading the review configuration")
+    return found if found and found["asked"] == _asked_for(state, segment_id) else None
 
 
 def is_lone(state: State, segment_id: str) -> bool:
-    """A review that only other reviews precede is of the branch as the user left it."""
+    """Whether only other reviews precede it. It is then of the branch as the user left it."""
     seen, frontier = set(), [segment_id]
     while frontier:
         each = frontier.pop()
-        if state.kind_name(each) not in _KEYS:
+        if not state.traits(each).reviews:
             return False
         seen.add(each)
         frontier += [need for need in state.segment(each).needs if need not in seen]
     return True
 
 
-def _reviews(state: State) -> list[str]:
-    return [each for each in state.plan.segments if state.kind_name(each) in _KEYS]
-
-
 def _asked_for(state: State, segment_id: str) -> str:
     """What was chosen for this plan alone, which comes before the configuration."""
-    answered: str = state.settings.get(_ANSWERS, {}).get(segment_id, "")
-    return answered or str(state.segment(segment_id).options.get("skill", ""))
+    answered = _ANSWERS.get(state).get(segment_id)
+    return answered or options_of(state.segment(segment_id)).get("skill", "")
 
 
-def _fallback(state: State, segment_id: str) -> list[str]:
-    """Values that stand for `builtin`, since some reviews were asked for and cannot be left out."""
-    if state.kind_name(segment_id) == "reviewer":
-        return ["", NONE]
-    return [NONE] if state.segment(segment_id).options.get("report_only") else []
+class SkillChoice(NamedTuple):
+    """Settles the choice. The plan's start and each review hold one, and pass it what they hear."""
 
+    state: State
 
-class SkillChoice(Kind):
-    """A base for the kinds that settle the choice: the opening, and each review itself."""
-
-    def skills_due(self, *segment_ids: str) -> Ask | Act | None:
-        """For these segments, or else for every review that is still to come."""
-        state = self.state
-        for segment_id in segment_ids or [e for e in _reviews(state) if not state.finished(e)]:
-            chosen = choice(state, segment_id)
+    def due(self, *segment_ids: str) -> Ask | Act | None:
+        """What is needed to settle it for these segments, or else for every review to come."""
+        to_come = (each for each in self._reviews() if not self.state.finished(each))
+        for segment_id in segment_ids or to_come:
+            chosen = choice(self.state, segment_id)
             if chosen is None:
-                return look_up(state)
-            if not chosen.installed:
-                return self._ask_for_skill(segment_id, chosen.name)
+                return self.look_up()
+            if not chosen["installed"]:
+                return self._ask(segment_id, chosen["name"])
         return None
 
-    def _ask_for_skill(self, segment_id: str, missing: str) -> Ask:
-        key = _KEYS[self.state.kind_name(segment_id)]
+    def look_up(self) -> Act:
+        wanted = {each: self._wanted(each) for each in self._reviews()}
+        lone = any(is_lone(self.state, each) for each in wanted)
+        return LOOK_UP({"wanted": wanted, "lone": lone}, "reading the review configuration")
+
+    def acted(self, outcome: Outcome) -> None:
+        if found := LOOK_UP.result(outcome):
+            SETUP.put(self.state, found)
+
+    def read_answer(self, ask: Ask, text: str) -> Facts:
+        return NamedSkill(skill=skill_name(text)) if WHICH_SKILL.matches(ask) else {}
+
+    def answered(self, answer: Answer) -> None:
+        """Take the user's answer for every review that lacks the same skill."""
+        if not WHICH_SKILL.matches(answer):
+            return
+        asked, answers = WHICH_SKILL.facts(answer), dict(_ANSWERS.get(self.state))
+        for each in self._reviews():
+            chosen = choice(self.state, each)
+            lacks_it = chosen and not chosen["installed"] and chosen["name"] == asked["missing"]
+            if lacks_it and self._key(each) == asked["key"]:
+                answers[each] = WHICH_SKILL.reading(answer)["skill"]
+        _ANSWERS.put(self.state, answers)
+
+    def _reviews(self) -> list[str]:
+        return [each for each in self.state.plan.segments if self.state.traits(each).reviews]
+
+    def _key(self, segment_id: str) -> str:
+        return _KEYS[self.state.kind_name(segment_id)]
+
+    def _wanted(self, segment_id: str) -> WantedSkill:
+        fallback = [NONE] if options_of(self.state.segment(segment_id)).get("report_only") else []
+        if self.state.traits(segment_id).plain:
+            fallback = ["", NONE]
+        asked = _asked_for(self.state, segment_id)
+        return {"key": self._key(segment_id), "asked": asked, "fallback": fallback}
+
+    def _ask(self, segment_id: str, missing: str) -> Ask:
+        key = self._key(segment_id)
         lines = [f"The skill `{missing}` is not installed."] if missing else []
         lines += [
             f"Which skill shall do the {key.replace('-', ' ')} (`{key}`)?",
@@ -104,27 +165,6 @@ class SkillChoice(Kind):
         ]
         if not _asked_for(self.state, segment_id):
             lines[-1] += f" `shepherd config {key} NAME` answers for good."
-        facts = {"key": key, "segment": segment_id, "missing": missing}
+        ask = WHICH_SKILL("\n".join(lines), {"key": key, "segment": segment_id, "missing": missing})
         # So that `shepherd config`, an edit of the file or installing the skill answers it too.
-        look_again = look_up(self.state)._replace(probe=True)
-        return Ask(REASON, "\n".join(lines), ("decide",), facts, BUILTIN, look_again)
-
-    def acted(self, outcome: Outcome) -> None:
-        if outcome.name == ACTION and outcome.data:
-            self.state.settings[_FOUND] = outcome.data
-
-    def read_answer(self, ask: Ask, verb: str, text: str) -> Facts:
-        return {"skill": skill_name(text)} if ask.reason == REASON else {}
-
-    def answered(self, answer: Answer) -> None:
-        if answer.reason != REASON:
-            return
-        state, facts = self.state, answer.facts
-        alike = [
-            each
-            for each in _reviews(state)
-            if _KEYS[state.kind_name(each)] == facts["key"]
-            and choice(state, each) == Choice(facts["missing"], False)
-        ]
-        answers = state.settings.setdefault(_ANSWERS, {})
-        answers.update(dict.fromkeys(alike, answer.reading["skill"]))
+        return ask._replace(meanwhile=self.look_up()._replace(probe=True))

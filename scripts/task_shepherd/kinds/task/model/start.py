@@ -1,7 +1,8 @@
 """What precedes the first segment: the user's choices, the worktree and the checks on its base."""
 
 from task_shepherd.engine.branch import is_task
-from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts
+from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Verb
+from task_shepherd.engine.kind import Kind
 from task_shepherd.engine.records import Answer, Outcome, Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.escalation import WITHHELD
@@ -28,8 +29,9 @@ def base_checks(state: State) -> list[Check]:
     return list(dict.fromkeys([*state.plan.checks, *own])) if tasks else []
 
 
-class Start(SkillChoice):
+class Start(Kind):
     def start(self) -> None:
+        self.skills = SkillChoice(self.state)
         self.confirmed = False
         # The plan's `worktree` as far as it is carried out. The user may still be mending it.
         self.pinned: str | None = None
@@ -45,7 +47,7 @@ class Start(SkillChoice):
         """An edit has called for a worktree. What is settled stays settled."""
 
     def due(self) -> Due:
-        asked = self._confirmation() or self.skills_due()
+        asked = self._confirmation() or self.skills.due()
         return asked or self._worktree() or self._base() or End(note="\n".join(self.remarks))
 
     def _confirmation(self) -> Ask | None:
@@ -92,12 +94,15 @@ class Start(SkillChoice):
         advice = "Approve to start regardless: the task must then make them pass. Decline to wait."
         return Ask("red-base", f"{found}\n{advice}")
 
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        return self.skills.read_answer(ask, text)
+
     def answered(self, answer: Answer) -> None:
-        super().answered(answer)
+        self.skills.answered(answer)
         if answer.reason == "preapprove":
             self.confirmed = True
             if answer.verb == "decline":
-                self.state.settings[WITHHELD] = answer.facts["categories"]
+                WITHHELD.put(self.state, answer.facts["categories"])
         elif answer.reason == "red-base" and answer.verb == "approve":
             self.remarks += ["The user chose to start although the checks fail on the base."]
             self.remarks += [answer.note] * bool(answer.note)
@@ -108,7 +113,7 @@ class Start(SkillChoice):
             self.pinned = None
 
     def acted(self, outcome: Outcome) -> None:
-        super().acted(outcome)
+        self.skills.acted(outcome)
         args, data = outcome.args, outcome.data
         self.remarks += data.get("remarks", ())
         if outcome.name == "pin_base":
