@@ -8,9 +8,9 @@ from jsonschema import Draft202012Validator
 
 from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.durations import parse_duration
 from task_shepherd.plan.load import document_from, load_plan, read_plan_text
 from task_shepherd.plan.model import Budget, Check, OnError, Plan, Segment, WorktreeSetup, plan_from
+from task_shepherd.plan.normalise import parse_duration
 from task_shepherd.plan.render import render_plan
 from task_shepherd.plan.schema import bundled_schema
 from task_shepherd.plan.yaml_io import read_yaml

@@ -6,7 +6,7 @@ import pytest
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_plan, create_starter, template_names
-from task_shepherd.plan.verdict import verdict_on
+from task_shepherd.plan.lint import verdict_on
 
 
 @pytest.fixture(autouse=True)

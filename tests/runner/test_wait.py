@@ -65,7 +65,7 @@ def test_reads_do_not_wake_the_watch_and_a_rename_does(blocked, monkeypatch):
 
 def test_the_poll_alone_sees_a_change(blocked, monkeypatch):
     monkeypatch.setattr(watch, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(watch._Bell, "on_any_event", lambda self, event: None)
+    monkeypatch.setattr(watch._WriteSignal, "on_any_event", lambda self, event: None)
     seen = []
 
     def is_ready(situation):

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from task_shepherd.agents import HOSTS
 from task_shepherd.driver.agent_choice import DEFAULT
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.durations import parse_duration
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
+from task_shepherd.plan.normalise import parse_duration
 
 ROLES = (DEFAULT, PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)
 NO_LIMIT = "none"

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from task_shepherd.config import front_matter
 from task_shepherd.config.skills import installed_in_project, is_available, review_skills
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.durations import parse_duration
 from task_shepherd.plan.model import BUILTIN, NONE, skill_name
+from task_shepherd.plan.normalise import parse_duration
 from task_shepherd.plan.schema import Schema, bundled_schema, schema_problems, typed
 from task_shepherd.system.files import read_text, replace_file
 

@@ -61,7 +61,7 @@ class Conversation(NamedTuple):
     resolved: bool = False
 
 
-class Check(NamedTuple):
+class CiCheck(NamedTuple):
     id: str
     name: str
     state: CheckState
@@ -89,12 +89,12 @@ class Pull(NamedTuple):
     from_fork: bool = False
 
 
-class Progress(NamedTuple):
+class PullProgress(NamedTuple):
     """A pull request with everything that has been said about it and run on its head."""
 
     pull: Pull
     conversations: Sequence[Conversation]
-    checks: Sequence[Check]
+    checks: Sequence[CiCheck]
     review: ReviewState
     mergeability: Mergeability
     # The forge's own word for `mergeability`.
@@ -133,11 +133,11 @@ class Forge(Protocol):
     def source_path(self, pull: Pull) -> str:
         """The path of the repository that holds the branch."""
 
-    def progress(self, number: int) -> Progress: ...
+    def progress(self, number: int) -> PullProgress: ...
 
     def job_log(self, job: str) -> str: ...
 
-    def retry(self, checks: Sequence[Check]) -> None: ...
+    def retry(self, checks: Sequence[CiCheck]) -> None: ...
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull: ...
 

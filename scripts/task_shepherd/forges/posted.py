@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from task_shepherd.forges.model import Comment, Progress
+from task_shepherd.forges.model import Comment, PullProgress
 
 _COMMAND = re.compile(r"^([ \t]*)/(?=[a-z][\w-]*(?:\s|$))", re.I | re.M)
 _KEY = re.compile(r"<!-- task-shepherd:([\w.-]+) -->\s*\Z")
@@ -37,5 +37,5 @@ def keys_posted(comments: Iterable[Comment]) -> set[str]:
     return {key_in(comment.body) for comment in comments if is_ours(comment)}
 
 
-def keys_on(progress: Progress) -> set[str]:
+def keys_on(progress: PullProgress) -> set[str]:
     return keys_posted(comment for each in progress.conversations for comment in each.comments)

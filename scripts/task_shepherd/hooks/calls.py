@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from task_shepherd.hooks.shell import base_name, commands_in
 from task_shepherd.runner.commands import USERS_VERBS
+from task_shepherd.shell import base_name, commands_in
 
 _PROGRAM = re.compile(r"(.*/|-m)?(shepherd|task_shepherd(/|/__main__\.py)?)", re.DOTALL)
 _EXPANDED = ("$", "`")

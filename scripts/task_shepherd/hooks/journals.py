@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
 
-from task_shepherd.hooks.shell import Command, commands_in
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
 from task_shepherd.plan.model import PLAN_FILE
+from task_shepherd.shell import ShellCommand, commands_in
 
 _CHANGE_EVERY_FILE = {"rm", "unlink", "mv", "tee", "sponge", "truncate", "shred", "dd", "ed", "ex"}
 _CHANGE_THE_LAST_FILE = {"cp", "install", "ln", "rsync"}
@@ -34,7 +34,7 @@ def files_changed_by(line: str, cwd: Path) -> Iterator[Path]:
             yield from _matches(cwd, _expanded(word))
 
 
-def _changed_arguments(command: Command) -> list[str]:
+def _changed_arguments(command: ShellCommand) -> list[str]:
     program, arguments = command.program, command.arguments
     in_place = program in _CHANGE_IN_PLACE and any(map(_IN_PLACE.fullmatch, arguments))
     if in_place or program in _CHANGE_EVERY_FILE:

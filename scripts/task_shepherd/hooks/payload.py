@@ -11,7 +11,7 @@ _TRANSCRIPT_TAIL = 2**20
 _QUEUE_ENTRY = b'"type":"queue-operation"'
 
 
-class Task(NamedTuple):
+class BackgroundTask(NamedTuple):
     """Work in the background, whose end wakes the conversation."""
 
     # monitor, shell or subagent
@@ -27,7 +27,7 @@ class Payload(NamedTuple):
     tool: str
     command: str
     file: str
-    running: list[Task]
+    running: list[BackgroundTask]
 
     @property
     def folders(self) -> list[Path]:
@@ -64,7 +64,7 @@ def read_payload(data: bytes) -> Payload:
         command=_get(call, "command", str),
         file=_get(call, "file_path", str) or _get(call, "notebook_path", str),
         running=[
-            Task(_get(task, "type", str), _get(task, "command", str))
+            BackgroundTask(_get(task, "type", str), _get(task, "command", str))
             for task in _get(fields, "background_tasks", list)
             if _get(task, "status", str) in ("running", "pending", "")
         ],

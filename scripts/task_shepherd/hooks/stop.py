@@ -3,12 +3,12 @@
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.hooks.calls import calls_in
 from task_shepherd.hooks.owners import owned_plans
-from task_shepherd.hooks.payload import Payload, Task
-from task_shepherd.hooks.shell import base_name
+from task_shepherd.hooks.payload import BackgroundTask, Payload
 from task_shepherd.hooks.wording import say
 from task_shepherd.plan.model import PLAN_FILE
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.status import PlanStatus
+from task_shepherd.shell import base_name
 from task_shepherd.system.files import read_if_there, replace_file
 
 # How often in a row a turn is continued without a ticket being begun or closed.
@@ -34,7 +34,7 @@ def _will_wake(payload: Payload, status: PlanStatus) -> bool:
     return running or payload.queued_since(status.state.updated_at)
 
 
-def _wakes(task: Task, status: PlanStatus) -> bool:
+def _wakes(task: BackgroundTask, status: PlanStatus) -> bool:
     if task.type == "subagent":
         return any(ticket.step.actor != SHEPHERD for ticket in status.state.tickets)
     return any(

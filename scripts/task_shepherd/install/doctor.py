@@ -23,111 +23,113 @@ _INIT = "Run `shepherd init`."
 _FORGE_PROGRAMS = {"github": "gh", "gitlab": "glab"}
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Level
     text: str
     mend: str = ""
 
 
-def examine(project: Path) -> list[tuple[str, Finding]]:
+def examine(project: Path) -> list[tuple[str, Diagnosis]]:
     """Each finding with its subject. One broken subject does not hide the others."""
     return [(name, each) for name, look in _SUBJECTS.items() for each in _guarded(look, project)]
 
 
-def _guarded(look: Callable[[Path], Iterator[Finding]], project: Path) -> Iterator[Finding]:
+def _guarded(look: Callable[[Path], Iterator[Diagnosis]], project: Path) -> Iterator[Diagnosis]:
     try:
         yield from look(project)
     except (ShepherdError, OSError) as error:
-        yield Finding("problem", str(error))
+        yield Diagnosis("problem", str(error))
 
 
-def _git(project: Path) -> Iterator[Finding]:
+def _git(project: Path) -> Iterator[Diagnosis]:
     if not on_path("git"):
-        yield Finding("problem", "git is not on PATH.", "Install git.")
+        yield Diagnosis("problem", "git is not on PATH.", "Install git.")
         return
-    yield Finding("ok", git_version(project))
+    yield Diagnosis("ok", git_version(project))
     if checkout_around(project) is None:
         text = f"{project} is in no git repository, which a reviewed task needs."
-        yield Finding("warning", text, "Run `git init`, and make a first commit.")
+        yield Diagnosis("warning", text, "Run `git init`, and make a first commit.")
     elif not refs.head(project):
-        yield Finding("warning", "A reviewed task needs a commit to start from.", "Make one.")
+        yield Diagnosis("warning", "A reviewed task needs a commit to start from.", "Make one.")
     elif worktrees.home().is_relative_to(project.resolve()):
         mend = f"Set {worktrees.HOME_VARIABLE} to a folder outside it."
-        yield Finding(
+        yield Diagnosis(
             "problem", f"The worktree folder {worktrees.home()} is in the checkout.", mend
         )
     if identity(project):
         mend = "Run `git config --global user.name NAME`, and the same for user.email."
-        yield Finding("warning", "git does not know who commits.", mend)
+        yield Diagnosis("warning", "git does not know who commits.", mend)
 
 
-def _agents(_project: Path) -> Iterator[Finding]:
+def _agents(_project: Path) -> Iterator[Diagnosis]:
     installed = [host for name, host in HOSTS.items() if on_path(name)]
     for host in installed:
         if host.signed_out([]):
-            yield Finding("problem", f"{host.name} is not signed in.", f"{host.sign_in_advice}.")
+            yield Diagnosis("problem", f"{host.name} is not signed in.", f"{host.sign_in_advice}.")
         else:
-            yield Finding("ok", f"{host.name} is at {on_path(host.name)}")
+            yield Diagnosis("ok", f"{host.name} is at {on_path(host.name)}")
     if not installed:
         mend = "Install one, or give `shepherd run` an --agent-cmd."
-        yield Finding("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)
+        yield Diagnosis("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)
 
 
-def _skill(project: Path) -> Iterator[Finding]:
+def _skill(project: Path) -> Iterator[Diagnosis]:
     for host in hosts_in_use(project):
         folders = [skill_folder(host, scope) for scope in (project, None)]
         found = next((each for each in folders if (each / skill.SKILL_FILE).exists()), None)
         if host == CLAUDE and ClaudeSetup(project).has_plugin:
-            yield Finding("ok", "claude has the plugin")
+            yield Diagnosis("ok", "claude has the plugin")
         elif found is None:
-            yield Finding("warning", f"{host} does not have the skill.", _INIT)
+            yield Diagnosis("warning", f"{host} does not have the skill.", _INIT)
         elif not skill.is_current(found):
             mend = _INIT if found == folders[0] else "Run `shepherd init --user`."
-            yield Finding("warning", f"The skill in {found} is not this release's.", mend)
+            yield Diagnosis("warning", f"The skill in {found} is not this release's.", mend)
         else:
-            yield Finding("ok", f"{host} has it in {found}")
+            yield Diagnosis("ok", f"{host} has it in {found}")
 
 
-def _hooks(project: Path) -> Iterator[Finding]:
+def _hooks(project: Path) -> Iterator[Diagnosis]:
     if CLAUDE not in hosts_in_use(project):
         return
     claude, unasked = ClaudeSetup(project), "so nothing makes it ask before `shepherd approve`."
     if claude.hooks_are_off:
         mend = "Remove `disableAllHooks` from its settings."
-        yield Finding("warning", f"Claude Code's hooks are turned off, {unasked}", mend)
+        yield Diagnosis("warning", f"Claude Code's hooks are turned off, {unasked}", mend)
     elif claude.has_plugin or claude.has_hooks:
-        yield Finding("ok", "Claude Code has the hooks")
+        yield Diagnosis("ok", "Claude Code has the hooks")
     else:
-        yield Finding("warning", f"Claude Code's hooks are missing or old, {unasked}", _INIT)
+        yield Diagnosis("warning", f"Claude Code's hooks are missing or old, {unasked}", _INIT)
     if missing := [each for entries in claude.missing_permissions().values() for each in entries]:
         text = f"Claude Code will ask in every turn: it lacks permission for {', '.join(missing)}."
-        yield Finding("warning", text, "Run `shepherd init --permissions`.")
+        yield Diagnosis("warning", text, "Run `shepherd init --permissions`.")
 
 
-def _forge(project: Path) -> Iterator[Finding]:
+def _forge(project: Path) -> Iterator[Diagnosis]:
     site = locate(project)
     if not site.forge:
-        yield Finding("ok", f"{site.why_no_forge}; no sign-in is needed")
+        yield Diagnosis("ok", f"{site.why_no_forge}; no sign-in is needed")
         return
     site = forge_site(project) if site.forge == UNCLEAR else site
     try:
-        yield Finding("ok", f"signed in to {site.host} as {forge_of(site).account()}")
+        yield Diagnosis("ok", f"signed in to {site.host} as {forge_of(site).account()}")
     except ForgeError as error:
         login = f"Run `{_FORGE_PROGRAMS[site.forge]} auth login --hostname {site.host}`."
-        yield Finding("problem", str(error), login if error.refused else "Check the connection.")
+        yield Diagnosis("problem", str(error), login if error.refused else "Check the connection.")
 
 
-def _configuration(project: Path) -> Iterator[Finding]:
+def _configuration(project: Path) -> Iterator[Diagnosis]:
     values = settings.read_config(project).by_key()
     for key in settings.SKILL_KEYS:
         choose = f"`shepherd config {key} builtin`"
         if not values[key]:
-            yield Finding("warning", f"{key} is not chosen.", f"Run `shepherd init`, or {choose}.")
+            yield Diagnosis(
+                "warning", f"{key} is not chosen.", f"Run `shepherd init`, or {choose}."
+            )
         elif not is_available(project, values[key]):
             text = f"{key} names the skill `{values[key]}`, which is not installed."
-            yield Finding("problem", text, f"Install it, or run {choose}.")
+            yield Diagnosis("problem", text, f"Install it, or run {choose}.")
         else:
-            yield Finding("ok", f"{key}: {values[key]}, from {settings.config_path(project)}")
+            yield Diagnosis("ok", f"{key}: {values[key]}, from {settings.config_path(project)}")
 
 
 _SUBJECTS = {

@@ -21,14 +21,14 @@ from task_shepherd.system.git.checkouts import checkout_around
 _ANY_HOST = ""
 
 
-class Person(Protocol):
+class InitPrompter(Protocol):
     def allows(self, question: str) -> bool: ...
 
     def chooses(self, question: str, choices: Sequence[str]) -> str:
         """Empty leaves it open."""
 
 
-class Wishes(NamedTuple):
+class InitOptions(NamedTuple):
     hosts: Sequence[str] = ()
     for_user: bool = False
     # None: ask.
@@ -37,7 +37,7 @@ class Wishes(NamedTuple):
     skills: Mapping[str, str] = {}
 
 
-class Report(NamedTuple):
+class InitReport(NamedTuple):
     hosts: list[str]
     changed: list[str]
     # What the user may still want to do.
@@ -46,7 +46,7 @@ class Report(NamedTuple):
     conventions: Conventions | None
 
 
-def init(project: Path, wishes: Wishes, person: Person) -> Report:
+def init(project: Path, wishes: InitOptions, person: InitPrompter) -> InitReport:
     hosts = list(dict.fromkeys(wishes.hosts or hosts_in_use(project)))
     claude = ClaudeSetup(project, wishes.for_user) if CLAUDE in hosts else None
     conventions = usual(project) if checkout_around(project) else None
@@ -61,10 +61,10 @@ def init(project: Path, wishes: Wishes, person: Person) -> Report:
     changed += [*granted, *(claude.save() if claude else ())]
     # After the skill, whose scope decides where the configuration goes.
     changed += _configure(project, skills, wishes.for_user)
-    return Report(hosts, changed, _advice(project, hosts, claude), conventions)
+    return InitReport(hosts, changed, _advice(project, hosts, claude), conventions)
 
 
-def _review_skills(project: Path, wishes: Wishes, person: Person) -> dict[str, str]:
+def _review_skills(project: Path, wishes: InitOptions, person: InitPrompter) -> dict[str, str]:
     """An earlier choice stands unless a flag replaces it."""
     chosen, earlier = {}, settings.read_config(project).by_key()
     choices = [BUILTIN, *review_skills(project), NONE]
@@ -78,7 +78,7 @@ def _review_skills(project: Path, wishes: Wishes, person: Person) -> dict[str, s
     return {key: name for key, name in chosen.items() if name and name != earlier[key]}
 
 
-def _prepare(claude: ClaudeSetup, wishes: Wishes, person: Person) -> list[str]:
+def _prepare(claude: ClaudeSetup, wishes: InitOptions, person: InitPrompter) -> list[str]:
     claude.place_hooks()
     if not claude.missing_permissions() or wishes.permissions is False:
         return []

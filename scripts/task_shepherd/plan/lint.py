@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from task_shepherd.globs import matcher
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
-from task_shepherd.plan.load import Reading
+from task_shepherd.plan.load import Reading, read_plan
 from task_shepherd.plan.model import Check, Plan, Segment, plan_from
 from task_shepherd.plan.problems import Remark, Route, excerpt
 from task_shepherd.plan.shell_lines import scripts_run, unwatched_lines
-from task_shepherd.plan.yaml_tree import Node
+from task_shepherd.plan.yaml_tree import YamlNode
 
 _COMMANDS = {"checks", "run", "setup", "notify"}
 _PROSE = {"instructions", "goal", "context", "title", "gate", "hint", "criteria", "external"}
@@ -33,7 +34,7 @@ def all_remarks(reading: Reading) -> list[Remark]:
     return sorted(dict.fromkeys([*reading.remarks, *warnings]), key=lambda remark: remark.line)
 
 
-def _cut_texts(root: Node) -> Warnings:
+def _cut_texts(root: YamlNode) -> Warnings:
     for route, node in root.cut_texts():
         keys = [step for step in route if isinstance(step, str)]
         if keys and keys[-1] in _COMMANDS | _PROSE and not any(k.startswith("x-") for k in keys):
@@ -41,14 +42,14 @@ def _cut_texts(root: Node) -> Warnings:
             yield node.line, f"{cut} Quote the text, or set a real comment off by two spaces."
 
 
-def _plan_warnings(plan: Plan, folder: str, root: Node) -> Warnings:
+def _plan_warnings(plan: Plan, folder: str, root: YamlNode) -> Warnings:
     writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
     yield from _check_warnings(plan, folder, plan.checks, writers, root, ())
     yield from _glob_warnings(plan.protect, root, ("protect",))
 
 
 def _segment_warnings(
-    plan: Plan, folder: str, segment: Segment, root: Node, route: Route
+    plan: Plan, folder: str, segment: Segment, root: YamlNode, route: Route
 ) -> Warnings:
     yield from _check_warnings(plan, folder, segment.checks, [segment], root, route)
     yield from _glob_warnings(segment.write or (), root, (*route, "write"))
@@ -60,7 +61,7 @@ def _check_warnings(
     folder: str,
     checks: Sequence[Check],
     segments: list[Segment],
-    root: Node,
+    root: YamlNode,
     route: Route,
 ) -> Warnings:
     """`folder` is the plan's, from the workdir."""
@@ -75,7 +76,7 @@ def _check_warnings(
                 yield node.line, f"{risk} Add the script to `protect`."
 
 
-def _shell_warnings(command: str, node: Node) -> Warnings:
+def _shell_warnings(command: str, node: YamlNode) -> Warnings:
     for index, sign in unwatched_lines(command):
         missed = f"a failure here is missed: `bash -e` ignores `{sign}` before the last line."
         line = node.line + 1 + index if node.literal else node.line
@@ -85,7 +86,7 @@ def _shell_warnings(command: str, node: Node) -> Warnings:
         yield node.line, f"{listed} Quote the check, or use `test`."
 
 
-def _glob_warnings(globs: Sequence[str], root: Node, route: Route) -> Warnings:
+def _glob_warnings(globs: Sequence[str], root: YamlNode, route: Route) -> Warnings:
     for index, glob in enumerate(globs):
         line = root.nearest((*route, index)).line
         if re.search(r"\{.*,|, ", glob):
@@ -106,3 +107,39 @@ def _may_write(plan: Plan, segment: Segment, path: str) -> bool:
     if segment.read_only or matcher(plan.protect)(path) or matcher(segment.protect)(path):
         return False
     return segment.write is None or matcher(segment.write)(path)
+
+
+class ValidationReport(NamedTuple):
+    file: str
+    segments: int
+    remarks: list[Remark]
+
+    @property
+    def valid(self) -> bool:
+        return all(remark.warning for remark in self.remarks)
+
+    def summary(self) -> str:
+        warnings = sum(remark.warning for remark in self.remarks)
+        errors = len(self.remarks) - warnings
+        also = f", {_counted(warnings, 'warning')}" if warnings else ""
+        if errors:
+            return f"{_counted(errors, 'error')}{also}. Mend the plan, then validate it again."
+        return f"{self.file} is valid: {_counted(self.segments, 'segment')}{also}."
+
+    def as_json(self) -> dict[str, Any]:
+        lists: dict[str, list[dict[str, Any]]] = {"errors": [], "warnings": []}
+        for file, line, message, warning in self.remarks:
+            entry = {"file": file, "line": line, "message": message}
+            lists["warnings" if warning else "errors"].append(entry)
+        return {"valid": self.valid, "file": self.file, "segments": self.segments, **lists}
+
+
+def verdict_on(plan_dir: Path) -> ValidationReport:
+    reading = read_plan(plan_dir)
+    return ValidationReport(
+        reading.file, len(reading.plan.document["segments"]), all_remarks(reading)
+    )
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

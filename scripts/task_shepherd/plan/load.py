@@ -8,7 +8,7 @@ from task_shepherd.plan.model import PLAN_FILE, Document, LoadedPlan
 from task_shepherd.plan.problems import Problem, Remark, Route, listed
 from task_shepherd.plan.validate import MAX_PLAN_BYTES, Validated, validated
 from task_shepherd.plan.yaml_io import parse_yaml
-from task_shepherd.plan.yaml_tree import Node
+from task_shepherd.plan.yaml_tree import YamlNode
 from task_shepherd.system.files import read_text
 
 
@@ -17,7 +17,7 @@ class Reading(NamedTuple):
 
     file: str
     text: str
-    root: Node
+    root: YamlNode
     plan: Validated
     remarks: list[Remark]
 
@@ -44,13 +44,15 @@ def read_plan_text(text: str, file: str, plan_dir: Path | None) -> Reading:
     if root is not None and root.value is None:
         root, remarks = None, [Remark(file, 1, "the plan is empty. Add `segments`.")]
     if root is None:
-        return Reading(file, text, Node(None, 1), Validated({"segments": []}, [], {}, {}), remarks)
+        return Reading(
+            file, text, YamlNode(None, 1), Validated({"segments": []}, [], {}, {}), remarks
+        )
     plan = validated(root.data(), plan_dir)
     remarks += [placed(problem, root, file) for problem in plan.problems]
     return Reading(file, text, root, plan, sorted(dict.fromkeys(remarks), key=lambda r: r.line))
 
 
-def placed(problem: Problem, root: Node, file: str) -> Remark:
+def placed(problem: Problem, root: YamlNode, file: str) -> Remark:
     also = f" The other is on line {root.nearest(problem.also).line}." if problem.also else ""
     return Remark(file, root.nearest(problem.route).line, problem.message + also, problem.warning)
 

@@ -1,23 +1,38 @@
 """Valid plan data in its one canonical form, so that equal meanings compare equal."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from task_shepherd.errors import BadInput
 from task_shepherd.globs import normalised_glob
-from task_shepherd.plan.durations import parse_duration
 from task_shepherd.plan.model import Check, Document, OnError, Plan, Segment
+
+# For these an empty value means something other than no value.
+_SIGNIFICANT_WHEN_EMPTY = ("needs", "write", "worktree", "segments")
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NUMBER = r"[0-9]{1,40}(?:\.[0-9]+)?"
 
 _ON_ERROR: dict[str, Document] = {
     "retry": {},
     "block": {"retries": 0},
     "continue": {"retries": 0, "then": "continue"},
 }
-# For these an empty value means something other than no value.
-_SIGNIFICANT_WHEN_EMPTY = ("needs", "write", "worktree", "segments")
 
 
 def normalised(data: Document) -> Document:
     return _entry({key: data[key] for key in data if key != "version"}, Plan._field_defaults)
+
+
+def parse_duration(written: str | float) -> float:
+    """Seconds from `90`, `90s`, `30m`, `2h` or `1h30m`."""
+    if not isinstance(written, str):
+        return written
+    if not re.fullmatch(rf"{_NUMBER}|(?:{_NUMBER} ?[smhd] ?)+", written.strip()):
+        raise BadInput(f"`{written}` is not a time. Write it as 90, 90s, 30m or 2h.")
+    parts = re.findall(rf"({_NUMBER}) ?([smhd]?)", written)
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    return int(seconds) if seconds == int(seconds) else seconds
 
 
 def _entry(data: Document, defaults: Mapping[str, Any]) -> Document:

@@ -13,14 +13,14 @@ _PASTED = (
 )
 
 
-class Slip(NamedTuple):
+class Mistake(NamedTuple):
     line: int
     message: str
     # The whole text, with every line where it was.
     mended: str
 
 
-def find_slip(text: str, starts_at: int, fails_at: int) -> Slip | None:
+def find_mistake(text: str, starts_at: int, fails_at: int) -> Mistake | None:
     """The known slip behind a parser's error, given as offsets into the text."""
     if text[starts_at : starts_at + 1] == "*":
         return _unquoted_glob(text, starts_at)
@@ -35,28 +35,28 @@ def quote_glob(glob: str) -> str:
     return f'{excerpt(glob)} starts with `*`, which YAML reads as an alias. Quote it: "{glob}".'
 
 
-def _unquoted_glob(text: str, offset: int) -> Slip:
+def _unquoted_glob(text: str, offset: int) -> Mistake:
     glob = re.split(r"[\s,\]}]", text[offset : offset + 200])[0]
-    return Slip(line_at(text, offset), quote_glob(glob), f"{text[:offset]}_{text[offset + 1 :]}")
+    return Mistake(line_at(text, offset), quote_glob(glob), f"{text[:offset]}_{text[offset + 1 :]}")
 
 
-def _tab(text: str, offset: int) -> Slip | None:
+def _tab(text: str, offset: int) -> Mistake | None:
     start = text.rfind("\n", 0, offset) + 1
     before, rest = text[:start], text[start:].lstrip(" \t")
     if "\t" not in text[start : len(text) - len(rest)]:
         return None
     mended = before + " " * _likely_indent(before, rest) + rest
-    return Slip(line_at(text, offset), "indented with a tab. YAML needs spaces.", mended)
+    return Mistake(line_at(text, offset), "indented with a tab. YAML needs spaces.", mended)
 
 
-def _pasted(text: str, offset: int) -> Slip | None:
+def _pasted(text: str, offset: int) -> Mistake | None:
     """The parser may notice these only on the next line."""
     start = text.rfind("\n", 0, max(text.rfind("\n", 0, offset), 0)) + 1
     end = (text + "\n").find("\n", offset)
     for pattern, repair, message in _PASTED:
         if found := re.compile(pattern, re.MULTILINE).search(text, start, end):
             mended = text[: found.start()] + found.expand(repair) + text[found.end() :]
-            return Slip(line_at(text, found.start()), message, mended)
+            return Mistake(line_at(text, found.start()), message, mended)
     return None
 
 

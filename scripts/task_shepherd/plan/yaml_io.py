@@ -13,8 +13,8 @@ import yaml
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.problems import Remark, excerpt, listed
-from task_shepherd.plan.yaml_hints import find_slip, line_at, quote_glob
-from task_shepherd.plan.yaml_tree import Node
+from task_shepherd.plan.yaml_hints import find_mistake, line_at, quote_glob
+from task_shepherd.plan.yaml_tree import YamlNode
 
 MAX_LEVELS = 50
 MAX_ENTRIES = 10_000
@@ -31,7 +31,7 @@ _COMMENT = re.compile(r"[ \t]+#.*")
 class Parsed(NamedTuple):
     """`root` is None where the text could not be read to its end."""
 
-    root: Node | None
+    root: YamlNode | None
     errors: list[Remark]
 
 
@@ -57,7 +57,7 @@ def parse_yaml(text: str, source: str) -> Parsed:
             return Parsed(None, [*slips, Remark(source, line, message)])
         except yaml.MarkedYAMLError as error:
             starts, fails = _offsets(error)
-            slip = find_slip(text, starts, fails)
+            slip = find_mistake(text, starts, fails)
             if slip is None or slip.mended == text:
                 return Parsed(None, [*slips, *builder.errors, _syntax_error(error, text, source)])
             slips.append(Remark(source, slip.line, slip.message))
@@ -90,17 +90,17 @@ class _Builder:
         self.errors: list[Remark] = []
         self._text, self._source = text, source
         self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
-        self._anchors: dict[str, Node] = {}
+        self._anchors: dict[str, YamlNode] = {}
 
-    def document(self) -> Node:
+    def document(self) -> YamlNode:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
         roots = (self._node(next(self._events), 1, "") for _ in starts)
-        root = next(roots, Node(None, 1))
+        root = next(roots, YamlNode(None, 1))
         if second := next((other for other in roots if other.value is not None), None):
             self._error(second.line, "a second YAML document starts here. Remove the `---`.")
         return root
 
-    def _node(self, event: Any, level: int, key: str) -> Node:
+    def _node(self, event: Any, level: int, key: str) -> YamlNode:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event.anchor or "", line)
@@ -114,29 +114,31 @@ class _Builder:
             node = self._mapping(line, level)
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             self._error(line, "YAML reads a leading `!` as a tag and drops it. Quote the text.")
-            node = node if node.value else Node(event.tag, line)
+            node = node if node.value else YamlNode(event.tag, line)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _alias(self, name: str, line: int) -> Node:
+    def _alias(self, name: str, line: int) -> YamlNode:
         if name in self._anchors:
             return replace(self._anchors[name], line=line, cut_off="", literal=False)
         self._error(line, quote_glob(f"*{name}"))
-        return Node(f"*{name}", line)
+        return YamlNode(f"*{name}", line)
 
-    def _scalar(self, event: Any, line: int, key: str) -> Node:
+    def _scalar(self, event: Any, line: int, key: str) -> YamlNode:
         text = event.value
         if event.style:
-            return Node(text, line, "", event.style == "|", 1, len(text))
+            return YamlNode(text, line, "", event.style == "|", 1, len(text))
         if not text or (text in _NULLS and key not in ("", "id")):
-            return Node(None, line)
+            return YamlNode(None, line)
         comment = _COMMENT.match(self._text, event.end_mark.index)
-        return Node(text, line, _cut_off(text, comment[0]) if comment else "", False, 1, len(text))
+        return YamlNode(
+            text, line, _cut_off(text, comment[0]) if comment else "", False, 1, len(text)
+        )
 
-    def _list(self, line: int, level: int, key: str) -> Node:
-        items: list[Node] = []
-        node = Node(items, line, levels=1)
+    def _list(self, line: int, level: int, key: str) -> YamlNode:
+        items: list[YamlNode] = []
+        node = YamlNode(items, line, levels=1)
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
             items.append(_counted(self._node(event, level + 1, ""), node, level))
             if len(items) > MAX_ENTRIES:
@@ -145,9 +147,9 @@ class _Builder:
                 raise _PastLimit(items[-1].line, message)
         return node
 
-    def _mapping(self, line: int, level: int) -> Node:
-        entries: dict[str, Node] = {}
-        node = Node(entries, line, levels=1)
+    def _mapping(self, line: int, level: int) -> YamlNode:
+        entries: dict[str, YamlNode] = {}
+        node = YamlNode(entries, line, levels=1)
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._node(event, level + 1, "")
             name = key.value if isinstance(key.value, str) else ""
@@ -163,7 +165,7 @@ class _Builder:
             self._merge(entries.pop("<<"), entries)
         return node
 
-    def _merge(self, merged: Node, entries: dict[str, Node]) -> None:
+    def _merge(self, merged: YamlNode, entries: dict[str, YamlNode]) -> None:
         for other in merged.value if isinstance(merged.value, list) else [merged]:
             if isinstance(other.value, dict):
                 entries.update({k: v for k, v in other.value.items() if k not in entries})
@@ -181,7 +183,7 @@ def _cut_off(text: str, comment: str) -> str:
     return "" if set_apart and not quote_open else comment.strip()
 
 
-def _counted(child: Node, parent: Node, level: int) -> Node:
+def _counted(child: YamlNode, parent: YamlNode, level: int) -> YamlNode:
     parent.values += child.values
     parent.characters += child.characters
     parent.levels = max(parent.levels, child.levels + 1)

@@ -8,8 +8,8 @@ from task_shepherd.plan.problems import Route
 
 
 @dataclass(slots=True)
-class Node:
-    value: "str | list[Node] | dict[str, Node] | None"
+class YamlNode:
+    value: "str | list[YamlNode] | dict[str, YamlNode] | None"
     # For a mapping's value, the line of its key.
     line: int
     # What looks like more of an unquoted text, but is a comment to YAML.
@@ -28,7 +28,7 @@ class Node:
             return [node.data() for node in self.value]
         return self.value
 
-    def nearest(self, route: Route) -> "Node":
+    def nearest(self, route: Route) -> "YamlNode":
         """The node at the route, or the last one on the way there."""
         node = self
         for step in route:
@@ -38,7 +38,7 @@ class Node:
                 node = node.value.get(str(step), node)
         return node
 
-    def cut_texts(self, route: Route = ()) -> Iterator[tuple[Route, "Node"]]:
+    def cut_texts(self, route: Route = ()) -> Iterator[tuple[Route, "YamlNode"]]:
         if self.cut_off:
             yield route, self
         elif isinstance(self.value, dict):

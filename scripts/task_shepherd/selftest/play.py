@@ -24,11 +24,11 @@ def play(say: Callable[[str], None]) -> None:
     say("A scripted stand-in plays the agent and the user. The commands and checks are real.")
     say("The first run installs scikit-learn in an environment of its own.\n")
     with TemporaryDirectory(prefix="shepherd-selftest-") as folder:
-        _Stage(Path(folder), say).perform()
+        _Player(Path(folder), say).perform()
     say("\nSelftest passed.")
 
 
-class _Stage:
+class _Player:
     def __init__(self, project: Path, say: Callable[[str], None]) -> None:
         self._project, self._say = project, say
         # The stand-in is the user of this throwaway plan, whoever started the selftest.
@@ -46,7 +46,7 @@ class _Stage:
         outcome = self._next("complete")["outcome"]
         _expect(outcome == "passed", f"the plan ended as {outcome}, not as passed.")
 
-    def _play_agent(self, move: script.Move) -> Path:
+    def _play_agent(self, move: script.ScriptedStep) -> Path:
         step = self._next("ready")
         _expect(step["ticket"] == move.ticket, f"{step['ticket']} came in place of {move.ticket}.")
         self._run(["sh", "-c", move.command], Path(step["workdir"]))
@@ -93,7 +93,7 @@ class _Stage:
         return done
 
 
-def _ruling(move: script.Move, output: str) -> str:
+def _ruling(move: script.ScriptedStep, output: str) -> str:
     if not move.refusal:
         return "The checks passed." if move.status == "done" else "Blocked until the user answers."
     reasons = [line.strip() for line in output.splitlines() if move.refusal in line]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Move(NamedTuple):
+class ScriptedStep(NamedTuple):
     ticket: str
     command: str
     status: str
@@ -13,15 +13,17 @@ class Move(NamedTuple):
 
 
 UNTIL_BLOCKED = (
-    Move("load@1", "sh python.sh data.py", "done", "Recorded the size of the data set."),
-    Move("split@1", "sh python.sh split.py", "done", "Split the rows.", "are also training rows"),
-    Move(
+    ScriptedStep("load@1", "sh python.sh data.py", "done", "Recorded the size of the data set."),
+    ScriptedStep(
+        "split@1", "sh python.sh split.py", "done", "Split the rows.", "are also training rows"
+    ),
+    ScriptedStep(
         "split@2",
         "sed 's/-cut:/cut:/' split.py > mended && mv mended split.py && sh python.sh split.py",
         "done",
         "The test slice began at the wrong end. Mended.",
     ),
-    Move(
+    ScriptedStep(
         "train@1",
         "sh python.sh train.py",
         "blocked",
@@ -34,8 +36,8 @@ LOWER_TARGET = """echo '{"accuracy": 0.65}' > target.json"""
 USERS_ANSWER = "I lowered the target to 0.65."
 
 AFTER_RESUME = (
-    Move("train@2", "sh python.sh train.py", "done", "The model meets the lowered target."),
-    Move(
+    ScriptedStep("train@2", "sh python.sh train.py", "done", "The model meets the lowered target."),
+    ScriptedStep(
         "report@1",
         "{ echo 'Logistic regression, on the test rows:'; cat out/metrics.json; } > REPORT.md",
         "done",

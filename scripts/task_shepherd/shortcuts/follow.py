@@ -1,19 +1,17 @@
 """The ordinary plan behind `shepherd follow`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.engine.state import State
-from task_shepherd.errors import NotNow, ShepherdError
-from task_shepherd.kinds.pulls.model.follow import Follow
+from task_shepherd.errors import NotNow
+from task_shepherd.kinds.pulls.merge_authority import followers
 from task_shepherd.kinds.pulls.model.remote import Site
 from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.plan.find import PLANS, project_plans
+from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.model import Document, WorktreeSetup
-from task_shepherd.runner.store import Store
 from task_shepherd.shortcuts.conventions import Conventions, usual
 from task_shepherd.shortcuts.task_plan import Choices, with_choices
 from task_shepherd.system.files import unused
@@ -25,27 +23,6 @@ class Wishes(NamedTuple):
     checks: Sequence[str] = ()
     merge_method: str = ""
     remote: str = ""
-
-
-class Follower(NamedTuple):
-    plan: PlanDir
-    follow: Follow
-
-
-def followers() -> Iterator[Follower]:
-    """The unfinished follow segments of this project's plans."""
-    for plan in project_plans():
-        try:
-            state = Store(plan).read()
-        except ShepherdError:
-            continue
-        yield from (Follower(plan, each) for each in unfinished_follows(state))
-
-
-def unfinished_follows(state: State) -> list[Follow]:
-    segments = (each.id for each in state.plan.segments.values() if each.kind == "follow")
-    kinds = (state.kind(each) for each in segments if not state.finished(each))
-    return [kind for kind in kinds if isinstance(kind, Follow)]
 
 
 def _plan_following(site: Site, numbers: Sequence[int]) -> PlanDir | None:

@@ -20,7 +20,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class _Bell(events.FileSystemEventHandler):
+class _WriteSignal(events.FileSystemEventHandler):
     def __init__(self) -> None:
         self.rung = threading.Event()
 
@@ -39,7 +39,7 @@ def watching(folder: Path) -> Iterator[Callable[[float | None], None]]:
 
     Locks and logs live in a subfolder, and reads are not subscribed to, so neither wakes it.
     """
-    bell, observer = _Bell(), Observer()
+    bell, observer = _WriteSignal(), Observer()
     # Out of inotify watches, the poll alone serves.
     with suppress(OSError):
         observer.schedule(bell, str(folder), event_filter=_WRITES)

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from import_samples import SAMPLES
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.convert import convert
-from task_shepherd.plan.importers.formats import FORMATS
+from task_shepherd.plan.importers.convert import FORMATS, convert
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.render import render_plan

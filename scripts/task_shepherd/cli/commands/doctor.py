@@ -3,7 +3,7 @@ import sys
 import click
 
 from task_shepherd.cli.options import Output, json_option
-from task_shepherd.install.doctor import Finding, examine
+from task_shepherd.install.doctor import Diagnosis, examine
 from task_shepherd.plan.find import project_root
 
 
@@ -22,6 +22,6 @@ def command(as_json: bool) -> None:
     sys.exit(0 if sound else 1)
 
 
-def _line(subject: str, finding: Finding) -> str:
+def _line(subject: str, finding: Diagnosis) -> str:
     said = "\n".join(filter(None, [finding.text, finding.mend]))
     return f"{finding.level:8} {subject}: {said}".replace("\n", "\n" + " " * 9)

@@ -4,9 +4,7 @@ from shlex import quote
 import click
 
 from task_shepherd.cli.options import json_option, show, show_json
-from task_shepherd.plan.importers.convert import Converted
-from task_shepherd.plan.importers.formats import FORMATS
-from task_shepherd.plan.importers.importing import import_plan
+from task_shepherd.plan.importers.convert import FORMATS, Converted, import_plan
 from task_shepherd.plan.model import PLAN_FILE
 
 

@@ -6,7 +6,7 @@ import click
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.cli.options import Output, json_option
-from task_shepherd.install.init import Report, Wishes, init
+from task_shepherd.install.init import InitOptions, InitReport, init
 from task_shepherd.install.wording import say
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.user import the_user
@@ -65,13 +65,13 @@ def command(
     the_user("init")
     named = {key.replace("_", "-"): name for key, name in skills.items() if name is not None}
     person = _AtTerminal() if os.isatty(0) and not yes else _Away(yes)
-    report = init(project_root(), Wishes(hosts, for_user, permissions, named), person)
+    report = init(project_root(), InitOptions(hosts, for_user, permissions, named), person)
     found = (report.conventions or Conventions())._asdict()
     fields = {"hosts": report.hosts, "changed": report.changed, "advice": report.advice, **found}
     Output(_worded(report), fields).print(as_json)
 
 
-def _worded(report: Report) -> str:
+def _worded(report: InitReport) -> str:
     hosts = f"Hosts: {', '.join(report.hosts) or 'none found'}"
     changes = [hosts, *(report.changed or ["Already set up: nothing changed."])]
     proposals = _proposals(*report.conventions) if report.conventions else [say("init.no-git")]

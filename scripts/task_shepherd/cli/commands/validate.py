@@ -12,8 +12,8 @@ def command(plan: str | None, as_json: bool) -> None:
 
     It records nothing. It exits 2 on errors, and 0 on warnings alone.
     """
+    from task_shepherd.plan.lint import verdict_on
     from task_shepherd.plan.problems import listed
-    from task_shepherd.plan.verdict import verdict_on
 
     verdict = verdict_on(open_store(plan, reading=True).plan.path)
     if as_json:

@@ -8,13 +8,13 @@ from task_shepherd.forges.github import queries, reading
 from task_shepherd.forges.github.api import Api
 from task_shepherd.forges.model import (
     Author,
-    Check,
+    CiCheck,
     Comment,
     ForgeError,
     Issue,
     MergeMethod,
-    Progress,
     Pull,
+    PullProgress,
     Repository,
 )
 
@@ -77,7 +77,7 @@ class GitHub:
         node = self._api.numbered("pullRequest", pull.number, "headRepository { nameWithOwner }")
         return node["headRepository"]["nameWithOwner"] if node["headRepository"] else ""
 
-    def progress(self, number: int) -> Progress:
+    def progress(self, number: int) -> PullProgress:
         whole = self._api.whole
         node = self._api.numbered("pullRequest", number, queries.PROGRESS)
         reviews = whole(node, "PullRequest", "reviews")
@@ -86,7 +86,7 @@ class GitHub:
             for thread in whole(node, "PullRequest", "reviewThreads")
         ]
         remarks = map(reading.remark, whole(node, "PullRequest", "comments"))
-        return Progress(
+        return PullProgress(
             reading.pull(node),
             [*reading.reviews(reviews), *threads, *remarks],
             self._checks(node),
@@ -95,7 +95,7 @@ class GitHub:
             node["mergeStateStatus"].lower(),
         )
 
-    def _checks(self, pull: reading.Node) -> list[Check]:
+    def _checks(self, pull: reading.Node) -> list[CiCheck]:
         for entry in pull["commits"]["nodes"]:
             commit, rollup = entry["commit"], entry["commit"]["statusCheckRollup"]
             if commit["oid"] == pull["headRefOid"]:
@@ -114,7 +114,7 @@ class GitHub:
                 raise
             return self._api.client.send("GET", path).text
 
-    def retry(self, checks: Sequence[Check]) -> None:
+    def retry(self, checks: Sequence[CiCheck]) -> None:
         # By run: while one of its jobs runs again, GitHub refuses to restart another.
         for run in dict.fromkeys(check.run for check in checks):
             self._api.client.send("POST", f"{self._rest}/actions/runs/{run}/rerun-failed-jobs", {})

@@ -5,8 +5,8 @@ from typing import Any
 
 from task_shepherd.forges.model import (
     Author,
-    Check,
     CheckState,
+    CiCheck,
     Comment,
     Conversation,
     Issue,
@@ -116,11 +116,11 @@ def mergeability(node: Node) -> Mergeability:
     return _MERGE_STATES.get(node["mergeStateStatus"], "blocked")
 
 
-def checks(contexts: Sequence[Node], suites: Sequence[Node]) -> list[Check]:
+def checks(contexts: Sequence[Node], suites: Sequence[Node]) -> list[CiCheck]:
     """The latest attempt at each check, of the latest run of each workflow."""
     workflows = _latest_workflows(suites)
     jobs = [node for node in contexts if node["__typename"] == "CheckRun"]
-    latest: dict[tuple[str, str], Check] = {}
+    latest: dict[tuple[str, str], CiCheck] = {}
     for node in sorted(jobs, key=lambda node: node["databaseId"] or 0):
         check = _job(node)
         if not check.run or check.run in workflows or not workflows:
@@ -132,12 +132,12 @@ def checks(contexts: Sequence[Node], suites: Sequence[Node]) -> list[Check]:
     return found + [suite for suite in unexplained if suite.state not in ("passed", "skipped")]
 
 
-def _latest_workflows(suites: Sequence[Node]) -> dict[str, Check]:
-    latest: dict[tuple[str, str], Check] = {}
+def _latest_workflows(suites: Sequence[Node]) -> dict[str, CiCheck]:
+    latest: dict[tuple[str, str], CiCheck] = {}
     with_runs = (suite for suite in suites if suite["workflowRun"])
     for suite in sorted(with_runs, key=lambda suite: suite["workflowRun"]["databaseId"]):
         run, summary = suite["workflowRun"], suite["conclusion"] or ""
-        check = Check(suite["id"], run["workflow"]["name"], _state(suite), run["url"], summary)
+        check = CiCheck(suite["id"], run["workflow"]["name"], _state(suite), run["url"], summary)
         latest[run["workflow"]["id"], run["event"]] = check._replace(run=str(run["databaseId"]))
     return {check.run: check for check in latest.values()}
 
@@ -148,14 +148,14 @@ def _state(node: Node) -> CheckState:
     )
 
 
-def _job(node: Node) -> Check:
+def _job(node: Node) -> CiCheck:
     url, summary = node["detailsUrl"] or "", node["title"] or node["conclusion"] or ""
-    check = Check(node["id"], node["name"], _state(node), url, summary)
+    check = CiCheck(node["id"], node["name"], _state(node), url, summary)
     run = node["checkSuite"]["workflowRun"]
     return check._replace(job=str(node["databaseId"]), run=str(run["databaseId"])) if run else check
 
 
-def _status(node: Node) -> Check:
+def _status(node: Node) -> CiCheck:
     state = _CHECK_STATES.get(node["state"], "failed")
     url, summary = node["targetUrl"] or "", node["description"] or ""
-    return Check(f"{node['id']}@{node['createdAt']}", node["context"], state, url, summary)
+    return CiCheck(f"{node['id']}@{node['createdAt']}", node["context"], state, url, summary)

@@ -11,13 +11,13 @@ from task_shepherd.forges.gitlab import reading
 from task_shepherd.forges.gitlab.reading import Record
 from task_shepherd.forges.model import (
     Author,
-    Check,
+    CiCheck,
     Comment,
     ForgeError,
     Issue,
     MergeMethod,
-    Progress,
     Pull,
+    PullProgress,
     Repository,
 )
 
@@ -90,7 +90,7 @@ class GitLab:
         project = self._get(self._request(pull.number))["source_project_id"]
         return self._get(f"projects/{project}")["path_with_namespace"] if project else ""
 
-    def progress(self, number: int) -> Progress:
+    def progress(self, number: int) -> PullProgress:
         path = self._request(number)
         record = self._get(path)
         discussions = self._listing(f"{path}/discussions")
@@ -101,7 +101,7 @@ class GitLab:
             for discussion in discussions
             if not all(note["system"] for note in discussion["notes"])
         ]
-        return Progress(
+        return PullProgress(
             reading.pull(record),
             conversations,
             self._checks(record),
@@ -116,7 +116,7 @@ class GitLab:
             each["user"]["username"] for each in reviewers if each["state"] == "requested_changes"
         }
 
-    def _checks(self, record: Record) -> list[Check]:
+    def _checks(self, record: Record) -> list[CiCheck]:
         pipeline = record.get("head_pipeline")
         if not pipeline or not self._ran_on(pipeline, record["sha"]):
             return []
@@ -137,7 +137,7 @@ class GitLab:
     def job_log(self, job: str) -> str:
         return self._client.send("GET", f"{job}/trace").text
 
-    def retry(self, checks: Sequence[Check]) -> None:
+    def retry(self, checks: Sequence[CiCheck]) -> None:
         for check in checks:
             self._write("POST", f"{check.run}/retry")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from task_shepherd.forges.model import (
     Author,
-    Check,
     CheckState,
+    CiCheck,
     Comment,
     Conversation,
     Issue,
@@ -104,7 +104,7 @@ def mergeability(record: Record) -> Mergeability:
     return status
 
 
-def checks(pipeline: Record, jobs: Sequence[Record]) -> list[Check]:
+def checks(pipeline: Record, jobs: Sequence[Record]) -> list[CiCheck]:
     found = [_job(job, pipeline["project_id"]) for job in jobs]
     state = _CHECK_STATES.get(pipeline["status"], "pending")
     only_optional = state == "manual" and any(job["status"] == "manual" for job in jobs)
@@ -112,13 +112,13 @@ def checks(pipeline: Record, jobs: Sequence[Record]) -> list[Check]:
         return found
     # Bad YAML or a downstream pipeline leaves no job here that explains the outcome.
     summary = pipeline.get("yaml_errors") or pipeline["status"]
-    return [*found, Check(f"p{pipeline['id']}", "pipeline", state, pipeline["web_url"], summary)]
+    return [*found, CiCheck(f"p{pipeline['id']}", "pipeline", state, pipeline["web_url"], summary)]
 
 
-def _job(job: Record, project: int) -> Check:
+def _job(job: Record, project: int) -> CiCheck:
     state = _CHECK_STATES.get(job["status"], "pending")
     if job["allow_failure"] and state in ("manual", "failed"):
         state = "skipped"
     path = f"projects/{project}/jobs/{job['id']}"
     summary = job.get("failure_reason") or job["status"]
-    return Check(str(job["id"]), job["name"], state, job["web_url"], summary, path, path)
+    return CiCheck(str(job["id"]), job["name"], state, job["web_url"], summary, path, path)

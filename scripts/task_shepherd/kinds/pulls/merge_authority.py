@@ -2,14 +2,19 @@
 
 import json
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from task_shepherd.errors import BadInput
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.kinds.pulls.model import authority
+from task_shepherd.kinds.pulls.model.follow import Follow
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import project_plans
 from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
-from task_shepherd.shortcuts.follow import followers, unfinished_follows
 from task_shepherd.system.files import replace_file
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
@@ -68,3 +73,24 @@ def _checkout(folder: Path) -> Checkout:
 def _wake(store: Store, user: Speaker) -> None:
     """Makes the next poll due at once. Rounded down, to lie before any later event's time."""
     record_setting(store, authority.CHANGED_AT, int(time.time() * 1000) / 1000, user)
+
+
+class Follower(NamedTuple):
+    plan: PlanDir
+    follow: Follow
+
+
+def followers() -> Iterator[Follower]:
+    """The unfinished follow segments of this project's plans."""
+    for plan in project_plans():
+        try:
+            state = Store(plan).read()
+        except ShepherdError:
+            continue
+        yield from (Follower(plan, each) for each in unfinished_follows(state))
+
+
+def unfinished_follows(state: State) -> list[Follow]:
+    segments = (each.id for each in state.plan.segments.values() if each.kind == "follow")
+    kinds = (state.kind(each) for each in segments if not state.finished(each))
+    return [kind for kind in kinds if isinstance(kind, Follow)]

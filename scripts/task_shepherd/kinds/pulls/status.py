@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from task_shepherd.forges.model import Check, Forge
+from task_shepherd.forges.model import CiCheck, Forge
 from task_shepherd.kinds.pulls.model.feedback import Standing, standing_of
 from task_shepherd.kinds.pulls.model.remote import Site
 
@@ -11,7 +11,7 @@ from task_shepherd.kinds.pulls.model.remote import Site
 class Status(NamedTuple):
     title: str
     standing: Standing
-    checks: Sequence[Check]
+    checks: Sequence[CiCheck]
 
     def as_json(self) -> dict[str, Any]:
         checks = [{"name": each.name, "state": each.state, "url": each.url} for each in self.checks]

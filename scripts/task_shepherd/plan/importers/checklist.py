@@ -8,7 +8,7 @@ from typing import NamedTuple
 from task_shepherd.plan.importers.markdown import Box, Outline
 from task_shepherd.plan.importers.prose import criteria_in, needs_in
 from task_shepherd.plan.importers.sections import Share, divide
-from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
+from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 
 def id_pattern(name: str, end: str = r"[.:)]?") -> re.Pattern[str]:
@@ -107,11 +107,11 @@ class _Sorter:
         self.starts[task].subtasks.append(box)
 
 
-def _task(outline: Outline, start: _Start, share: Share) -> Task:
+def _task(outline: Outline, start: _Start, share: Share) -> ImportedTask:
     details = dedent(outline.text_of(share.lines[1:]))
     optional = "This task is optional." * start.box.optional
     starred = "A subtask marked * is optional." * any(box.optional for box in start.subtasks)
-    return Task(
+    return ImportedTask(
         id=start.id,
         title=re.sub(r"^[\s:.\-\u2013\u2014]*(?:(?:\[\w{1,12}\]|\(P\))\s+)*", "", start.title),
         text=paragraphs(start.box.text, details, optional, starred, share.group),

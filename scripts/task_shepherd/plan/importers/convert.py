@@ -1,24 +1,56 @@
-"""From another tool's file to plan data that validates, with a list of what did not carry over."""
+"""The formats that can be imported, in the order in which a file is tried against them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from textwrap import shorten
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.formats import FORMATS
+from task_shepherd.plan.create import create_plan
+from task_shepherd.plan.find import project_root
+from task_shepherd.plan.importers import (
+    coord,
+    kiro,
+    openspec,
+    ralph,
+    speckit,
+    superpowers,
+    taskmaster,
+)
 from task_shepherd.plan.importers.mend import mended
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, note_on, tidy
+from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs, tidy
 from task_shepherd.plan.model import PRIMARY, Document
+from task_shepherd.plan.validate import MAX_PLAN_BYTES
 from task_shepherd.plan.yaml_io import MAX_ENTRIES
+from task_shepherd.system.files import read_text
 
 _TITLE_LENGTH = 120
+# What Spec Kit, Kiro and OpenSpec keep beside `tasks.md`, and the tasks refer to.
+_COMPANIONS = ("requirements.md", "spec.md", "proposal.md", "design.md", "plan.md", "data-model.md")
+
+
+class Format(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Found: ...
+
+
+FORMATS: dict[str, Format] = {
+    "coord": coord,
+    "ralph": ralph,
+    "taskmaster": taskmaster,
+    "superpowers": superpowers,
+    "speckit": speckit,
+    "kiro": kiro,
+    "openspec": openspec,
+}
 
 
 class Converted(NamedTuple):
     format: str
     data: Document
-    tasks: Sequence[Task]
+    tasks: Sequence[ImportedTask]
     notes: Sequence[str]
 
     @property
@@ -57,7 +89,7 @@ def _advice() -> str:
     return f"Check that it is the task list, or name its format with --from: {', '.join(FORMATS)}."
 
 
-def _mismatches(tasks: Sequence[Task]) -> list[str]:
+def _mismatches(tasks: Sequence[ImportedTask]) -> list[str]:
     early = (task.id for task in tasks if task.done and not all(task.subtasks))
     late = (task.id for task in tasks if not task.done and task.subtasks and all(task.subtasks))
     return [
@@ -77,7 +109,7 @@ def _plan(found: Found, checks: Sequence[str]) -> Document:
     return {**settings, "segments": segments}
 
 
-def _segment(task: Task, needs: Sequence[str] | None, checks: Sequence[str]) -> Document:
+def _segment(task: ImportedTask, needs: Sequence[str] | None, checks: Sequence[str]) -> Document:
     title = shorten(task.title[:1000].replace("**", ""), _TITLE_LENGTH, placeholder="...")
     settings = {key: value for key, value in task.settings.items() if value != PRIMARY}
     entry = _filled(
@@ -104,3 +136,23 @@ def _clean(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item for item in map(_clean, value) if item]
     return tidy(value) if isinstance(value, str) else value
+
+
+def import_plan(
+    file: Path, name: str, format_name: str, tag: str, checks: Sequence[str]
+) -> tuple[Path, Converted]:
+    converted = convert(Source(file, read_text(file, MAX_PLAN_BYTES), tag), format_name, checks)
+    data = converted.data
+    if companions := _companions(file):
+        context = paragraphs(data.get("context", ""), f"Background: {', '.join(companions)}")
+        data = {**data, "context": context}
+    comment = "\n".join([f"Imported from {file.name} ({converted.format}).", *converted.notes])
+    return create_plan(name, data, comment=comment), converted
+
+
+def _companions(file: Path) -> list[str]:
+    root, folder = project_root().resolve(), file.resolve().parent
+    if file.name != "tasks.md" or not folder.is_relative_to(root):
+        return []
+    beside = (folder / name for name in _COMPANIONS)
+    return [str(path.relative_to(root)) for path in beside if path.is_file()]

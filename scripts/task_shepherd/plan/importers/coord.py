@@ -15,7 +15,7 @@ from task_shepherd.plan.importers.records import (
 )
 from task_shepherd.plan.importers.scopes import scope_of
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, paragraphs
+from task_shepherd.plan.importers.values import Found, ImportedTask, paragraphs
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
 
 _ROLES = {
@@ -52,7 +52,7 @@ def read(source: Source) -> Found:
     return Found(tasks, goal, context, in_turn=False, notes=notes, settings=settings)
 
 
-def _task(entry: Record, notes: list[str]) -> Task:
+def _task(entry: Record, notes: list[str]) -> ImportedTask:
     name, taker = text(entry.get("id")), text(entry.get("role") or entry.get("agent"))
     role = _ROLES.get(taker.lower().replace("_", "-"), PRIMARY)
     if taker and taker.lower().replace("_", "-") not in _ROLES:
@@ -64,7 +64,7 @@ def _task(entry: Record, notes: list[str]) -> Task:
         settings = {"role": role, "read": scope.write or []}
         notes += [f"{name}: a reviewer writes nothing, so its scope is `read`."] * bool(scope.write)
     title = text(entry.get("title") or entry.get("slug"))
-    return Task(
+    return ImportedTask(
         id=name,
         title=title,
         text=paragraphs(text(entry.get("description")) or title, *scope.in_words),

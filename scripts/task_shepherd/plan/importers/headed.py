@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from task_shepherd.plan.importers.markdown import Box, Heading, Outline
 from task_shepherd.plan.importers.prose import criteria_in, needs_in
 from task_shepherd.plan.importers.sections import Share, divide
-from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
+from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 _STEP = re.compile(r"[\s#*-]{0,12}Step \d")
 _HEADING_BOX = re.compile(r"(?<![\w`\]])\[([xX ])\](?![(`\w]) ?")
@@ -55,12 +55,14 @@ def _outside_tasks(outline: Outline, tasks: Mapping[int, object]) -> Iterator[He
             yield heading
 
 
-def _task(outline: Outline, heading: re.Match[str], share: Share, boxes: Mapping[int, Box]) -> Task:
+def _task(
+    outline: Outline, heading: re.Match[str], share: Share, boxes: Mapping[int, Box]
+) -> ImportedTask:
     ticks = [boxes[line].done for line in share.lines if line in boxes]
     all_ticks = [*ticks, *(mark != " " for mark in _HEADING_BOX.findall(heading.string))]
     steps = [False for _, line in outline.prose(share.lines) if _STEP.match(line)]
     title = _TAGS.sub("", _HEADING_BOX.sub("", heading["title"]))
-    return Task(
+    return ImportedTask(
         id=heading["id"],
         title=title,
         text=paragraphs(outline.text_of(share.lines[1:]) or title, share.group),

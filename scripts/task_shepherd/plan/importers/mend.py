@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import islice, pairwise
 
-from task_shepherd.plan.importers.values import Found, Task
+from task_shepherd.plan.importers.values import Found, ImportedTask
 from task_shepherd.plan.model import Plan, Segment
 from task_shepherd.plan.order import cycles
 from task_shepherd.plan.overlap import overlaps
@@ -30,7 +30,7 @@ def mended(found: Found) -> Found:
     return found._replace(tasks=tasks, notes=notes)
 
 
-def _with_unique_ids(tasks: Sequence[Task], notes: list[str]) -> Iterator[Task]:
+def _with_unique_ids(tasks: Sequence[ImportedTask], notes: list[str]) -> Iterator[ImportedTask]:
     wanted = [_usable_id(task.id) or str(number) for number, task in enumerate(tasks, 1)]
     taken, uses = set(wanted), Counter[str]()
     for task, base in zip(tasks, wanted, strict=True):
@@ -51,7 +51,7 @@ def _usable_id(name: str) -> str:
     return re.sub(r"[^\w.\u2013-]+", "-", name[:100]).strip("-")
 
 
-def _known_needs(tasks: Sequence[Task], notes: list[str]) -> dict[str, list[str]]:
+def _known_needs(tasks: Sequence[ImportedTask], notes: list[str]) -> dict[str, list[str]]:
     position = {task.id: index for index, task in enumerate(tasks)}
     needs: dict[str, list[str]] = {task.id: [] for task in tasks}
     for task in tasks:
@@ -65,7 +65,7 @@ def _known_needs(tasks: Sequence[Task], notes: list[str]) -> dict[str, list[str]
     return needs
 
 
-def _meant(name: str, position: Mapping[str, int], tasks: Sequence[Task]) -> list[str]:
+def _meant(name: str, position: Mapping[str, int], tasks: Sequence[ImportedTask]) -> list[str]:
     """The task of that id, those of a range, or the parent of a subtask."""
     if name in position:
         return [name]
@@ -92,7 +92,7 @@ def _break_cycles(needs: dict[str, list[str]], notes: list[str]) -> None:
     notes.append("There are more cycles, so every dependency on a later task was dropped.")
 
 
-def _run_order(tasks: Sequence[Task], needs: Mapping[str, list[str]]) -> list[Task]:
+def _run_order(tasks: Sequence[ImportedTask], needs: Mapping[str, list[str]]) -> list[ImportedTask]:
     """By rank and then as in the file, as far as the needs allow."""
     keys = {task.id: (task.rank, index) for index, task in enumerate(tasks)}
     sorter = TopologicalSorter(needs)
@@ -112,7 +112,9 @@ def _chain(names: Sequence[str], needs: Mapping[str, list[str]]) -> None:
         needs[later].append(earlier)
 
 
-def _part_writers(order: Sequence[Task], needs: Mapping[str, list[str]], notes: list[str]) -> None:
+def _part_writers(
+    order: Sequence[ImportedTask], needs: Mapping[str, list[str]], notes: list[str]
+) -> None:
     segments = {task.id: Segment(task.id, needs[task.id], **task.settings) for task in order}
     clashes = list(islice(overlaps(Plan(segments)), _MOST_MENDS + 1))
     if len(clashes) > _MOST_MENDS:

@@ -14,7 +14,7 @@ from task_shepherd.plan.importers.records import (
     texts,
 )
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
+from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 _LISTS = ("userStories", "stories", "user_stories")
 _NAMES = ("project", "projectName", "name", "title")
@@ -53,9 +53,9 @@ def _stories(source: Source) -> list[Record]:
     return records(next(filter(None, lists), source.data))
 
 
-def _task(story: Record) -> Task:
+def _task(story: Record) -> ImportedTask:
     title = text(story.get("title"))
-    return Task(
+    return ImportedTask(
         id=text(story.get("id")),
         title=title,
         text=paragraphs(

@@ -12,7 +12,7 @@ from task_shepherd.plan.schema import bundled_schema, schema_problems
 _MOST_ALTERNATIVES = 100
 
 
-class Scope(NamedTuple):
+class FileScope(NamedTuple):
     write: list[str] | None
     protect: list[str]
     # The entries that are no globs, for the instructions.
@@ -20,7 +20,7 @@ class Scope(NamedTuple):
     notes: list[str]
 
 
-def scope_of(inside: Any, outside: Any) -> Scope:
+def scope_of(inside: Any, outside: Any) -> FileScope:
     write, wanted = _globs_and_phrases(inside)
     excluded, unwanted = _globs_and_phrases(outside)
     protect = _leaving_room(write, excluded)
@@ -34,7 +34,7 @@ def scope_of(inside: Any, outside: Any) -> Scope:
         if glob not in protect
     ]
     unlimited = inside is None or (wanted and not write)
-    return Scope(None if unlimited else write, protect, in_words, notes)
+    return FileScope(None if unlimited else write, protect, in_words, notes)
 
 
 def _globs_and_phrases(value: Any) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ from task_shepherd.plan.importers.records import (
     texts,
 )
 from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, Task, note_on, paragraphs
+from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 _DONE = ("done", "completed")
 _SET_ASIDE = ("cancelled", "canceled", "deferred")
@@ -70,11 +70,11 @@ def _status(entry: Record) -> str:
     return text(entry.get("status")).lower() or "pending"
 
 
-def _task(entry: Record) -> Task:
+def _task(entry: Record) -> ImportedTask:
     subtasks = records(entry.get("subtasks"))
     title, status = text(entry.get("title")), _status(entry)
     gate = f"'{title}' was {status} in Task Master. Do it all the same? If not, skip it."
-    return Task(
+    return ImportedTask(
         id=text(entry.get("id")),
         title=title,
         text=paragraphs(

@@ -10,7 +10,7 @@ from task_shepherd.text import plain
 _NO_CHARACTERS = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
-class Task(NamedTuple):
+class ImportedTask(NamedTuple):
     id: str
     title: str
     text: str
@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 class Found(NamedTuple):
-    tasks: Sequence[Task]
+    tasks: Sequence[ImportedTask]
     goal: str = ""
     context: str = ""
     # Whether the tasks run one after another, on top of what they need.

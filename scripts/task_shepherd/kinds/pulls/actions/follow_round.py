@@ -8,7 +8,7 @@ from task_shepherd.engine.events import StoredWorkspace, sparse
 from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
-from task_shepherd.forges.model import Forge, ForgeError, Progress
+from task_shepherd.forges.model import Forge, ForgeError, PullProgress
 from task_shepherd.kinds.pulls.actions.remote import checkout_of, remote_action
 from task_shepherd.kinds.pulls.model.batch import Batch
 from task_shepherd.kinds.pulls.model.feedback import Item, fingerprints, standing_of
@@ -150,7 +150,7 @@ def reply(context: ActionContext, follow: Follow) -> Facts:
     return {**standing, "did": did}
 
 
-def _post(forge: Forge, follow: Follow, batch: Batch, progress: Progress) -> list[str]:
+def _post(forge: Forge, follow: Follow, batch: Batch, progress: PullProgress) -> list[str]:
     there = {each.id for each in progress.conversations}
     done = posted.keys_on(progress)
     replies = [each for each in batch.replies() if each.item.id in there]
@@ -163,7 +163,7 @@ def _post(forge: Forge, follow: Follow, batch: Batch, progress: Progress) -> lis
     return [f"replied in {len(replies)} thread(s)"] * bool(replies) + ["commented"] * bool(comment)
 
 
-def _resolve(forge: Forge, batch: Batch, progress: Progress) -> list[str]:
+def _resolve(forge: Forge, batch: Batch, progress: PullProgress) -> list[str]:
     """Not a thread in which more has been said since: that comes up again."""
     fixed = {each.item.id: each.item for each in batch.replies() if each.action == "fix"}
     threads = [

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from task_shepherd.engine.due import Facts
-from task_shepherd.forges.model import Author, Check, Comment, Conversation, Progress
+from task_shepherd.forges.model import Author, CiCheck, Comment, Conversation, PullProgress
 from task_shepherd.forges.posted import is_ours, unsigned
 
 CHECK, CONFLICT, BEHIND = "check", "conflict", "behind"
@@ -86,7 +86,7 @@ class Standing(NamedTuple):
         return f"{self.state} at {self.head[:12]}; CI: {self.ci}; review: {self.review}"
 
 
-def standing_of(progress: Progress) -> Standing:
+def standing_of(progress: PullProgress) -> Standing:
     pull = progress.pull
     where = (pull.number, pull.url, pull.state, pull.head, pull.branch, pull.base)
     merging = (progress.mergeability, progress.merge_detail, pull.draft)
@@ -94,7 +94,7 @@ def standing_of(progress: Progress) -> Standing:
     return Standing(*where, _ci(progress.checks), progress.review, *merging, unresolved)
 
 
-def _ci(checks: Iterable[Check]) -> str:
+def _ci(checks: Iterable[CiCheck]) -> str:
     states = {check.state for check in checks}
     unsettled = (state for state in ("failed", "pending", "manual") if state in states)
     return next(unsettled, "green" if "passed" in states else "none")
@@ -109,13 +109,13 @@ def _fingerprint(comment: Comment) -> str:
     return sha256(repr((comment.id, comment.body)).encode()).hexdigest()[:12]
 
 
-def settled(progress: Progress, handled: Handled) -> Facts:
+def settled(progress: PullProgress, handled: Handled) -> Facts:
     """Conversations that others resolved before we saw them. Only what is added later counts."""
     unseen = (each for each in progress.conversations if each.id not in handled)
     return {each.id: fingerprints(each) for each in unseen if each.resolved}
 
 
-def news(progress: Progress, handled: Handled, trusted: Callable[[Author], bool]) -> list[Item]:
+def news(progress: PullProgress, handled: Handled, trusted: Callable[[Author], bool]) -> list[Item]:
     talk = [
         _talk(each, handled.get(each.id, ()), trusted)
         for each in progress.conversations
@@ -155,7 +155,7 @@ def _quoted(comment: Comment, new: bool) -> str:
     return "\n".join([f"{who} wrote{'' if new else ' earlier'}:", *lines])
 
 
-def failure(check: Check) -> Item:
+def failure(check: CiCheck) -> Item:
     text = f"{check.summary} {check.url}".strip()
     return Item(f"check {check.id}", CHECK, check.name, text, job=check.job, run=check.run)
 

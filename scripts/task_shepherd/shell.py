@@ -11,13 +11,15 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 _MAX_DEPTH = 8
+_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*+\)|`[^`]*+`"
+_ESCAPED = r"\\."
+# Programs that run their arguments or their input as shell.
+_RUNS_TEXT = {"sh", "bash", "zsh", "dash", "eval", "script", "ssh", "su", "tmux", "watch"}
 _HERE_DOCUMENT = re.compile(
     r"(?<!<)<<-?[ \t]*(?P<quote>['\"\\]?)(?P<mark>\w+)['\"]?(?P<rest>[^\n]*)"
     r"(?P<body>\n.*?)??\n\t*(?P=mark)(?=\n|\)|\Z)",
     re.DOTALL,
 )
-_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*+\)|`[^`]*+`"
-_ESCAPED = r"\\."
 _QUOTED = rf"""{_ESCAPED}|'[^']*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(
     r"(?P<blank>\\\n|#[^\n]*)"
@@ -31,11 +33,9 @@ _BEFORE_THE_PROGRAM = re.compile(
     r"|\w+=.*|[-\d].*",
     re.DOTALL,
 )
-# Programs that run their arguments or their input as shell.
-_RUNS_TEXT = {"sh", "bash", "zsh", "dash", "eval", "script", "ssh", "su", "tmux", "watch"}
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     words: list[str]
     # The targets of its redirections.
     writes: list[str]
@@ -57,7 +57,7 @@ def base_name(word: str) -> str:
     return PurePath(word).name
 
 
-def commands_in(line: str, depth: int = 0) -> list[Command]:
+def commands_in(line: str, depth: int = 0) -> list[ShellCommand]:
     """Those in substitutions too, and in text that the line hands to a shell."""
     documents = list(_HERE_DOCUMENT.finditer(line))
     tokens = list(_TOKEN.finditer(_HERE_DOCUMENT.sub(r"\g<rest>", line)))
@@ -72,14 +72,14 @@ def commands_in(line: str, depth: int = 0) -> list[Command]:
     return commands + [command for each in nested for command in each]
 
 
-def _split(tokens: list[re.Match[str]]) -> Iterator[Command]:
-    command, redirected = Command([], []), False
+def _split(tokens: list[re.Match[str]]) -> Iterator[ShellCommand]:
+    command, redirected = ShellCommand([], []), False
     for token in tokens:
         if token["word"]:
             (command.writes if redirected else command.words).append(_unquoted(token["word"]))
         elif token["end"]:
             yield command
-            command = Command([], [])
+            command = ShellCommand([], [])
         redirected = bool(token["write"])
     yield command
 
@@ -103,6 +103,6 @@ def _substitutions(text: str, inert: str) -> Iterator[str]:
             yield from _substitutions(part[0], _ESCAPED)
 
 
-def _runs_text(command: Command) -> bool:
+def _runs_text(command: ShellCommand) -> bool:
     wrapped = (word for word, flag in pairwise(command.words) if re.fullmatch("-[a-z]*c", flag))
     return not _RUNS_TEXT.isdisjoint([command.program, *map(base_name, wrapped)])
