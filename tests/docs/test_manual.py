@@ -1,10 +1,12 @@
-"""The commands, plans and links that README.md, SKILL.md and docs/ show."""
+"""The commands, plans and links that the top-level pages and docs/ show."""
 
 import re
 import runpy
 import shlex
 import subprocess
 import sys
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -18,7 +20,8 @@ from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.schema import bundled_schema
 
 REFERENCE = CHECKOUT / "docs" / "commands.md"
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "SKILL.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+TOP_PAGES = ("README.md", "SKILL.md", "CONTRIBUTING.md", "AGENTS.md")
+PAGES = [*(CHECKOUT / name for name in TOP_PAGES), *sorted(CHECKOUT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize(
     "page", [page for page in PAGES if page != REFERENCE], ids=lambda page: page.name
 )
@@ -158,12 +161,41 @@ def test_plans_are_valid(page):
         assert read_plan_text(text, page.name, None).errors == []
 
 
-@each_page
-def test_links_lead_somewhere(page):
+def anchors_in(page):
+    """As GitHub makes them from headings: a repeated one gets a number."""
+    seen = Counter()
+    for opening, heading in pairwise(tokens_of(page)):
+        if opening.type == "heading_open":
+            title = "".join(
+                t.content for t in heading.children if t.type in ("text", "code_inline")
+            )
+            anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+            yield f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor
+            seen[anchor] += 1
+
+
+def broken_links(page):
     links = [token.attrs["href"] for token in inline(page, "link_open")]
     links += [token.attrs["src"] for token in inline(page, "image")]
-    local = [link.partition("#")[0] for link in links if "://" not in link]
-    assert [link for link in local if not (page.parent / link).exists()] == []
+    for link in (link for link in links if "://" not in link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_in(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_would_be_noticed(tmp_path):
+    (tmp_path / "b.md").write_text("# The `run` loop, again\n## Twice\n## Twice\n```\n# Code\n```")
+    good = ["#here", "b.md", "b.md#the-run-loop-again", "b.md#twice-1"]
+    bad = ["#twice", "c.md", "b.md#here", "b.md#twice-2", "b.md#code"]
+    page = tmp_path / "a.md"
+    page.write_text("# Here\n" + " ".join(f"[x]({link})" for link in good + bad))
+    assert list(broken_links(page)) == bad
 
 
 def test_the_page_on_plans_names_every_key_and_kind():
