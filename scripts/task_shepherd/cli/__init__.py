@@ -5,35 +5,45 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Final, NoReturn
 
 import click
 
-from task_shepherd.cli import commands
 from task_shepherd.errors import NotNow, ShepherdError
 
-_BUG = os.EX_SOFTWARE
+_BUG: Final = os.EX_SOFTWARE
+
+
+# Each has a module in `commands/`, with a click `command`. `pr-status` is `pr_status.py`.
+GROUPS: Final = {
+    "Start work": ("new", "do", "import", "validate", "run", "review", "follow"),
+    "Watch": ("status", "list", "log", "ledger", "report", "pr-status"),
+    "Answer (the user's alone)": (
+        "approve", "decline", "decide", "resume", "skip", "waive", "stop", "reopen", "note",
+        "authorize",
+    ),
+    "For agents": ("next", "check", "finish", "wait", "claim", "hook"),
+    "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),
+    "Look after plans": ("export", "archive", "reset", "repair"),
+}  # fmt: skip
 
 
 class _LazyGroup(click.Group):
-    """Imports only the command that runs."""
+    """Imports only the command that runs, and lists the commands in groups."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from pkgutil import iter_modules
-
-        return sorted(module.name.replace("_", "-") for module in iter_modules(commands.__path__))
+        return sorted(name for names in GROUPS.values() for name in names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
-        if not cmd_name.replace("-", "").isalpha():
-            return None
-        try:
-            command: click.Command = import_module(module).command
-        except ModuleNotFoundError as error:
-            if error.name != module:
-                raise
-            return None
-        return command
+        return _command(cmd_name) if cmd_name in self.list_commands(ctx) else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Give each command's whole first sentence, which click would cut to fit one line."""
+        width = max(map(len, self.list_commands(ctx)))
+        for title, names in GROUPS.items():
+            rows = [(n.ljust(width), _command(n).get_short_help_str(sys.maxsize)) for n in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -41,6 +51,11 @@ class _LazyGroup(click.Group):
         except click.Abort:
             # Click would exit 1, which means that "done" was refused.
             raise NotNow("\nThe question was left unanswered.") from None
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = import_module(f"{__name__}.commands.{name.replace('-', '_')}").command
+    return command
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,1 +1,1 @@
-"""One module for each command, with a click `command`. `pr_status.py` is `pr-status`."""
+"""One module for each command. It parses the arguments, calls one function and prints."""

@@ -43,7 +43,7 @@ def add(text: str, globs: tuple[str, ...], paths: tuple[str, ...], as_json: bool
 @click.argument("rule")
 @json_option
 def retire(rule: str, as_json: bool) -> None:
-    """Retire a rule, by its number or its text. The user's alone."""
+    """Retire a rule, by number or text. The user's alone."""
     the_user("rules retire")
     _report("Retired", retire_rule(project_root(), rule), as_json)
 
@@ -52,7 +52,7 @@ def retire(rule: str, as_json: bool) -> None:
 @click.option("--all", "with_retired", is_flag=True, help="Retired rules too.")
 @json_option
 def list_(with_retired: bool, as_json: bool) -> None:
-    """List the rules, each with how often an implementer was shown it and then breached it."""
+    """List the rules. Each has how often an implementer was shown it, and then breached it."""
     from task_shepherd.config.settings import read_config
 
     rules = [each for each in read_rules(project_root()) if with_retired or not each.retired]
