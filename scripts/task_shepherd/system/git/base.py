@@ -18,13 +18,14 @@ class Base(NamedTuple):
 
 def pin(repository: Path, wanted: str) -> Base:
     """Fetch and resolve a base. With nothing wanted: the remote's default branch, else HEAD."""
-    wanted = wanted or remotes.default_branch(repository) or "HEAD"
-    remote = _remote_of(remotes.names(repository), wanted) if "/" in wanted else ""
+    known = remotes.names(repository) if not wanted or "/" in wanted else []
+    wanted = wanted or remotes.default_of(repository, remotes.usual(known)) or "HEAD"
+    remote = next((each for each in known if wanted.startswith(f"{each}/")), "")
     branch = wanted.removeprefix(f"{remote}/")
     warning = remotes.update_tracking(repository, remote, branch) if remote else ""
     if commit := refs.commit_named(repository, wanted):
         return Base(commit, refs.branch_named(repository, wanted), warning)
-    if not remote and (usual := remotes.usual(remotes.names(repository))):
+    if not remote and (usual := remotes.usual(known or remotes.names(repository))):
         warning = remotes.update_tracking(repository, usual, wanted)
         if commit := refs.commit_named(repository, f"{refs.REMOTES}{usual}/{wanted}"):
             return Base(commit, f"{usual}/{wanted}", warning)
@@ -56,7 +57,3 @@ def trunk_commit(project: Path) -> str:
         if refs.merge_base(project, ref, "HEAD"):
             return refs.resolve(project, ref)
     return ""
-
-
-def _remote_of(known: list[str], name: str) -> str:
-    return next((each for each in known if name.startswith(f"{each}/")), "")

@@ -40,9 +40,9 @@ def branch_tip(cwd: Path, branch: str) -> str:
 
 def commit_named(cwd: Path, name: str) -> str:
     """The commit that any text names, or empty."""
-    # In two steps, since not every way to name a commit takes a suffix.
-    verify = ("rev-parse", "--quiet", "--verify")
-    found = try_git(cwd, *verify, "--end-of-options", name)
+    verify = ("rev-parse", "--quiet", "--verify", "--end-of-options")
+    # After a colon, as in `:/words`, a suffix would be read as part of the text.
+    found = try_git(cwd, *verify, name) if ":" in name else name
     return (found and try_git(cwd, *verify, f"{found}^{{commit}}")) or ""
 
 

@@ -46,7 +46,11 @@ def default_branch(folder: Path, *, ask: bool = True, or_local: bool = False) ->
 
     Without `ask` it is as last fetched. With `or_local`, a repository without remotes has one too.
     """
-    remote = usual(names(folder))
+    return default_of(folder, usual(names(folder)), ask=ask, or_local=or_local)
+
+
+def default_of(folder: Path, remote: str, *, ask: bool = True, or_local: bool = False) -> str:
+    """As `default_branch`, for a caller that knows the remote already."""
     told = try_git(folder, "ls-remote", "--symref", remote, "HEAD") if remote and ask else ""
     if told and told.startswith("ref: ") and "\n" in told:
         return f"{remote}/{told.split()[1].removeprefix(HEADS)}"
