@@ -95,6 +95,12 @@ def schema_problems(value: Any, schema: Schema, route: Route = ()) -> Iterator[P
                 yield problem
 
 
+def schema_errors(value: object, name: str) -> list[tuple[str, str]]:
+    """The JSON path and the validator's own message for each misfit with a bundled schema."""
+    errors = Draft202012Validator(bundled_schema(name) or False).iter_errors(value)
+    return [(error.json_path, error.message) for error in errors]
+
+
 def _problems(error: ValidationError, route: Route) -> Iterator[Problem]:
     schema: Any = error.schema
     value: Any = error.instance

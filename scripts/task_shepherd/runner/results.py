@@ -26,16 +26,14 @@ def parse_result(text: str, source: str) -> Facts:
 
 
 def validate_result(result: Facts, schema: str) -> None:
-    from jsonschema import Draft202012Validator
-
-    from task_shepherd.plan.schema import bundled_schema
+    from task_shepherd.plan.schema import schema_errors
 
     if _depth(result) > _MOST_LEVELS:
         raise BadInput(f"The result is nested deeper than the limit of {_MOST_LEVELS} levels.")
     problems = [
-        f"  {error.json_path}: {_shortened(error.message)}"
+        f"  {path}: {_shortened(message)}"
         for name in filter(None, (COMMON, schema))
-        for error in Draft202012Validator(bundled_schema(name) or False).iter_errors(result)
+        for path, message in schema_errors(result, name)
     ]
     if problems:
         listed = "\n".join(list(dict.fromkeys(problems))[:20])
