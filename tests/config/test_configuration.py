@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from task_shepherd.config.settings import CONFIG_FILE, ensure_config, read_config, set_key
+from task_shepherd.config.settings import CONFIG_FILE, ensure_config, read_config, set_keys
 from task_shepherd.config.skills import review_skills
 from task_shepherd.errors import BadInput
 from task_support import finding
@@ -82,8 +82,8 @@ def test_keys_are_added_and_set_with_the_users_text_kept(project, mark, newline)
     notes = "---\nMy nötes\n\n---\ncode-review: an example\n"
     path.write_bytes(saved(f"---\n# ours\ncode-review: none  # why\nbots:\n- a\nmine: 1\n{notes}"))
     ensure_config(project.root)
-    set_key(project.root, "code-review", "Builtin")
-    set_key(project.root, "bots", "")
+    set_keys(project.root, {"code-review": "Builtin"})
+    set_keys(project.root, {"bots": ""})
     assert path.read_bytes() == saved(
         f"---\n# ours\ncode-review: builtin  # why\nbots:\nmine: 1\nclarity-review:\n{notes}"
     )

@@ -8,11 +8,12 @@ from jsonschema import Draft202012Validator
 
 from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.load import document_from, load_plan, read_plan_text
+from task_shepherd.plan.load import load_plan, read_plan_text
 from task_shepherd.plan.model import Budget, Check, OnError, Plan, Segment, WorktreeSetup, plan_from
 from task_shepherd.plan.normalise import parse_duration
 from task_shepherd.plan.render import render_plan
 from task_shepherd.plan.schema import bundled_schema
+from task_shepherd.plan.validate import validated
 from task_shepherd.plan.yaml_io import read_yaml
 
 EVERY_KEY = """\
@@ -274,11 +275,12 @@ def test_a_faulty_file_gets_one_complaint(errors, text, complaint):
 
 def test_data_in_memory_is_normalised_and_its_errors_say_where():
     segment = {"id": 7, "instructions": "x", "checks": True}
-    assert document_from({"segments": [segment]}, "result") == {
+    assert validated({"segments": [segment]}, None).document == {
         "segments": [{"id": "7", "instructions": "x", "checks": [{"run": "true"}]}]
     }
-    with pytest.raises(BadInput, match=r"result: segments\[0\]\.role: `role` must be"):
-        document_from({"segments": [{**segment, "role": "boss"}]}, "result")
+    [problem] = validated({"segments": [{**segment, "role": "boss"}]}, None).problems
+    assert problem.route == ("segments", 0, "role")
+    assert problem.message.startswith("`role` must be")
 
 
 def test_front_matter_errors_count_lines_from_the_top_of_the_file():
@@ -310,7 +312,7 @@ def test_any_text_survives_rendering(goal, text):
     data = {"goal": goal, "segments": [{"id": "010", **segment}, {"id": "no", **segment}]}
     reading = read_plan_text(render_plan(data, comment=goal), "plan", None)
     assert reading.errors == []
-    assert reading.plan.document == document_from(data, "data")
+    assert reading.plan.document == validated(data, None).document
 
 
 @seed(1)

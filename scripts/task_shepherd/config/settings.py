@@ -18,7 +18,6 @@ CONFIG_FILE = ".agents/task-shepherd-config.md"
 SKILL_KEYS = ("code-review", "clarity-review")
 
 _TEMPLATE = Path(__file__).with_name("template.md")
-_LIMIT = 2**20
 
 
 class Config(NamedTuple):
@@ -54,7 +53,7 @@ def config_path(project: Path) -> Path:
 def read_config(project: Path) -> Config:
     """Writes nothing. Without a file, every key has its default."""
     path = config_path(project)
-    return _parsed(read_text(path, _LIMIT), str(path)) if path.exists() else Config()
+    return _parsed(read_text(path), str(path)) if path.exists() else Config()
 
 
 def ensure_config(project: Path) -> Path:
@@ -62,10 +61,6 @@ def ensure_config(project: Path) -> Path:
     path = config_path(project)
     _save(path, _with_template_keys(path))
     return path
-
-
-def set_key(project: Path, key: str, value: str) -> Path:
-    return set_keys(project, {key: value})
 
 
 def set_keys(project: Path, values: Mapping[str, str], path: Path | None = None) -> Path:
@@ -136,7 +131,7 @@ def _with_template_keys(path: Path) -> str:
     template = _TEMPLATE.read_text(encoding="utf-8")
     if not path.exists():
         return template
-    plain = read_text(path, _LIMIT)
+    plain = read_text(path)
     present, body = front_matter.split(plain, str(path))
     _check_placement(plain, str(path), present, body)
     text = path.read_bytes().decode()

@@ -11,7 +11,6 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import BUILTIN, NONE
 from task_shepherd.system.files import read_text
 
-_LIMIT = 2**20
 _LOOKS_LIKE_REVIEW = re.compile(r"(?<![a-z])(review|audit|critique|clarity|readab|simplif)", re.I)
 
 
@@ -20,7 +19,7 @@ class Skill(NamedTuple):
     path: Path
 
     def text(self) -> str:
-        return read_text(self.path, _LIMIT)
+        return read_text(self.path)
 
     def about(self) -> dict[str, object]:
         """Its front matter. Hosts load skills whose YAML is broken, so that is no error."""

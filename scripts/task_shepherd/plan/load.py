@@ -1,11 +1,11 @@
-"""From `shepherd.yaml`, or from data in memory, to a plan's document."""
+"""From `shepherd.yaml` to a plan's document."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.model import PLAN_FILE, Document, LoadedPlan
-from task_shepherd.plan.problems import Problem, Remark, Route, listed
+from task_shepherd.plan.model import PLAN_FILE, LoadedPlan
+from task_shepherd.plan.problems import Problem, Remark, listed
 from task_shepherd.plan.validate import MAX_PLAN_BYTES, Validated, validated
 from task_shepherd.plan.yaml_io import parse_yaml
 from task_shepherd.plan.yaml_tree import YamlNode
@@ -55,21 +55,3 @@ def read_plan_text(text: str, file: str, plan_dir: Path | None) -> Reading:
 def placed(problem: Problem, root: YamlNode, file: str) -> Remark:
     also = f" The other is on line {root.nearest(problem.also).line}." if problem.also else ""
     return Remark(file, root.nearest(problem.route).line, problem.message + also, problem.warning)
-
-
-def document_from(data: Any, source: str, plan_dir: Path | None = None) -> Document:
-    """Validates and normalises plan data from an importer or an agent. Raises BadInput."""
-    plan = validated(data, plan_dir)
-    errors = [
-        Remark(f"{source}{_written(problem.route)}", 0, problem.message)
-        for problem in plan.problems
-        if not problem.warning
-    ]
-    if errors:
-        raise BadInput(listed(errors))
-    return plan.document
-
-
-def _written(route: Route) -> str:
-    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in route)
-    return f": {steps.lstrip('.')}" if route else ""

@@ -10,8 +10,12 @@ from zlib import crc32
 
 from task_shepherd.errors import BadInput
 
+# The most bytes that are read of one note, result, skill or configuration file.
+TEXT_LIMIT = 2**20
+
 
 def replace_file(path: Path, data: bytes, *, sync: bool = False) -> None:
+    """Write a file in one step. With `sync`, it also outlasts a loss of power."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}-{get_ident()}.tmp")
     try:
@@ -50,7 +54,7 @@ def file_name(text: str) -> str:
     return name if name == text else f"{name}-{crc32(os.fsencode(text)):08x}".lstrip("-")
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:
     """UTF-8 text without a BOM and with LF line ends, of at most `limit` bytes."""
     try:
         with path.open("rb") as file:
@@ -70,6 +74,7 @@ def decode(data: bytes, source: str, limit: int) -> str:
 
 
 def json_hint(error: json.JSONDecodeError) -> str:
+    """Name the usual mistake behind a JSON error, or else give the parser's message."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if not error.doc.strip():
         return "it is empty"

@@ -51,7 +51,7 @@ def rules_at(root: Path, commit: str) -> list[Rule]:
 def read_rules(project: Path) -> list[Rule]:
     """All in the checkout's file, retired ones too."""
     path = project / RULES_FILE
-    return _parsed(read_text(path, 2**20)) if path.exists() else []
+    return _parsed(read_text(path)) if path.exists() else []
 
 
 def add_rule(project: Path, text: str, paths: Sequence[str]) -> Rule:
