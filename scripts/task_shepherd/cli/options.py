@@ -2,8 +2,9 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 import click
 
@@ -12,6 +13,9 @@ from task_shepherd.text import plain
 
 if TYPE_CHECKING:
     from task_shepherd.runner.store import Store
+
+
+_SKILL_HELP: Final = "A skill's name, builtin or none."
 
 
 def complete_plan(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
@@ -25,9 +29,16 @@ plan_argument = click.argument("plan", required=False, shell_complete=complete_p
 named_plan_argument = click.argument("plan", shell_complete=complete_plan)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 note_option = click.option("--note", default="", help="The user's own words.")
+code_review_option = click.option("--code-review", metavar="SKILL", help=_SKILL_HELP)
+clarity_review_option = click.option("--clarity-review", metavar="SKILL", help=_SKILL_HELP)
 agent_id_option = click.option(
     "--agent-id", default="", help="The host's id of the agent that takes the step."
 )
+
+
+def chosen_skills(given: Mapping[str, str | None]) -> dict[str, str]:
+    """The review skills that were given as options, by configuration key."""
+    return {key.replace("_", "-"): skill for key, skill in given.items() if skill is not None}
 
 
 def open_store(plan: str | None, *, reading: bool = False) -> "Store":
@@ -38,13 +49,14 @@ def open_store(plan: str | None, *, reading: bool = False) -> "Store":
 
 
 def read_input(name: str, limit: int) -> str:
-    """A file's text, or standard input's for `-`."""
+    """Read a file's text, or standard input's for `-`."""
     if name == "-":
         return decode(sys.stdin.buffer.read(limit + 1), "standard input", limit)
     return read_text(Path(name), limit)
 
 
 def show(*paragraphs: str, err: bool = False) -> None:
+    """Print the paragraphs that are not empty, without anything that could steer a terminal."""
     click.echo(plain("\n\n".join(each.rstrip("\n") for each in paragraphs if each)), err=err)
 
 
@@ -53,8 +65,10 @@ def show_json(value: object) -> None:
 
 
 class Output(NamedTuple):
+    """What a command has to say: as text, and as the object that `--json` prints."""
+
     text: str
-    fields: dict[str, object]
+    fields: Mapping[str, object]
 
     def print(self, as_json: bool) -> None:
         if as_json:

@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Collection, Iterable
+from typing import Final
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.driver.agent_choice import DEFAULT
@@ -10,11 +11,12 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
 from task_shepherd.plan.normalise import parse_duration
 
-ROLES = (DEFAULT, PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)
-NO_LIMIT = "none"
+ROLES: Final = (DEFAULT, PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)
+NO_LIMIT: Final = "none"
 
 
 def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
+    """Read the values of a flag that takes NAME or ROLE=NAME."""
     chosen = dict(_scoped(value, ROLES) for value in values)
     for name in chosen.values():
         if not name or "=" in name:
@@ -23,6 +25,7 @@ def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
 
 
 def extra_arguments(values: Iterable[str]) -> dict[str, list[str]]:
+    """Read `--agent-args`, by the role or the agent that they are for."""
     arguments: dict[str, list[str]] = {}
     for scope, words in (_scoped(value, (*ROLES, *HOSTS)) for value in values):
         try:
@@ -33,7 +36,7 @@ def extra_arguments(values: Iterable[str]) -> dict[str, list[str]]:
 
 
 def read_limit(key: str, written: str) -> float | None:
-    """A limit of the budget, as in 5, $2.50, 2_000_000 or 90m. `none` lifts it."""
+    """Read a limit of the budget, as in 5, $2.50, 2_000_000 or 90m. `none` lifts it."""
     if written.strip().lower() == NO_LIMIT:
         return None
     if key.endswith("time"):

@@ -15,21 +15,21 @@ from task_shepherd.runner.commands import command
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
-from task_shepherd.text import counted
+from task_shepherd.text import counted, joined
 from task_shepherd.views import usage
 from task_shepherd.views.units import duration
 
 
 def conclude(store: Store, status: PlanStatus) -> tuple[Output, int]:
-    """With the exit code."""
+    """Archive the plan if it is over, and give the summary and the exit code."""
     if status.name != "complete":
         text, exit_code = _needs_user(status), NotNow.exit_code
     else:
         status = archive_if_over(store, status)
-        text, exit_code = _complete(status), int(status.outcome != "passed")
+        text, exit_code = _complete(status), 0 if status.outcome == "passed" else 1
     spent = _spent(status.state)
     fields = {**turn.state_json(status), "spent": spent.fields}
-    return Output("\n".join(filter(None, [spent.text, text])), fields), exit_code
+    return Output(joined("\n", spent.text, text), fields), exit_code
 
 
 def _needs_user(status: PlanStatus) -> str:
@@ -53,11 +53,7 @@ def _complete(status: PlanStatus) -> str:
 def _spent(state: State) -> Output:
     spent, used = budget.spent(state), usage.total(state)
     tokens = "tokens unknown" if used.tokens is None else counted(used.tokens, "token")
-    parts = [
-        describe_cost(state.agent_runs),
-        tokens,
-        duration(spent.time),
-        counted(spent.steps, "step"),
-    ]
+    cost = describe_cost(state.agent_runs)
+    parts = [cost, tokens, duration(spent.time), counted(spent.steps, "step")]
     fields = {**used.json(), "time": round(spent.time, 3), "steps": spent.steps}
     return Output(f"Spent: {', '.join(parts)}." if state.agent_runs else "", fields)

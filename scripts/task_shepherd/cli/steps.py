@@ -1,22 +1,26 @@
 """Beginning a step and showing it, for `next`, `finish --next` and `do`."""
 
 import os
+from typing import Final
 
 from task_shepherd.briefs import brief, turn
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
-from task_shepherd.runner.advance import take_step
+from task_shepherd.runner.advance import advance, take_step
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
+from task_shepherd.runner.workdirs import workdir_of
+from task_shepherd.text import joined
 
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+_SESSION_VARIABLES: Final = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
 def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:
+    """Begin a step, or find the open one, and give its brief. With none, give the plan's state."""
     state = store.read()
     # A delegated agent closed that ticket, so the shepherd has not seen what ended with it.
     since, were_open = state.told_seq, {ticket.id for ticket in state.tickets}
@@ -24,39 +28,66 @@ def next_step(store: Store, segment: str | None = None, agent: str = "") -> Outp
     status, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(status.requests)
     endings = turn.endings(status.state, since)
-    fields = turn.state_json(status) | ({"endings": list(endings)} if endings else {})
-    endings = ["Tell the user:", *endings] if endings else []
+    fields: dict[str, object] = {**turn.state_json(status)}
+    if endings:
+        fields["endings"] = endings
+        endings = ["Tell the user:", *endings]
     if ticket is None:
         return Output("\n\n".join([*endings, turn.status_message(status)]), fields)
-    step = _ticket(BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open))
+    step = _brief(BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open))
     if status.requests:
         from task_shepherd.runner.request_text import describe_request
 
         endings += [
             f"Also ask the user: {describe_request(store.plan, each)}" for each in status.requests
         ]
-    parts = [
-        *endings,
-        step.text.rstrip("\n"),
-        *([] if segment else _beside(status, ticket.segment)),
-    ]
-    return Output("\n\n".join(parts), fields | step.fields)
+    others = "" if segment else _other_segments(status, ticket.segment)
+    return Output(
+        joined("\n\n", *endings, step.text.rstrip("\n"), others), {**fields, **step.fields}
+    )
 
 
-def _beside(status: PlanStatus, segment: str) -> list[str]:
-    """Only where segments have worktrees: elsewhere a brief names no other segment."""
+def ready_tickets(store: Store) -> Output:
+    """List the tickets that may be worked on at the same time, and begin none."""
+    status = advance(store)
+    refuse_invalid(status.requests)
+    tickets = [_ready_ticket(status, segment) for segment in status.side_by_side()]
+    text = "\n".join([*(each.text for each in tickets), "Begin one with `next PLAN --segment ID`."])
+    fields = {**turn.state_json(status), "tickets": [each.fields for each in tickets]}
+    return Output(text if tickets else turn.status_message(status), fields)
+
+
+def _ready_ticket(status: PlanStatus, segment: str) -> Output:
+    ticket, step = status.ticket_id(segment), status.steps[segment]
+    begun = status.state.progress[segment].ticket is not None
+    workdir = None if step.prepare else str(workdir_of(status.plan, status.state, step.workspace))
+    return Output(
+        joined("  ", ticket, step.role, "(begun)" if begun else ""),
+        {
+            "ticket": ticket,
+            "segment": segment,
+            "role": step.role,
+            "begun": begun,
+            "workdir": workdir,
+        },
+    )
+
+
+def _other_segments(status: PlanStatus, segment: str) -> str:
+    """Name the segments that could begin beside this one, if it has a worktree of its own."""
     if segment not in status.state.side_by_side:
-        return []
+        return ""
     from task_shepherd.engine.guards import listed
 
     state = status.state
     others = [each for each in status.side_by_side() if not state.progress[each].ticket]
     shown = listed([each for each in others if each != segment])
     next_command = command("next", status.plan)
-    return [say("turn.beside", segments=shown, next=next_command)] if shown else []
+    return say("turn.beside", segments=shown, next=next_command) if shown else ""
 
 
-def _ticket(context: BriefContext) -> Output:
+def _brief(context: BriefContext) -> Output:
+    """The brief itself for the shepherd's own step, or else how to hand it to another agent."""
     ticket, text = context.ticket, brief.render(context)
     fields: dict[str, object] = {
         "ticket": ticket.id,

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from task_shepherd.cli.options import json_option, show, show_json
+from task_shepherd.cli import options
+from task_shepherd.cli.options import Output
 from task_shepherd.config import settings
 from task_shepherd.config.skills import review_skills
 from task_shepherd.errors import BadInput
@@ -13,11 +14,11 @@ from task_shepherd.runner.user import the_user
 
 @click.command("config")
 @click.argument("words", nargs=-1, metavar="[KEY [VALUE]]")
-@click.option("--code-review", metavar="SKILL", help="A skill's name, builtin or none.")
-@click.option("--clarity-review", metavar="SKILL", help="A skill's name, builtin or none.")
+@options.code_review_option
+@options.clarity_review_option
 @click.option("--project", "scope", flag_value="project", help="Write the repository's file.")
 @click.option("--user", "scope", flag_value="user", help="Write the file in your home directory.")
-@json_option
+@options.json_option
 def command(words: tuple[str, ...], scope: str | None, as_json: bool, **skills: str | None) -> None:
     """Show the configuration, or set a key for good. Setting is the user's alone.
 
@@ -27,31 +28,35 @@ def command(words: tuple[str, ...], scope: str | None, as_json: bool, **skills: 
     words = words[1:] if words[:1] in (("set",), ("get",)) else words
     if len(words) > 2:
         raise BadInput("Give one KEY and one VALUE, as in: shepherd config code-review builtin")
-    changes = {key.replace("_", "-"): name for key, name in skills.items() if name is not None}
-    if changes := changes | ({words[0]: words[1]} if len(words) == 2 else {}):
+    changes = options.chosen_skills(skills)
+    if len(words) == 2:
+        changes[words[0]] = words[1]
+    if changes:
         the_user("config")
         folder = {"project": project, "user": Path.home()}.get(scope or "")
         path = settings.set_keys(project, changes, folder and folder / settings.CONFIG_FILE)
-        show(f"Saved in {path}", err=True)
-    _show(project, words[0] if len(words) == 1 else None, as_json)
+        options.show(f"Saved in {path}", err=True)
+    _settings(project, words[0] if len(words) == 1 else None).print(as_json)
 
 
-def _show(project: Path, key: str | None, as_json: bool) -> None:
+def _settings(project: Path, key: str | None) -> Output:
     values, path = settings.read_config(project).by_key(), settings.config_path(project)
     if key is not None:
         value = values[settings.known_key(key)]
-        return show_json({key: value}) if as_json else show(_worded(value))
-    offered = review_skills(project)
-    if as_json:
-        return show_json({"path": str(path), "exists": path.exists(), **values, "skills": offered})
-    return show(
-        f"{path}{'' if path.exists() else ' (not there yet)'}",
+        return Output(_worded(value), {key: value})
+    offered, exists = review_skills(project), path.exists()
+    paragraphs = [
+        str(path) if exists else f"{path} (not there yet)",
         "\n".join(f"{key}: {_worded(value) or '(not set)'}" for key, value in values.items()),
         f"Installed skills that look like reviews: {', '.join(offered) or 'none'}",
-    )
+    ]
+    fields = {"path": str(path), "exists": exists, **values, "skills": offered}
+    return Output("\n\n".join(paragraphs), fields)
 
 
 def _worded(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return value if isinstance(value, str) else json.dumps(value) if value else ""
+    if isinstance(value, str):
+        return value
+    return json.dumps(value) if value else ""

@@ -1,6 +1,6 @@
 import click
 
-from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
+from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.export import export_plan
 
@@ -13,7 +13,5 @@ def command(plan: str | None, to: str, as_json: bool) -> None:
     """Write PLAN as .coord/plan.yml, with a packet for each task in .ai/."""
     written = export_plan(open_store(plan, reading=True).plan, project_root())
     files = list(map(str, written.files))
-    if as_json:
-        show_json({"format": to, "files": files, "notes": written.notes})
-    else:
-        show("\n".join(["Wrote:", *files, *(f"- {note}" for note in written.notes)]))
+    text = "\n".join(["Wrote:", *files, *(f"- {note}" for note in written.notes)])
+    Output(text, {"format": to, "files": files, "notes": written.notes}).print(as_json)

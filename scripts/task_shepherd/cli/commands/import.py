@@ -3,7 +3,7 @@ from shlex import quote
 
 import click
 
-from task_shepherd.cli.options import json_option, show, show_json
+from task_shepherd.cli.options import Output, json_option
 from task_shepherd.plan.importers.convert import FORMATS, Converted, import_plan
 from task_shepherd.plan.model import PLAN_FILE
 
@@ -29,11 +29,9 @@ def command(
     Master's tasks.json and Ralph's prd.json, and lists what it could not carry over.
     """
     plan_dir, converted = import_plan(file, name, format_name or "", tag, checks)
-    if as_json:
-        about = {"plan": name, "path": str(plan_dir), "format": converted.format}
-        show_json({**about, **converted.counts, "notes": converted.notes})
-    else:
-        show(_summary(plan_dir, converted, bool(checks)))
+    about = {"plan": name, "path": str(plan_dir), "format": converted.format}
+    fields = {**about, **converted.counts, "notes": converted.notes}
+    Output(_summary(plan_dir, converted, bool(checks)), fields).print(as_json)
 
 
 def _summary(plan_dir: Path, converted: Converted, checked: bool) -> str:
@@ -43,8 +41,8 @@ def _summary(plan_dir: Path, converted: Converted, checked: bool) -> str:
         f"Imported {counts['tasks']} {converted.format} tasks ({counts['done']} done)"
         f"{subtasks if counts['subtasks'] else ''} into {plan_dir / PLAN_FILE}",
         *(f"- {note}" for note in converted.notes),
+        "The source is left alone: finished tasks will not be ticked there.",
     ]
-    lines.append("The source is left alone: finished tasks will not be ticked there.")
     if not checked:
         lines.append("No segment has a check: add `checks` to the plan, or import with --check.")
     return "\n".join([*lines, f"Next: shepherd next {quote(plan_dir.name)}"])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import click
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.cli.options import Output, json_option
+from task_shepherd.cli import options
+from task_shepherd.cli.options import Output
 from task_shepherd.install.init import InitOptions, InitReport, init
 from task_shepherd.install.wording import say
 from task_shepherd.plan.find import project_root
@@ -21,7 +22,7 @@ class _AtTerminal:
         return str(click.prompt(question, default=choices[0], type=click.Choice(choices), err=True))
 
 
-class _Away(NamedTuple):
+class _Unattended(NamedTuple):
     says_yes: bool
 
     def allows(self, question: str) -> bool:
@@ -46,9 +47,9 @@ class _Away(NamedTuple):
     default=None,
     help="Whether Claude Code gets the allow rule and the worktree folder.",
 )
-@click.option("--code-review", metavar="SKILL", help="A skill's name, builtin or none.")
-@click.option("--clarity-review", metavar="SKILL", help="A skill's name, builtin or none.")
-@json_option
+@options.code_review_option
+@options.clarity_review_option
+@options.json_option
 def command(
     yes: bool,
     hosts: tuple[str, ...],
@@ -63,24 +64,26 @@ def command(
     without --yes, it grants and chooses nothing. The user's alone.
     """
     the_user("init")
-    named = {key.replace("_", "-"): name for key, name in skills.items() if name is not None}
-    person = _AtTerminal() if os.isatty(0) and not yes else _Away(yes)
-    report = init(project_root(), InitOptions(hosts, for_user, permissions, named), person)
-    found = (report.conventions or Conventions())._asdict()
-    fields = {"hosts": report.hosts, "changed": report.changed, "advice": report.advice, **found}
+    chosen = InitOptions(hosts, for_user, permissions, options.chosen_skills(skills))
+    person = _AtTerminal() if os.isatty(0) and not yes else _Unattended(yes)
+    report = init(project_root(), chosen, person)
+    found = report.conventions or Conventions()
+    done = {"hosts": report.hosts, "changed": report.changed, "advice": report.advice}
+    fields = {**done, "test": found.test, "setup": found.setup, "copy": found.copy}
     Output(_worded(report), fields).print(as_json)
 
 
 def _worded(report: InitReport) -> str:
     hosts = f"Hosts: {', '.join(report.hosts) or 'none found'}"
     changes = [hosts, *(report.changed or ["Already set up: nothing changed."])]
-    proposals = _proposals(*report.conventions) if report.conventions else [say("init.no-git")]
+    proposals = _proposals(report.conventions) if report.conventions else [say("init.no-git")]
     return "\n\n".join("\n".join(lines) for lines in (changes, proposals, report.advice) if lines)
 
 
-def _proposals(test: str, setup: Sequence[str], copy: Sequence[str]) -> list[str]:
-    return [
-        say("init.test", test=test) if test else say("init.no-test"),
-        *([f"Worktrees are set up with: {'; '.join(setup)}"] if setup else []),
-        *([f"Copied into worktrees: {', '.join(copy)}"] if copy else []),
-    ]
+def _proposals(found: Conventions) -> list[str]:
+    lines = [say("init.test", test=found.test) if found.test else say("init.no-test")]
+    if found.setup:
+        lines.append(f"Worktrees are set up with: {'; '.join(found.setup)}")
+    if found.copy:
+        lines.append(f"Copied into worktrees: {', '.join(found.copy)}")
+    return lines

@@ -12,7 +12,9 @@ from task_shepherd.views.log import log_lines, read_log
 def command(plan: str | None, segment: str | None, last: int | None, as_json: bool) -> None:
     """Show what has happened, oldest first: attempts, checks, and the user's answers."""
     store = open_store(plan, reading=True)
-    events = read_log(store, segment, bookkeeping=as_json)[-(last or 0) :]
+    events = read_log(store, segment, bookkeeping=as_json)
+    if last:
+        events = events[-last:]
     if as_json:
         show_json({"plan": str(store.plan.path), "events": events})
     else:

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 import click
 
-from task_shepherd.cli.options import json_option, read_input, show, show_json
+from task_shepherd.cli.options import Output, json_option, read_input
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_starter
 from task_shepherd.plan.directory import PlanDir
@@ -13,10 +14,11 @@ from task_shepherd.runner.commands import command as shown_command
 from task_shepherd.runner.user import TEXT_LIMIT
 from task_shepherd.shortcuts.new import Made, new_split, new_task
 from task_shepherd.shortcuts.task_plan import Choices
+from task_shepherd.text import joined
 
-_TASK = {"task", "task_file", "issue"}
-_SHARED = {"checks", "base", "copy", "setup", "unsupervised"}
-_TASK_ONLY = {"code_review", "clarity_review", "follow"}
+_TASK: Final = {"task", "task_file", "issue"}
+_SHARED: Final = {"checks", "base", "copy", "setup", "unsupervised"}
+_TASK_ONLY: Final = {"code_review", "clarity_review", "follow"}
 
 
 @click.command("new")
@@ -58,16 +60,16 @@ def command(
     choices = Choices(checks, worktree, unsupervised, code_review, clarity_review)
     if given & _TASK:
         more = "" if task_file is None else read_input(task_file, TEXT_LIMIT)
-        text = "\n\n".join(filter(None, [task, more]))
-        made = new_task(name, text, issue or "", follow, choices)
+        made = new_task(name, joined("\n\n", task, more), issue or "", follow, choices)
     elif split is not None:
         made = new_split(name, split, choices)
     else:
         made = Made(create_starter(name, template or "starter"), ["Edit it before you begin."])
-    _print(made.path, made.remarks, as_json)
+    _written(made.path, made.remarks).print(as_json)
 
 
 def _consistent_options() -> set[str]:
+    """The names of the options that were given. It raises if they do not go together."""
     context = click.get_current_context()
     source = click.core.ParameterSource.COMMANDLINE
     flags = {each.name or "": each.opts[0] for each in context.command.params}
@@ -84,13 +86,11 @@ def _consistent_options() -> set[str]:
     return given
 
 
-def _print(path: Path, remarks: list[str], as_json: bool) -> None:
+def _written(path: Path, remarks: list[str]) -> Output:
     plan = plan_from(load_plan(path).document)
     begin = shown_command("next", PlanDir.at(path))
-    if as_json:
-        checks = [check.run for check in plan.checks]
-        about = {"segments": list(plan.segments), "checks": checks, "remarks": remarks}
-        show_json({"name": path.name, "plan": str(path), **about, "next": begin})
-    else:
-        wrote = f"Wrote {path / PLAN_FILE}: {', '.join(plan.segments)}."
-        show("\n".join([wrote, *remarks, f"Begin with: {begin}"]))
+    checks = [check.run for check in plan.checks]
+    about = {"segments": list(plan.segments), "checks": checks, "remarks": remarks, "next": begin}
+    wrote = f"Wrote {path / PLAN_FILE}: {', '.join(plan.segments)}."
+    text = "\n".join([wrote, *remarks, f"Begin with: {begin}"])
+    return Output(text, {"name": path.name, "plan": str(path), **about})

@@ -20,4 +20,5 @@ def command(plan: str | None, note: str, drop: int | None, as_json: bool) -> Non
         steering.add_note(store, the_user("note", note))
     notes = store.read().notes
     text = "\n".join(f"{each.id}. {each.text} ({each.by})" for each in notes) or "No notes."
-    Output(text, {"notes": [each._asdict() for each in notes]}).print(as_json)
+    listed = [{"id": each.id, "text": each.text, "by": each.by} for each in notes]
+    Output(text, {"notes": listed}).print(as_json)

@@ -2,6 +2,7 @@ import click
 
 from task_shepherd.cli.answers import afterwards
 from task_shepherd.cli.options import json_option, named_plan_argument, note_option, open_store
+from task_shepherd.engine.events import StaleChoice
 from task_shepherd.runner.steering import reopen
 from task_shepherd.runner.user import the_user
 
@@ -13,7 +14,7 @@ from task_shepherd.runner.user import the_user
 @click.option("--redo", "later", flag_value="redo", help="Then redo the stale segments.")
 @note_option
 @json_option
-def command(plan: str, segment: str, later: str | None, note: str, as_json: bool) -> None:
+def command(plan: str, segment: str, later: StaleChoice | None, note: str, as_json: bool) -> None:
     """Reopen a finished segment with the user's words. The user's alone.
 
     The open step is suspended at no cost, and no file is touched. The segments that came after are
@@ -25,6 +26,5 @@ def command(plan: str, segment: str, later: str | None, note: str, as_json: bool
     state = store.read()
     stale = ", ".join(each for each in state.plan.segments if state.progress[each].stale)
     then = "will be rechecked" if later else "you will be asked to recheck or redo them"
-    afterwards(
-        store, f"Reopened {segment}." + f" Now stale ({then}): {stale}." * bool(stale)
-    ).print(as_json)
+    remark = f" Now stale ({then}): {stale}." if stale else ""
+    afterwards(store, f"Reopened {segment}.{remark}").print(as_json)

@@ -16,7 +16,7 @@ from task_shepherd.views.report.data import Report, read_report, report_json
 )
 @json_option
 def command(plan: str | None, html: Path | None, as_json: bool) -> None:
-    """Give the account of a run: its commit, tests, review rounds and who decided what."""
+    """Give the account of a plan: its commit, tests, review rounds and who decided what."""
     if as_json and html == Path("-"):
         raise click.UsageError("Both --json and `--html -` would go to stdout. Give --html a file.")
     report = read_report(open_store(plan, reading=True))

@@ -27,7 +27,8 @@ def command(
     if code_review:
         the_user("review --code-review")
     skill = code_review and skill_name(code_review)
-    (_of_pulls(pulls, skill) if pulls or every_pull else _of_range(span, skill)).print(as_json)
+    output = _of_pulls(pulls, skill) if pulls or every_pull else _of_range(span, skill)
+    output.print(as_json)
 
 
 def _of_range(span: str, skill: str) -> Output:

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 import click
 
-from task_shepherd.cli.options import json_option, show, show_json
+from task_shepherd.cli.options import Output, json_option, show
+from task_shepherd.config.settings import read_config
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
 from task_shepherd.kinds.review.rule_records import Record, records
@@ -11,8 +12,6 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans, project_root
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
-
-_COMMIT = f"Commit {RULES_FILE}: agents are shown the rules of the commit that a task starts from."
 
 
 @click.group("rules")
@@ -36,7 +35,7 @@ def command() -> None:
 def add(text: str, globs: tuple[str, ...], paths: tuple[str, ...], as_json: bool) -> None:
     """Add a rule. The user's alone."""
     the_user("rules add")
-    _report("Added", add_rule(project_root(), text, [*globs, *paths]), as_json)
+    _changed("Added", add_rule(project_root(), text, [*globs, *paths])).print(as_json)
 
 
 @command.command("retire")
@@ -45,7 +44,7 @@ def add(text: str, globs: tuple[str, ...], paths: tuple[str, ...], as_json: bool
 def retire(rule: str, as_json: bool) -> None:
     """Retire a rule, by number or text. The user's alone."""
     the_user("rules retire")
-    _report("Retired", retire_rule(project_root(), rule), as_json)
+    _changed("Retired", retire_rule(project_root(), rule)).print(as_json)
 
 
 @command.command("list")
@@ -53,18 +52,13 @@ def retire(rule: str, as_json: bool) -> None:
 @json_option
 def list_(with_retired: bool, as_json: bool) -> None:
     """List the rules. Each has how often an implementer was shown it, and then breached it."""
-    from task_shepherd.config.settings import read_config
-
     rules = [each for each in read_rules(project_root()) if with_retired or not each.retired]
-    known, on = records(_plans()) if rules else {}, read_config(project_root()).house_rules
-    listed = [(rule, known.get(rule.text, Record())) for rule in rules]
-    if as_json:
-        flagged = [{**_json(r), **had._asdict(), "unhelpful": had.unhelpful} for r, had in listed]
-        return show_json({"enabled": on, "rules": flagged})
-    return show(
-        "" if on else "House rules are off. `shepherd config house-rules on` turns them on.",
-        "\n".join(_line(*each) for each in listed) or "No rules. `shepherd rules add` adds one.",
-    )
+    known = records(_plans()) if rules else {}
+    listed = [_with_record(rule, known.get(rule.text, Record())) for rule in rules]
+    text = "\n".join(each.text for each in listed) or "No rules. `shepherd rules add` adds one."
+    if not (enabled := read_config(project_root()).house_rules):
+        text = f"House rules are off. `shepherd config house-rules on` turns them on.\n\n{text}"
+    Output(text, {"enabled": enabled, "rules": [each.fields for each in listed]}).print(as_json)
 
 
 def _plans() -> Iterator[tuple[PlanDir, State]]:
@@ -75,18 +69,19 @@ def _plans() -> Iterator[tuple[PlanDir, State]]:
             show(f"Not counted: {error}", err=True)
 
 
-def _line(rule: Rule, record: Record) -> str:
-    flag = " It does not help: reword it, make it a check or retire it." * record.unhelpful
-    counts = f"Tasks shown it: {record.shown}. Of those, breached it: {record.breached}."
-    return f"{rule}{' [retired]' * rule.retired}\n    {counts}{flag}"
+def _with_record(rule: Rule, record: Record) -> Output:
+    text = f"{rule} [retired]" if rule.retired else str(rule)
+    text += f"\n    Tasks shown it: {record.shown}. Of those, breached it: {record.breached}."
+    if record.unhelpful:
+        text += " It does not help: reword it, make it a check or retire it."
+    counts = {"shown": record.shown, "breached": record.breached, "unhelpful": record.unhelpful}
+    return Output(text, {**_json(rule), **counts})
 
 
 def _json(rule: Rule) -> dict[str, object]:
     return {"id": rule.id, "text": rule.text, "paths": rule.paths, "retired": rule.retired}
 
 
-def _report(done: str, rule: Rule, as_json: bool) -> None:
-    if as_json:
-        show_json(_json(rule))
-    else:
-        show(f"{done} {rule}\n{_COMMIT}")
+def _changed(done: str, rule: Rule) -> Output:
+    advice = "agents are shown the rules of the commit that a task starts from"
+    return Output(f"{done} {rule}\nCommit {RULES_FILE}: {advice}.", _json(rule))

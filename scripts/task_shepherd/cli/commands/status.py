@@ -1,10 +1,12 @@
+from typing import Final
+
 import click
 
 from task_shepherd.cli.options import json_option, open_store, plan_argument, show_json
 from task_shepherd.runner.store import Store
 from task_shepherd.views.progress import glance, status_json
 
-_ROWS = 25
+_ROWS: Final = 25
 
 
 @click.command("status")

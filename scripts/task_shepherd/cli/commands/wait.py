@@ -1,4 +1,5 @@
 import time
+from typing import Final
 
 import click
 
@@ -9,7 +10,7 @@ from task_shepherd.runner import commands
 from task_shepherd.runner.status import read_status
 from task_shepherd.runner.wait import wait_for_turn
 
-_SECONDS = click.FloatRange(min=0, max=10**9)
+_SECONDS: Final = click.FloatRange(min=0, max=10**9)
 
 
 @click.command("wait")
