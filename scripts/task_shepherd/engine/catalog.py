@@ -47,7 +47,7 @@ KINDS = {
     "reviewer": Traits("review.model.reviewer.Reviewer", plain=True, reviews=True),
     "split": Traits("graph.model.split.Split", ("shepherd",), plans=True),
     "review": Traits("review.model.review.Review", _ALL, reviews=True),
-    "clarity": Traits("review.model.clarity.Clarity", _ALL, reviews=True),
+    "clarity": Traits("review.model.review.Clarity", _ALL, reviews=True),
     "opening": Traits("task.model.start.Start", ()),
     "implement": Traits("task.model.implement.Implement", task=True),
     "verify": Traits("task.model.verify.Verify"),

@@ -1,30 +1,102 @@
 """The ledger, for a terminal and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypedDict, cast
 
+from task_shepherd.engine.events import as_json
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import ledger, messages
 from task_shepherd.kinds.review.model.base import Reviewing
 from task_shepherd.kinds.review.model.records import Round
+from task_shepherd.kinds.review.model.review import Review
+from task_shepherd.text import joined
 
 
-def ledger_json(state: State, only: str = "") -> dict[str, object]:
+class ReviewJson(TypedDict):
+    segment: str
+    kind: str
+    rounds: int
+    stop_reason: str
+    findings: int
+    counts: dict[str, int]
+
+
+class _InRound(TypedDict):
+    segment: str
+    round: int
+
+
+class RoundJson(_InRound):
+    reviewer: str
+    skill: str
+    commit: str
+    fix_commit: str
+    summary: str
+    important: int
+    nits: int
+    dropped_nits: int
+    thrash: Sequence[str]
+    verdict: str
+
+
+class EscalationJson(_InRound):
+    subject: str
+    why: Sequence[str]
+    answer: str
+
+
+FindingJson = TypedDict(
+    "FindingJson",
+    {
+        "segment": str,
+        "round": int,
+        "reviewer": str,
+        "id": str,
+        "title": str,
+        "body": str,
+        "file": str,
+        "line": int,
+        "severity": str,
+        "pass": str,
+        "rule": str,
+        "blocking": bool,
+        "recommendation": str,
+        "recommendation_reason": str,
+        "decision": str,
+        "decided_by": str,
+        "via": str,
+        "reason": str,
+        "escalated": Sequence[str],
+        "fixed": bool,
+        "commit": str,
+    },
+)
+
+
+class LedgerJson(TypedDict):
+    reviews: list[ReviewJson]
+    rounds: list[RoundJson]
+    findings: list[FindingJson]
+    escalations: list[EscalationJson]
+
+
+def ledger_json(state: State, only: str = "") -> LedgerJson:
+    """The whole ledger, or with `only` that of one round, as in `2` or `review.2`."""
+    begun = [each for each in ledger.summaries(state) if state.progress[each.segment].begun]
+    rounds = [each for each in ledger.rounds(state) if _is(only, each.segment, each.round)]
+    lines = [each for each in ledger.lines(state) if _is(only, each.segment, each.round)]
+    escalations = [e for e in ledger.escalations(state) if _is(only, e.segment, e.round)]
     return {
-        "reviews": [
-            each._asdict() for each in ledger.summaries(state) if state.progress[each.segment].begun
-        ],
-        "rounds": [e._asdict() for e in ledger.rounds(state) if _is(only, e.segment, e.round)],
-        "findings": [
-            {"pass" if key == "lens" else key: value for key, value in line._asdict().items()}
-            for line in ledger.lines(state)
-            if _is(only, line.segment, line.round)
-        ],
-        "escalations": [
-            each._asdict()
-            for each in ledger.escalations(state)
-            if _is(only, each.segment, each.round)
-        ],
+        "reviews": [as_json(each, ReviewJson) for each in begun],
+        "rounds": [as_json(each, RoundJson) for each in rounds],
+        "findings": [_finding_json(each) for each in lines],
+        "escalations": [as_json(each, EscalationJson) for each in escalations],
     }
+
+
+def _finding_json(line: ledger.Line) -> FindingJson:
+    keys = FindingJson.__annotations__
+    return cast(FindingJson, {k: line.lens if k == "pass" else getattr(line, k) for k in keys})
 
 
 def ledger_text(state: State, only: str = "") -> str:
@@ -46,13 +118,12 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
         return
     for ticket, ref in review.set_aside.items():
         yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
-    fixes = review.segment.kind != "work" and not review.segment.options.get("report_only")
-    if review.stop_reason and fixes:
+    if review.stop_reason and isinstance(review, Review) and not review.report_only:
         yield messages.ending(review.id, review.rounds, review.stop_reason)
 
 
 def _heading(review: Reviewing, found: Round) -> Iterator[str]:
-    yield f"{review.id}, round {found.number}" + f": {found.verdict}" * bool(found.verdict)
+    yield joined(": ", f"{review.id}, round {found.number}", found.verdict)
     yield f"Reviewer: {ledger.reviewer_of(review, found)}, with the skill {found.skill}"
     if found.commit:
         fixed = f", fixed in {found.fix_commit}" if found.fix_commit else ""

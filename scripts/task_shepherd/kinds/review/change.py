@@ -17,7 +17,7 @@ from task_shepherd.system.git.files import as_unicode, uncommitted
 _MOST_NEW_FILES = 100
 
 
-class Change(NamedTuple):
+class ReviewedChange(NamedTuple):
     root: Path
     # The policy and house rules are read at `base`. The diff runs from `start`, where it forked.
     base: str
@@ -48,8 +48,8 @@ class Change(NamedTuple):
         return as_unicode(refs.subjects(self.root, self.start, self.head, most=50))
 
 
-def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
-    """None where the plan does not work in git."""
+def change_of(plan: PlanDir, state: State, segment_id: str) -> ReviewedChange | None:
+    """The change that a segment reviews, or None where the plan does not work in git."""
     workdir, base = workdir_of(plan, state), base_commit(state, segment_id)
     checkout = checkout_around(workdir)
     if not base or checkout is None:
@@ -63,7 +63,7 @@ def change_of(plan: PlanDir, state: State, segment_id: str) -> Change | None:
     dirty = [path for path in tracked if path not in plan_files]
     written = {path for attempt in state.attempts for path in attempt.changed}
     created = [path for path in dirty if not tracked[path] and path in written]
-    return Change(root, base, start, head, dirty, plan_files, created)
+    return ReviewedChange(root, base, start, head, dirty, plan_files, created)
 
 
 def project_of(plan: PlanDir, state: State) -> Path:

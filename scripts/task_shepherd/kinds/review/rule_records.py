@@ -9,6 +9,7 @@ from task_shepherd.kinds.review.change import project_of
 from task_shepherd.kinds.review.model import ledger, skills
 from task_shepherd.kinds.review.model.base import base_commit
 from task_shepherd.kinds.review.model.records import Finding
+from task_shepherd.kinds.review.model.results import FIX
 from task_shepherd.kinds.review.rules import Rule, rule_id, rules_at
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git.checkouts import checkout_around
@@ -16,11 +17,11 @@ from task_shepherd.system.git.checkouts import checkout_around
 # A rule does not help once it has been shown in this many tasks, and breached in half of them.
 _ENOUGH_TASKS = 3
 # The briefs that show an implementer the rules.
-_SHOWING = ("implement", "fix")
+_SHOWING = ("implement", FIX.name)
 
 
 class Record(NamedTuple):
-    """Counts of tasks."""
+    """In how many tasks a rule was shown, and in how many of those it was breached."""
 
     shown: int = 0
     breached: int = 0
@@ -37,11 +38,12 @@ def rules_in_force(plan: PlanDir, state: State, commit: str) -> list[Rule]:
         from task_shepherd.config.settings import read_config
 
         return rules if read_config(project).house_rules else []
-    return rules if skills.setup(state).get("house_rules") else []
+    enabled: bool = skills.setup(state).get("house_rules", False)
+    return rules if enabled else []
 
 
 def records(plans: Iterable[tuple[PlanDir, State]]) -> dict[str, Record]:
-    """By a rule's text, since its number may differ from one branch to another."""
+    """Each rule's record, by its text, since its number may differ between branches."""
     found: dict[str, Record] = {}
     for plan, state in plans:
         first = _first_showing(state)
@@ -61,7 +63,7 @@ def _first_showing(state: State) -> Ticket | None:
 
 
 def _base_then(state: State, ticket: Ticket) -> str:
-    """A rebase moves the plan's base, but the first step began on the old one."""
+    """The plan's base when the ticket began, which a rebase may have moved since."""
     began_on_base = ticket.step.brief == "implement" and ticket.commit
     return ticket.commit if began_on_base else base_commit(state, ticket.segment)
 

@@ -44,12 +44,12 @@ class Rule(NamedTuple):
 
 
 def rules_at(root: Path, commit: str) -> list[Rule]:
-    """Those in force in a commit."""
+    """The rules in force in a commit."""
     return [rule for rule in _parsed(file_at(root, commit, RULES_FILE) or "") if not rule.retired]
 
 
 def read_rules(project: Path) -> list[Rule]:
-    """All in the checkout's file, retired ones too."""
+    """All rules in the checkout's file, retired ones too."""
     path = project / RULES_FILE
     return _parsed(read_text(path)) if path.exists() else []
 
@@ -63,11 +63,10 @@ def add_rule(project: Path, text: str, paths: Sequence[str]) -> Rule:
     for rule in rules:
         if not rule.retired and (rule.text, list(rule.paths)) == (" ".join(text.split()), globs):
             return rule
-    where = f" (paths: {', '.join(f'`{glob}`' for glob in globs)})" * bool(
-        globs or _PATHS.search(text)
-    )
+    listed = ", ".join(f"`{glob}`" for glob in globs)
+    where = f" (paths: {listed})" if globs or _PATHS.search(text) else ""
     # A backslash keeps the text from being read as a heading, a list, a quote or struck out.
-    escaped = "\\" * bool(re.match(r"[-+*#><~`\\_\[]|[0-9]+[.)]", text)) + text
+    escaped = f"\\{text}" if re.match(r"[-+*#><~`\\_\[]|[0-9]+[.)]", text) else text
     lines = _lines(project) or _HEADING.splitlines(keepends=True)
     newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
     gap = "" if (rules and rules[-1].lines[1] == len(lines)) or not lines[-1].strip() else newline
@@ -77,7 +76,7 @@ def add_rule(project: Path, text: str, paths: Sequence[str]) -> Rule:
 
 
 def retire_rule(project: Path, reference: str) -> Rule:
-    """By its number or its text."""
+    """Strike out the rule with this number or text."""
     rules = read_rules(project)
     meant = [each for each in rules if each.id == rule_id(reference)]
     meant = meant or [each for each in rules if each.text == reference.strip() and not each.retired]

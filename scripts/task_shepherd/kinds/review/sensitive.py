@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from task_shepherd.globs import glob_fault, glob_problems, matcher
 from task_shepherd.system.git import diffs
@@ -52,6 +52,13 @@ _SKIP = re.compile(
     r"|\[Ignore\b|\bSkip\s*=|\bskip:\s*true|^\s*(?:skip|pending)\b(?!\s*=)|\bDISABLED_"
     r"|\bcollect_ignore|--deselect|--ignore\b|\bassert\s+(?:True|1)\s*$"
 )
+_Counted = Literal["tests", "assertions", "skips"]
+_PATTERNS: dict[_Counted, re.Pattern[str]] = {
+    "tests": _TEST,
+    "assertions": _ASSERTION,
+    "skips": _SKIP,
+}
+_WANTED: tuple[_Counted, ...] = ("tests", "assertions")
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*|\*\s)")
 
 
@@ -64,7 +71,7 @@ class _Changed(NamedTuple):
 def sensitive(
     root: Path, before: str, after: str, more_globs: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
-    """By category: the files, and for tests what happened to them."""
+    """The sensitive files that differ, by category, and for tests what happened to them."""
     changed = [_Changed(*each) for each in diffs.old_and_new_paths(root, before, after)]
     paths = sorted({path for each in changed for path in each if path})
     found = {}
@@ -81,7 +88,7 @@ def sensitive(
 def _weakened(
     root: Path, before: str, after: str, changed: list[_Changed], tests: set[str]
 ) -> Iterator[str]:
-    """Counted over the whole fix, so that moving a test to another file is no loss."""
+    """Say how tests got weaker. Counts are over the whole fix, so moving a test is no loss."""
     # Rust keeps its tests in the same file, after the code.
     files = [e for e in changed if tests.intersection(e) or (e.old or e.new).endswith(".rs")]
     growth = {}
@@ -90,7 +97,7 @@ def _weakened(
         growth[each] = _counts(root, after, each.new if still_a_test else "")
         growth[each].subtract(_counts(root, before, each.old))
     for each, grown in growth.items():
-        lost = [k for k in ("tests", "assertions") if grown[k] < 0 > _total(growth, k)]
+        lost = [k for k in _WANTED if grown[k] < 0 and _total(growth, k) < 0]
         if each.old in tests and not each.new:
             yield f"{each.old} (deleted)"
         elif lost:
@@ -102,20 +109,19 @@ def _weakened(
 
 
 def _is_renamed_away(changed: _Changed, tests: set[str]) -> bool:
-    """To a name that no test runner would collect, such as `test_a.py.off` or `old_a.py`."""
+    """Whether no test runner would collect its new name, such as `test_a.py.off`."""
     old, new = Path(changed.old), Path(changed.new)
     was_named, is_named = (bool(re.search("(?i)test|spec", each.name)) for each in (old, new))
-    return changed.new not in tests or old.suffix != new.suffix or was_named > is_named
+    return changed.new not in tests or old.suffix != new.suffix or (was_named and not is_named)
 
 
-def _total(growth: Mapping[_Changed, Counter[str]], kind: str) -> int:
-    return sum(each[kind] for each in growth.values())
+def _total(growth: Mapping[_Changed, Counter[_Counted]], what: _Counted) -> int:
+    return sum(each[what] for each in growth.values())
 
 
-def _counts(root: Path, commit: str, path: str) -> Counter[str]:
+def _counts(root: Path, commit: str, path: str) -> Counter[_Counted]:
     text = (file_at(root, commit, path) if path else None) or ""
     if path.endswith(".rs"):
         text = "".join(re.split(r"(#\[(?:cfg\(test\)|(?:\w+::)?test)\])", text, maxsplit=1)[1:])
     code = [line for line in text.splitlines() if not _COMMENT.match(line)]
-    patterns = {"tests": _TEST, "assertions": _ASSERTION, "skips": _SKIP}
-    return Counter({k: sum(len(p.findall(line)) for line in code) for k, p in patterns.items()})
+    return Counter({k: sum(len(p.findall(line)) for line in code) for k, p in _PATTERNS.items()})

@@ -1,10 +1,11 @@
 """The briefs of a review's steps."""
 
 from task_shepherd.kinds.review.briefs import find, respond
+from task_shepherd.kinds.review.model.results import DECIDE, FIND, FIX, RECOMMEND
 
 BRIEFS = {
-    "find": find.find,
-    "recommend": respond.recommend,
-    "decide": respond.decide,
-    "fix": respond.fix,
+    FIND.name: find.find,
+    RECOMMEND.name: respond.recommend,
+    DECIDE.name: respond.decide,
+    FIX.name: respond.fix,
 }

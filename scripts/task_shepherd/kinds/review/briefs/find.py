@@ -1,51 +1,62 @@
 """A reviewer's brief: the change, what is already decided, and the terms to judge it by."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.kinds.review.briefs import diff, house_rules, shared
-from task_shepherd.kinds.review.change import Change, change_of, project_of
-from task_shepherd.kinds.review.model.records import RUNNER, Entry
-from task_shepherd.kinds.review.policy import cut, policy_at
+from task_shepherd.kinds.review.briefs import house_rules, shared
+from task_shepherd.kinds.review.change import ReviewedChange, by_file, change_of, project_of
+from task_shepherd.kinds.review.model import rulings
+from task_shepherd.kinds.review.model.records import RUNNER, Entry, Round
+from task_shepherd.kinds.review.model.review import Clarity
+from task_shepherd.kinds.review.policy import POLICY_FILES, cut, policy_at
+from task_shepherd.kinds.review.rules import RULES_FILE
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.plan import model
 from task_shepherd.system.git.files import file_at
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, first_of, joined
 
 _LONGEST_SKILL = 32 * 1024
+_LONGEST_DIFF = 40_000
+_MOST_FILES = 100
+# The branch's versions of these stay out of the brief, lest they be taken for the real ones.
+_TERMS = (*POLICY_FILES, RULES_FILE)
 
 
 def find(context: BriefContext) -> list[str]:
     segment, review = context.segment, shared.review_of(context)
-    kind, about = context.state.kind_name(segment.id), segment.options.get("about")
+    clarity, about = isinstance(review, Clarity), review.options.get("about")
     change = change_of(context.plan, context.state, segment.id)
     files = change.files() if change else []
+    nit_cap = "" if clarity else say("find.nit-cap", count=rulings.TODAY.nits_kept)
     return [
-        say(f"find.{kind}"),
-        say("find.foreign") if segment.options.get("report_only") else "",
+        say(f"find.{context.state.kind_name(segment.id)}"),
+        say("find.foreign") if review.report_only else "",
         say("find.instructions", instructions=segment.instructions) if segment.instructions else "",
         shared.task(context),
         say("find.about", about=fence("the description", about)) if about else "",
         *_change(context, change, files),
         *_earlier(review.earlier()),
-        say("lenses.clarity" if kind == "clarity" else "lenses.review"),
+        say("lenses.clarity" if clarity else "lenses.review"),
         _skill(context, review.skill, change, files),
         _policy(change),
         *house_rules.for_reviewer(context, files),
-        say("find.result") + ("" if kind == "clarity" else f" {say('find.nit-cap')}"),
+        joined(" ", say("find.result"), nit_cap),
     ]
 
 
-def _change(context: BriefContext, change: Change | None, files: Sequence[str]) -> list[str]:
+def _change(
+    context: BriefContext, change: ReviewedChange | None, files: Sequence[str]
+) -> list[str]:
     if change is None:
         return [say("find.no-git")]
     before = shared.review_of(context).rounds[-1:]
-    fixes = [diff.last_fix(context, change, each) for each in before]
+    fixes = [_last_fix(context, change, each) for each in before]
     if not files:
         return [*fixes, say("find.no-change")]
-    whole = diff.whole_diff(context, change)
-    return [*fixes, diff.overview(change, files), whole]
+    whole = say("find.diff", diff=_shown(context, "change", change.patch() or "(empty)"))
+    return [*fixes, _overview(change, files), whole]
 
 
 def _earlier(entries: Sequence[Entry]) -> list[str]:
@@ -65,15 +76,13 @@ def _earlier(entries: Sequence[Entry]) -> list[str]:
 def _decided(entry: Entry) -> str:
     assert entry.decision
     action, by, reason, _ = entry.decision
-    lines = [
-        entry.finding.headline,
-        entry.finding.body,
-        f"Decision of the {by}: {action}. {reason}",
-    ]
-    return "\n".join(filter(None, lines))
+    decision = f"Decision of the {by}: {action}. {reason}"
+    return joined("\n", entry.finding.headline, entry.finding.body, decision)
 
 
-def _skill(context: BriefContext, name: str, change: Change | None, files: Sequence[str]) -> str:
+def _skill(
+    context: BriefContext, name: str, change: ReviewedChange | None, files: Sequence[str]
+) -> str:
     if name in ("", model.BUILTIN, model.NONE):
         return ""
     from task_shepherd.config.skills import find_skill
@@ -86,16 +95,52 @@ def _skill(context: BriefContext, name: str, change: Change | None, files: Seque
 
 
 def _before_change(
-    context: BriefContext, skill: Path, change: Change | None, files: Sequence[str]
+    context: BriefContext, skill: Path, change: ReviewedChange | None, files: Sequence[str]
 ) -> str | None:
-    """The branch may be the one that is checked out, and must not write its own review skill."""
+    """The skill as the base has it, if the branch changed it: no branch writes its own review."""
     project, skill = project_of(context.plan, context.state), skill.resolve()
     path = str(skill.relative_to(project)) if skill.is_relative_to(project) else ""
     return file_at(change.root, change.base, path) if change and path in files else None
 
 
-def _policy(change: Change | None) -> str:
+def _policy(change: ReviewedChange | None) -> str:
     policy = policy_at(change.root, change.base) if change else None
     if policy is None:
         return ""
     return say("find.policy", path=policy.path, text=fence("the policy", policy.text))
+
+
+def _overview(change: ReviewedChange, files: Sequence[str]) -> str:
+    names = first_of([path if path.isprintable() else ascii(path) for path in files], _MOST_FILES)
+    listing = "\n".join(["Commits:", change.subjects() or "none", "Files:", *names])
+    text = say(
+        "find.change",
+        range=f"{change.start}..{change.head}",
+        listing=fence("its commits and files", listing),
+    )
+    return f"{text}\n{say('find.uncommitted')}" if change.uncommitted else text
+
+
+def _last_fix(context: BriefContext, change: ReviewedChange, before: Round) -> str:
+    patch = change.patch_since(before.commit) if before.commit else ""
+    if not patch:
+        unchanged = before.fixes and not before.fix_changed
+        return say("find.empty-fix", round=before.number) if unchanged else ""
+    shown = _shown(context, "fix", patch)
+    span = f"{before.commit}..{change.head}"
+    return say("find.last-fix", round=before.number, range=span, diff=shown)
+
+
+def _shown(context: BriefContext, name: str, patch: str) -> str:
+    path = context.attach(f".{name}.diff", fence("the diff", patch))
+    if len(patch) > _LONGEST_DIFF:
+        return say("find.long-diff", path=path)
+    parts = [(part, _terms_in(part)) for part in by_file(patch)]
+    shown = fence("the diff", "".join(part for part, terms in parts if not terms))
+    left_out = ", ".join(terms for _, terms in parts if terms)
+    return f"{shown}\n{say('find.own-terms', files=left_out, path=path)}" if left_out else shown
+
+
+def _terms_in(part: str) -> str:
+    header = part.partition("\n")[0]
+    return next((each for each in _TERMS if re.search(rf" b/{re.escape(each)}$", header)), "")

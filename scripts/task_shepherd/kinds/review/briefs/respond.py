@@ -3,8 +3,9 @@
 from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.kinds.review.briefs import house_rules, shared
-from task_shepherd.kinds.review.model import escalation, messages
+from task_shepherd.kinds.review.model import messages, rulings
 from task_shepherd.kinds.review.model.records import Flag
+from task_shepherd.kinds.review.model.results import DECIDE, RECOMMEND
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.runner.commands import command
 from task_shepherd.text import bullets, fence
@@ -20,7 +21,7 @@ def recommend(context: BriefContext) -> list[str]:
 
 
 def _findings(context: BriefContext) -> list[str]:
-    ids = context.step.facts["findings"]
+    ids = RECOMMEND.facts(context.step)["findings"]
     if not ids:
         return [say("round.questions-result")]
     return [
@@ -37,15 +38,16 @@ def _questions(context: BriefContext) -> list[str]:
 
 
 def decide(context: BriefContext) -> list[str]:
-    current, ids = shared.review_of(context).rounds[-1], context.step.facts["findings"]
+    current, ids = shared.review_of(context).rounds[-1], DECIDE.facts(context.step)["findings"]
     findings = shared.fenced_findings(shared.given_entries(context), *messages.exchanges(current))
+    may_ask = current.evidence_requests < rulings.TODAY.evidence_requests
     ledger = command("ledger", context.plan, "--round", f"{context.segment.id}.{current.number}")
     return [
         shared.task(context),
         say("round.decide", findings=findings),
         say("round.decide-result", example=ids[0], ids=", ".join(ids)),
         shared.flags(),
-        say("round.evidence") if current.evidence_requests < escalation.EVIDENCE_REQUESTS else "",
+        say("round.evidence") if may_ask else "",
         "" if context.driven else say("round.post", command=ledger),
     ]
 

@@ -7,11 +7,12 @@ from task_shepherd.briefs.history import shortened
 from task_shepherd.engine import order
 from task_shepherd.engine.branch import task_of
 from task_shepherd.kinds.review.model import escalation, messages
-from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.base import Reviewing, is_author
 from task_shepherd.kinds.review.model.records import Entry
+from task_shepherd.kinds.review.model.results import FIX
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.plan.model import Segment
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, joined
 
 
 def review_of(context: BriefContext) -> Reviewing:
@@ -22,7 +23,7 @@ def review_of(context: BriefContext) -> Reviewing:
 
 def given_entries(context: BriefContext) -> list[Entry]:
     """The findings that the step is about."""
-    given = context.step.facts["findings"]
+    given = FIX.facts(context.step)["findings"]
     return [entry for entry in review_of(context).entries if entry.finding.id in given]
 
 
@@ -38,21 +39,19 @@ def flags() -> str:
 def task(context: BriefContext) -> str:
     """The user's task, or in a hand-written plan what the work under review was told to do."""
     state, segment = context.state, context.segment
-    if segment.kind == "work":
+    if state.traits(segment.id).plain:
         work = [state.segment(each) for each in review_of(context).writers(nearest=False)]
     else:
         later = {segment.id, *order.descendants(state.plan, [segment.id])}
         done = [
             e for e in state.plan.segments.values() if e.id not in later and state.finished(e.id)
         ]
-        work = [each for each in done if each.kind in ("work", "implement") and not each.read_only]
-    if any(each.kind == "implement" for each in work):
+        work = [each for each in done if is_author(each)]
+    if any(state.traits(each.id).task for each in work):
         return say("find.task", task=task_of(state))
     told = "\n\n".join(map(_told, work))
     return say("find.task", task=shortened(context, "task", told)) if told else ""
 
 
 def _told(segment: Segment) -> str:
-    return "\n".join(
-        filter(None, [f"{segment.id}: {segment.instructions}", bullets(segment.criteria)])
-    )
+    return joined("\n", f"{segment.id}: {segment.instructions}", bullets(segment.criteria))

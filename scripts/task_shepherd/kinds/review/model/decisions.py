@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from task_shepherd.engine.due import Facts
 from task_shepherd.errors import BadInput
-from task_shepherd.kinds.review.model.phrases import Clause, clauses
+from task_shepherd.kinds.review.model.phrases import Clause, ClauseVerb, clauses
 from task_shepherd.kinds.review.model.records import Entry, Round
+from task_shepherd.kinds.review.model.review import UserDecisions
+from task_shepherd.text import joined
 
 
-def read_decisions(phrase: str, rounds: Sequence[Round]) -> Facts:
-    """`decisions` by finding id, each an action and a reason, and `questions`."""
+def read_decisions(phrase: str, rounds: Sequence[Round]) -> UserDecisions:
     table = _Table(rounds)
     said = clauses(phrase)
     decisions: dict[str, list[str]] = {}
@@ -25,9 +25,9 @@ def read_decisions(phrase: str, rounds: Sequence[Round]) -> Facts:
     return {"decisions": decisions, "questions": questions}
 
 
-def read_promotions(phrase: str, rounds: Sequence[Round]) -> Facts | None:
-    """None unless the phrase does nothing but have nits fixed, as the user may at any time."""
-    fixing = ("promote", "accept", "modify")
+def read_promotions(phrase: str, rounds: Sequence[Round]) -> UserDecisions | None:
+    """Read a phrase that only has nits fixed, as the user may at any time. None for any other."""
+    fixing: tuple[ClauseVerb, ...] = ("promote", "accept", "modify")
     if all(clause.verb in fixing and clause.numbers for clause in clauses(phrase)):
         reading = read_decisions(phrase, rounds)
         nits = {e.finding.id for each in rounds for e in each.entries if not e.blocking}
@@ -36,7 +36,7 @@ def read_promotions(phrase: str, rounds: Sequence[Round]) -> Facts | None:
 
 
 def _covered(said: Sequence[Clause], table: "_Table") -> list[tuple[Clause, list[Entry]]]:
-    """A number comes before `all`, which covers what no other clause has."""
+    """Each clause with its findings. `all` covers those that no other clause has."""
     covered = [(each, table.entries(each.numbers)) for each in said if each.numbers is not None]
     for position, clause in enumerate(each for each in said if each.numbers is None):
         rest = table.rest(clause, {entry for _, entries in covered for entry in entries})
@@ -51,7 +51,7 @@ def _decision(clause: Clause, entry: Entry) -> list[str]:
     if clause.verb == "follow":
         if entry.recommendation is None:
             raise _refusal(f"Finding {finding_id} has no recommendation to follow.")
-        reason = "\n".join(filter(None, [entry.recommendation.reason, clause.text]))
+        reason = joined("\n", entry.recommendation.reason, clause.text)
         return [entry.recommendation.action, reason]
     if clause.verb == "modify" and not clause.text:
         raise _refusal(f"Say how to fix {finding_id}, as in `modify {finding_id}: how`.")

@@ -2,12 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import messages
 from task_shepherd.kinds.review.model.base import Reviewing
-from task_shepherd.kinds.review.model.records import SHEPHERD, USER, Entry, Round
+from task_shepherd.kinds.review.model.records import (
+    SHEPHERD,
+    USER,
+    Decider,
+    Entry,
+    Lens,
+    Resolution,
+    ReviewVerdict,
+    Round,
+    Severity,
+    StopReason,
+)
 
 
 class Line(NamedTuple):
@@ -21,18 +32,15 @@ class Line(NamedTuple):
     body: str
     file: str
     line: int
-    severity: str
-    # `pass` in results and in JSON
-    lens: str
+    severity: Severity
+    lens: Lens
     rule: str
     # False for a nit that needs no decision.
     blocking: bool
     recommendation: str
     recommendation_reason: str
-    # accept, reject, modify or defer
-    decision: str
-    # user, shepherd or runner
-    decided_by: str
+    decision: Resolution | Literal[""]
+    decided_by: Decider | Literal[""]
     # How the user's decision came: terminal or relayed.
     via: str
     reason: str
@@ -56,7 +64,7 @@ class RoundLine(NamedTuple):
     nits: int
     dropped_nits: int
     thrash: Sequence[str]
-    verdict: str
+    verdict: ReviewVerdict | Literal[""]
 
 
 class Summary(NamedTuple):
@@ -66,8 +74,7 @@ class Summary(NamedTuple):
     # review, clarity or reviewer
     kind: str
     rounds: int
-    # clean, thrash, cap or user; once, for a review of a single round; empty while it goes on
-    stop_reason: str
+    stop_reason: StopReason
     findings: int
     # By accept, reject, modify, defer, undecided and nit.
     counts: dict[str, int]
@@ -84,7 +91,7 @@ class Escalation(NamedTuple):
 
 
 def reviews(state: State) -> list[Reviewing]:
-    """Those that have begun, in the plan's order."""
+    """The reviews that have begun, in the plan's order."""
     return state.kinds(Reviewing)
 
 
@@ -128,7 +135,9 @@ def deferred(state: State) -> list[Line]:
 
 def worth_revisiting(state: State) -> list[Line]:
     """What somebody rejected or deferred. The runner's rejections of thrash only repeat those."""
-    turned_down = [line for line in lines(state) if line.decision in ("reject", "defer")]
+    turned_down = [
+        line for line in lines(state) if line.decision == "reject" or line.decision == "defer"
+    ]
     return [line for line in turned_down if line.decided_by in (USER, SHEPHERD)]
 
 
@@ -179,7 +188,7 @@ def _line(segment_id: str, found: Round, reviewer: str, entry: Entry) -> Line:
 
 
 def _round_line(review: Reviewing, found: Round) -> RoundLine:
-    severities = Counter(entry.finding.severity for entry in found.entries)
+    severities = Counter[Severity](entry.finding.severity for entry in found.entries)
     return RoundLine(
         review.id,
         found.number,

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from task_shepherd.kinds.review.model.escalation import declared, describe
 from task_shepherd.kinds.review.model.phrases import FORMS
-from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round
+from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round, StopReason
+from task_shepherd.text import counted, joined
 
-_STOPS = {
+_STOPS: dict[StopReason, str] = {
     "clean": "clean, with nothing more accepted",
     "thrash": "thrash, going over ground already decided",
     "cap": "cap, the most rounds that the plan allows",
@@ -29,9 +30,10 @@ def decision_request(segment_id: str, current: Round) -> str:
 
 
 def table(entries: Sequence[Entry]) -> str:
-    rows = [("#", "Finding", "Recommendation", "Decision"), *map(_row, entries)]
+    rows: list[tuple[str, ...]] = [("#", "Finding", "Recommendation", "Decision")]
+    rows += map(_row, entries)
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "-" * widths[3]))
+    rows.insert(1, tuple("-" * width for width in widths))
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
@@ -63,7 +65,7 @@ def full_text(entry: Entry) -> str:
     if finding.new_argument:
         lines += _labelled("New argument", finding.new_argument)
     lines += _advice("The implementer recommends", entry.recommendation)
-    if touched := declared(entry):
+    if touched := declared(entry.recommendation, entry.proposal):
         lines += _labelled("The fix means", ", ".join(map(describe, touched)))
     if entry.escalated:
         lines += _advice("The shepherd proposes", entry.proposal)
@@ -93,11 +95,10 @@ def flag_lines(flag: Flag) -> list[str]:
     return [f"  {describe(name)} ({name}): {', '.join(seen)}" for name, seen in flag.seen.items()]
 
 
-def ending(segment_id: str, rounds: Sequence[Round], stop_reason: str) -> str:
+def ending(segment_id: str, rounds: Sequence[Round], stop_reason: StopReason) -> str:
     entries = [entry for each in rounds for entry in each.entries]
-    count = f"{len(rounds)} round{'s' * (len(rounds) != 1)}"
     parts = [
-        f"{segment_id} stopped after {count}: {_STOPS[stop_reason]}.",
+        f"{segment_id} stopped after {counted(len(rounds), 'round')}: {_STOPS[stop_reason]}.",
         *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
         *_paragraph("Still open:", _open_points(rounds, stop_reason)),
         *nit_list(entries, 'Nits, non-blocking (`decide "promote NUMBER"` has one fixed):'),
@@ -106,7 +107,7 @@ def ending(segment_id: str, rounds: Sequence[Round], stop_reason: str) -> str:
 
 
 def report(current: Round) -> str:
-    """Of a review that fixes nothing."""
+    """The findings in full, for a review that fixes nothing."""
     important = [entry for entry in current.entries if entry.blocking]
     nits = [full_text(entry) for entry in current.entries if not entry.blocking]
     parts = [
@@ -122,7 +123,7 @@ def nit_list(entries: Iterable[Entry], heading: str) -> list[str]:
     return _paragraph(heading, [entry.finding.headline for entry in nits.values()])
 
 
-def _open_points(rounds: Sequence[Round], stop_reason: str) -> Iterator[str]:
+def _open_points(rounds: Sequence[Round], stop_reason: StopReason) -> Iterator[str]:
     for each in rounds:
         for entry in each.entries:
             if entry.undecided or entry.to_fix:
@@ -140,8 +141,8 @@ def _open_points(rounds: Sequence[Round], stop_reason: str) -> Iterator[str]:
 def _advice(label: str, advice: Advice | None) -> list[str]:
     if advice is None:
         return []
-    doubts = " (unsure)" * advice.unsure + " (unverified)" * (not advice.verified)
-    return _labelled(f"{label} {advice.action}{doubts}", advice.reason)
+    doubts = ["(unsure)" if advice.unsure else "", "" if advice.verified else "(unverified)"]
+    return _labelled(joined(" ", label, advice.action, *doubts), advice.reason)
 
 
 def _labelled(label: str, text: str) -> list[str]:
@@ -151,7 +152,7 @@ def _labelled(label: str, text: str) -> list[str]:
 
 
 def quoted(text: str) -> list[str]:
-    """Marked line by line, so that an agent's words cannot pass for the runner's."""
+    """Mark each line as a quotation, so that an agent's words cannot pass for ours."""
     return [f"  > {line}".rstrip() for line in text.splitlines()]
 
 

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.records import Resolution
 
+# `follow` is "as recommended".
+ClauseVerb = Resolution | Literal["promote", "ask", "follow"]
 FORMS = (
     "`accept all`, `accept all recommended`, `accept recommended except 3, 5`, `accept 1, 2`, "
     "`reject 2: reason`, `modify 4: how`, `defer 1`, `promote 6` (a nit), `ask 2: question`"
@@ -48,8 +51,7 @@ _LAST_QUESTION = re.compile(r"[^;\n?0-9]*+[0-9][^;\n?]*+\?")
 
 
 class Clause(NamedTuple):
-    # accept, reject, modify, defer, promote, ask, or follow for "as recommended"
-    verb: str
+    verb: ClauseVerb
     # As typed, such as 3, 1.3 or 2-4. None stands for all that are left.
     numbers: tuple[str, ...] | None
     excepted: tuple[str, ...] = ()
@@ -76,7 +78,7 @@ def _scan(phrase: str) -> Iterator[Clause]:
 
 
 def _decision(phrase: str, head: re.Match[str]) -> tuple[Clause, int]:
-    verb = head["verb"].casefold().replace("\u0131", "i").replace("\u0307", "")
+    verb = cast(ClauseVerb, head["verb"].casefold().replace("\u0131", "i").replace("\u0307", ""))
     if head["follow"] or head["follow_these"] or head["follow_rest"]:
         if verb != "accept":
             raise _unclear(head[0], "Only `accept` goes with `recommended`.")
@@ -101,7 +103,7 @@ def _question(phrase: str, at: int) -> tuple[Clause, int]:
 
 
 def _free_text(phrase: str, start: int, asking: bool = False) -> tuple[str, int]:
-    """Up to the next clause. In double quotes, it may hold anything."""
+    """The text up to the next clause, and where it ends. In double quotes, it may hold anything."""
     start += len(phrase[start:]) - len(phrase[start:].lstrip(" "))
     if quoted := _quoted(phrase, start):
         return quoted

@@ -1,22 +1,32 @@
 """What a review records: findings, what was advised and decided on each, and their rounds."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
-IMPORTANT = "important"
-NIT = "nit"
-# Who decides.
-USER = "user"
-SHEPHERD = "shepherd"
-RUNNER = "runner"
+from task_shepherd.engine.events import Via
+from task_shepherd.text import joined
+
+Severity = Literal["important", "nit"]
+# `pass` in results and in JSON.
+Lens = Literal["bug", "security", "compliance", "scope"]
+Resolution = Literal["accept", "reject", "modify", "defer"]
+Decider = Literal["user", "shepherd", "runner"]
+ReviewVerdict = Literal["PASS", "FAIL", "NEEDS_HUMAN"]
+# `once` ends a review of a single round. Empty while the rounds go on.
+StopReason = Literal["", "clean", "thrash", "cap", "user", "once"]
+FlagAnswer = Literal["", "approve", "decline"]
+# What a fix's diff holds, by category: the files, each with what was seen in it.
+Seen = Mapping[str, Sequence[str]]
+USER: Final = "user"
+SHEPHERD: Final = "shepherd"
+RUNNER: Final = "runner"
 
 
 class Finding(NamedTuple):
     id: str
     title: str
-    severity: str
-    # `pass` in results: bug, security, compliance or scope
-    lens: str
+    severity: Severity
+    lens: Lens
     body: str = ""
     file: str = ""
     line: int = 0
@@ -28,7 +38,7 @@ class Finding(NamedTuple):
 
     @property
     def is_defect(self) -> bool:
-        return self.lens in ("bug", "security")
+        return self.lens == "bug" or self.lens == "security"
 
     @property
     def place(self) -> str:
@@ -36,7 +46,7 @@ class Finding(NamedTuple):
 
     @property
     def headline(self) -> str:
-        return f"{self.id} {self.title}" + (f" ({self.place})" if self.file else "")
+        return joined(" ", self.id, self.title, self.file and f"({self.place})")
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -46,20 +56,19 @@ class Finding(NamedTuple):
 class Advice(NamedTuple):
     """The implementer's recommendation, or what the shepherd would decide."""
 
-    action: str
+    action: Resolution | Literal["escalate"]
     reason: str
     unsure: bool = False
     verified: bool = True
+    # The categories of change that the fix means.
     touches: Sequence[str] = ()
 
 
 class Decision(NamedTuple):
-    # accept, reject, modify or defer
-    action: str
-    by: str
+    action: Resolution
+    by: Decider
     reason: str = ""
-    # For the user's: terminal or relayed.
-    via: str = ""
+    via: Via | Literal[""] = ""
 
 
 class Entry:
@@ -80,16 +89,16 @@ class Entry:
         self.fixed = False
 
     @property
-    def action(self) -> str:
+    def action(self) -> Resolution | Literal[""]:
         return self.decision.action if self.decision else ""
 
     @property
     def accepted(self) -> bool:
-        return self.action in ("accept", "modify")
+        return self.action == "accept" or self.action == "modify"
 
     @property
     def turned_down(self) -> bool:
-        return self.action in ("reject", "defer")
+        return self.action == "reject" or self.action == "defer"
 
     @property
     def undecided(self) -> bool:
@@ -103,18 +112,16 @@ class Entry:
 class Flag(NamedTuple):
     """What the runner saw in a fix's diff that only the user may allow."""
 
-    # By category: the files, each with what was seen in it.
-    seen: Mapping[str, Sequence[str]]
+    seen: Seen
     commit: str
-    # approve or decline; empty until the user answers
-    answer: str = ""
+    answer: FlagAnswer = ""
     note: str = ""
 
 
 class Exchange(NamedTuple):
     """A question to the implementer about a round's findings."""
 
-    by: str
+    by: Decider
     question: str
     answer: str | None = None
 
@@ -141,13 +148,17 @@ class Round:
         self.flags: list[Flag] = []
         # The user declined the last flag, and the implementer has yet to undo that.
         self.take_out = False
-        # Of a reviewer segment: PASS, FAIL or NEEDS_HUMAN.
-        self.verdict = ""
+        # Only a reviewer segment gives one.
+        self.verdict: ReviewVerdict | Literal[""] = ""
         self.closed = False
 
     @property
     def undecided(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.undecided]
+
+    @property
+    def for_shepherd(self) -> list[Entry]:
+        return [entry for entry in self.undecided if not entry.escalated]
 
     @property
     def unanswered(self) -> list[Exchange]:

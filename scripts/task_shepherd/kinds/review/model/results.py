@@ -1,87 +1,173 @@
-"""From agents' results to records, and what is wrong with a result that its schema cannot see."""
+"""A review's steps, how their results are read, and the faults that a schema cannot see."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Final, Literal, Required, TypedDict
 
-from task_shepherd.engine.due import Facts
+from task_shepherd.engine.names import Brief
 from task_shepherd.errors import BadInput
-from task_shepherd.kinds.review.model.records import IMPORTANT, Advice, Finding, Round
+from task_shepherd.kinds.review.model.records import (
+    Advice,
+    Finding,
+    Lens,
+    Resolution,
+    ReviewVerdict,
+    Severity,
+)
+from task_shepherd.text import joined
 
-NITS_KEPT = 5
-
-
-def findings_from(result: Facts, round_number: int) -> list[Finding]:
-    """Numbered in the reviewer's order."""
-    listed = enumerate(result.get("findings", ()), 1)
-    return [_finding(f"{round_number}.{index}", data) for index, data in listed]
-
-
-def _finding(finding_id: str, data: Facts) -> Finding:
-    one_line = ("title", "file", "repeats", "reverses", "rule")
-    texts = {name: " ".join((data.get(name) or "").split()) for name in one_line}
-    texts |= {name: (data.get(name) or "").strip() for name in ("body", "new_argument")}
-    line = int(data.get("line") or 0)
-    return Finding(finding_id, severity=data["severity"], lens=data["pass"], line=line, **texts)
+_Pass = TypedDict("_Pass", {"pass": Lens})
 
 
-def summary_of(result: Facts, note: str) -> str:
+class ReportedFinding(_Pass, total=False):
+    title: Required[str]
+    severity: Required[Severity]
+    body: str | None
+    file: str | None
+    line: int | None
+    repeats: str | None
+    reverses: str | None
+    new_argument: str | None
+    rule: str | None
+
+
+class ReportedAdvice(TypedDict, total=False):
+    id: Required[str]
+    action: Required[Resolution | Literal["escalate"]]
+    reason: Required[str]
+    unsure: bool
+    verified: bool
+    touches: list[str]
+
+
+class ReviewStepResult(TypedDict, total=False):
+    summary: str
+    evidence: list[object] | str
+    risks: list[object] | str
+    blockers: list[object] | str
+    questions: list[str]
+
+
+class FindResult(ReviewStepResult, total=False):
+    """`schemas/find.schema.json`"""
+
+    findings: Required[list[ReportedFinding]]
+    verdict: ReviewVerdict
+
+
+class RecommendResult(ReviewStepResult, total=False):
+    """`schemas/recommend.schema.json`"""
+
+    recommendations: list[ReportedAdvice]
+
+
+class DecideResult(ReviewStepResult, total=False):
+    """`schemas/decide.schema.json`"""
+
+    decisions: list[ReportedAdvice]
+    ask_implementer: list[str]
+
+
+class RoundNumber(TypedDict):
+    round: int
+
+
+class RoundFindings(RoundNumber):
+    findings: list[str]
+
+
+FIND: Brief[RoundNumber, FindResult] = Brief("find", "find")
+RECOMMEND: Brief[RoundFindings, RecommendResult] = Brief("recommend", "recommend")
+DECIDE: Brief[RoundFindings, DecideResult] = Brief("decide", "decide")
+FIX: Brief[RoundFindings, ReviewStepResult] = Brief("fix")
+_REMARKS: Final = ("evidence", "risks", "blockers")
+_LINKS: Final = ("repeats", "reverses")
+
+
+def questions_in(result: ReviewStepResult) -> Sequence[str]:
+    return result.get("questions", ())
+
+
+def findings_from(result: FindResult, round_number: int) -> list[Finding]:
+    """The findings, numbered in the reviewer's order."""
+    return [
+        Finding(
+            f"{round_number}.{index}",
+            _unwrapped(data["title"]),
+            data["severity"],
+            data["pass"],
+            (data.get("body") or "").strip(),
+            _unwrapped(data.get("file")),
+            int(data.get("line") or 0),
+            _unwrapped(data.get("repeats")),
+            _unwrapped(data.get("reverses")),
+            (data.get("new_argument") or "").strip(),
+            _unwrapped(data.get("rule")),
+        )
+        for index, data in enumerate(result.get("findings", ()), 1)
+    ]
+
+
+def _unwrapped(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def summary_of(result: FindResult, note: str) -> str:
     lines = [(result.get("summary") or note).strip()]
-    for key in ("evidence", "risks", "blockers"):
+    for key in _REMARKS:
         items = result.get(key) or ()
-        lines += [
-            f"{key.capitalize()}: {e}" for e in ([items] if isinstance(items, str) else items)
-        ]
-    return "\n".join(filter(None, lines))
+        listed = [items] if isinstance(items, str) else items
+        lines += [f"{key.capitalize()}: {item}" for item in listed]
+    return joined("\n", *lines)
 
 
-def cap_nits(found: Round) -> None:
-    """Bug and security nits all stay, and the first of the others fill what room is left."""
-    nits = [each for each in found.entries if not each.blocking and not each.decision]
-    lesser = [each for each in nits if not each.finding.is_defect]
-    room = max(0, NITS_KEPT - (len(nits) - len(lesser)))
-    dropped = set(lesser[room:])
-    found.entries = [entry for entry in found.entries if entry not in dropped]
-    found.dropped_nits = len(dropped)
+def has_important(result: FindResult) -> bool:
+    return any(data["severity"] == "important" for data in result.get("findings", ()))
 
 
-def has_important(result: Facts) -> bool:
-    return any(data["severity"] == IMPORTANT for data in result.get("findings", ()))
-
-
-def advice_from(items: Sequence[Facts]) -> dict[str, Advice]:
+def advice_from(
+    items: Sequence[ReportedAdvice], touches: Mapping[str, Sequence[str]]
+) -> dict[str, Advice]:
+    """The advice by finding, with the categories that its words were ruled to mean."""
     return {
         item["id"]: Advice(
             item["action"],
             item["reason"].strip(),
-            bool(item.get("unsure")),
-            item.get("verified") is not False,
-            tuple(item.get("touches") or ()),
+            item.get("unsure", False),
+            item.get("verified", True),
+            touches.get(item["id"], ()),
         )
         for item in items
     }
 
 
-def check_findings(result: Facts, earlier: Collection[str]) -> None:
+def check_findings(result: FindResult, earlier: Collection[str]) -> None:
     for index, data in enumerate(result.get("findings", ()), 1):
-        for key in ("repeats", "reverses"):
+        for key in _LINKS:
             named = (data.get(key) or "").strip()
             if named and named not in earlier:
                 raise BadInput(
                     f"Finding {index} of the result `{key}` {named}, which is not an earlier "
                     f"finding. Those are: {', '.join(earlier) or 'none'}. Mend or drop `{key}`."
                 )
-    verdict = result.get("verdict")
-    if verdict in ("PASS", "FAIL") and (verdict == "FAIL") != has_important(result):
+    verdict: ReviewVerdict | None = result.get("verdict")
+    contrary: ReviewVerdict = "PASS" if has_important(result) else "FAIL"
+    if verdict == contrary:
         raise BadInput(
             f"The verdict {verdict} contradicts the findings: FAIL needs an important finding as "
             "its evidence, and PASS allows none. Mend one or the other."
         )
 
 
-def check_advice(result: Facts, key: str, known: Collection[str], needed: Collection[str]) -> None:
-    """Each needed finding has exactly one item, unless the result asks something first."""
-    given = Counter(item["id"] for item in result.get(key, ()))
-    asks = result.get("questions") or result.get("ask_implementer")
+def check_advice(
+    key: str,
+    items: Sequence[ReportedAdvice],
+    asks: Sequence[str],
+    known: Collection[str],
+    needed: Collection[str],
+) -> None:
+    """Require exactly one item for each needed finding, unless the result asks something first."""
+    given = Counter(item["id"] for item in items)
     faults = {
         "names no finding of this round with": [each for each in given if each not in known],
         "has more than one entry for": [each for each, count in given.items() if count > 1],
