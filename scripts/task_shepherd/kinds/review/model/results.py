@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from typing import Final, Literal, Required, TypedDict
+from typing import Literal, Required, TypedDict
 
 from task_shepherd.engine.names import Brief
 from task_shepherd.errors import BadInput
@@ -80,8 +80,8 @@ FIND: Brief[RoundNumber, FindResult] = Brief("find", "find")
 RECOMMEND: Brief[RoundFindings, RecommendResult] = Brief("recommend", "recommend")
 DECIDE: Brief[RoundFindings, DecideResult] = Brief("decide", "decide")
 FIX: Brief[RoundFindings, ReviewStepResult] = Brief("fix")
-_REMARKS: Final = ("evidence", "risks", "blockers")
-_LINKS: Final = ("repeats", "reverses")
+_REMARKS: tuple[Literal["evidence", "risks", "blockers"], ...] = ("evidence", "risks", "blockers")
+_LINKS: tuple[Literal["repeats", "reverses"], ...] = ("repeats", "reverses")
 
 
 def questions_in(result: ReviewStepResult) -> Sequence[str]:

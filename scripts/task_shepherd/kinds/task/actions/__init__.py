@@ -1,7 +1,9 @@
 """What the runner does for a task's own segments."""
 
 from task_shepherd.kinds.review.actions import review_setup
+from task_shepherd.kinds.review.model.skills import LOOK_UP
 from task_shepherd.kinds.task.actions import cleanup, start, verify
+from task_shepherd.runner.actions import performs
 
 ACTIONS = {
     "pin_base": start.pin_base,
@@ -10,5 +12,5 @@ ACTIONS = {
     "rebase": verify.rebase,
     "find_verify_skills": verify.find_verify_skills,
     "clean_up": cleanup.clean_up,
-    "review_setup": review_setup,
+    **dict([performs(LOOK_UP, review_setup)]),
 }
