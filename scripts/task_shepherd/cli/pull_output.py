@@ -1,11 +1,14 @@
 """What the commands for pull requests print."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 import click
 
 from task_shepherd.cli.options import Output
-from task_shepherd.kinds.pulls.status import status_of
+from task_shepherd.forges.model import CheckState, PullProgress
+from task_shepherd.kinds.pulls.model.feedback import PullSummary, obstacles, state_line, summary_of
+from task_shepherd.kinds.pulls.model.remote import Site
 from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.commands import command
@@ -15,11 +18,44 @@ from task_shepherd.shortcuts.review import PullReview
 remote_option = click.option("--remote", default="", help="The git remote. Default: origin.")
 
 
+class CheckJson(TypedDict):
+    name: str
+    state: CheckState
+    url: str
+
+
+class PullJson(PullSummary):
+    title: str
+    checks: list[CheckJson]
+    obstacles: list[str]
+
+
 def status_output(targets: Targets) -> Output:
-    found = [status_of(targets.forge, pull.number) for pull in targets.pulls]
+    found = [_pull_json(targets.forge.progress(pull.number)) for pull in targets.pulls]
     none = f"This branch has no pull request, and you have no open one in {targets.site.path}."
-    text = "\n\n".join(each.as_text(targets.site) for each in found) or none
-    return Output(text, {"pull_requests": [each.as_json() for each in found]})
+    text = "\n\n".join(_pull_text(each, targets.site) for each in found) or none
+    return Output(text, {"pull_requests": found})
+
+
+def _pull_json(progress: PullProgress) -> PullJson:
+    pull, title = summary_of(progress), progress.pull.title
+    checks = [CheckJson(name=e.name, state=e.state, url=e.url) for e in progress.checks]
+    return {"title": title, **pull, "checks": checks, "obstacles": obstacles(pull)}
+
+
+def _pull_text(pull: PullJson, site: Site) -> str:
+    unsettled = [e for e in pull["checks"] if e["state"] != "passed" and e["state"] != "skipped"]
+    lines = [
+        f"{site.name_of(pull['number']).capitalize()}: {pull['title']}",
+        pull["url"],
+        state_line(pull),
+        *(f"{check['state']}: {check['name']}" for check in unsettled),
+    ]
+    if pull["state"] == "open":
+        lines.append(f"Unresolved threads: {pull['unresolved_threads']}")
+        in_the_way = ", ".join(pull["obstacles"])
+        lines.append(f"Not ready to merge: {in_the_way}." if in_the_way else "Ready to merge.")
+    return "\n  ".join(lines)
 
 
 def following_output(plan: PlanDir, targets: Targets) -> Output:

@@ -19,7 +19,7 @@ from task_shepherd.system.files import unused
 _NUMBERS_IN_A_NAME = 5
 
 
-class Wishes(NamedTuple):
+class FollowChoices(NamedTuple):
     checks: Sequence[str] = ()
     merge_method: str = ""
     remote: str = ""
@@ -30,7 +30,7 @@ def _plan_following(site: Site, numbers: Sequence[int]) -> PlanDir | None:
     taken = {
         kind.number: plan
         for plan, kind in followers()
-        if kind.number in numbers and kind.site.remote in ("", site.remote)
+        if kind.number in numbers and kind.link.site.remote in ("", site.remote)
     }
     if len(taken) == len(numbers) and len(set(taken.values())) == 1:
         return taken[numbers[0]]
@@ -42,18 +42,20 @@ def _plan_following(site: Site, numbers: Sequence[int]) -> PlanDir | None:
     return None
 
 
-def follow(root: Path, targets: Targets, wishes: Wishes) -> PlanDir:
+def follow(root: Path, targets: Targets, chosen: FollowChoices) -> PlanDir:
     site, numbers = targets.site, targets.open_numbers
     if existing := _plan_following(site, numbers):
         return existing
     name = "-".join(["follow", *map(str, numbers[:_NUMBERS_IN_A_NAME])])
-    data = _plan(site, numbers, wishes, usual(root))
+    data = _plan(site, numbers, chosen, usual(root))
     return PlanDir.at(create_plan(unused(root / PLANS / name).name, data))
 
 
-def _plan(site: Site, numbers: Sequence[int], wishes: Wishes, habits: Conventions) -> Document:
-    chosen = {"merge_method": wishes.merge_method, "remote": wishes.remote}
-    options = {key: value for key, value in chosen.items() if value}
+def _plan(
+    site: Site, numbers: Sequence[int], chosen: FollowChoices, found: Conventions
+) -> Document:
+    given = {"merge_method": chosen.merge_method, "remote": chosen.remote}
+    options = {key: value for key, value in given.items() if value}
     segments = [
         {
             "id": f"pr-{number}",
@@ -64,6 +66,6 @@ def _plan(site: Site, numbers: Sequence[int], wishes: Wishes, habits: Convention
         for number in numbers
     ]
     goal = f"Take {', '.join(map(site.name_of, numbers))} to merged"
-    checks = wishes.checks or [habits.test] * bool(habits.test)
-    choices = Choices(checks, WorktreeSetup(copy=habits.copy, setup=habits.setup))
+    checks = chosen.checks or ([found.test] if found.test else [])
+    choices = Choices(checks, WorktreeSetup(copy=found.copy, setup=found.setup))
     return with_choices({"goal": goal, "segments": segments}, choices)

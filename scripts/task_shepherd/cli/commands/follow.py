@@ -4,7 +4,7 @@ from task_shepherd.cli.options import json_option
 from task_shepherd.cli.pull_output import following_output, remote_option, status_output
 from task_shepherd.kinds.pulls.targets import find_targets
 from task_shepherd.plan.find import project_root
-from task_shepherd.shortcuts.follow import Wishes, follow
+from task_shepherd.shortcuts.follow import FollowChoices, follow
 
 
 @click.command("follow")
@@ -39,5 +39,5 @@ def command(
     if not targets.open_numbers:
         status_output(targets).print(as_json)
         return
-    plan = follow(project_root(), targets, Wishes(checks, merge_method or "", remote))
+    plan = follow(project_root(), targets, FollowChoices(checks, merge_method or "", remote))
     following_output(plan, targets).print(as_json)

@@ -7,16 +7,16 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
 from task_shepherd.engine.branch import task_of
 from task_shepherd.engine.due import IMPLEMENTER
-from task_shepherd.kinds.pulls.model.batch import Batch
-from task_shepherd.kinds.pulls.model.feedback import BEHIND, CHECK, CONFLICT, Item
+from task_shepherd.kinds.pulls.model.batch import Triage
+from task_shepherd.kinds.pulls.model.feedback import PullItem
 from task_shepherd.kinds.pulls.model.follow import Follow
-from task_shepherd.kinds.pulls.model.ship import Offer, Ship
-from task_shepherd.kinds.pulls.model.tracker import Tracker
-from task_shepherd.kinds.pulls.model.triage import Triage
+from task_shepherd.kinds.pulls.model.follow_names import RESPOND, Synced
+from task_shepherd.kinds.pulls.model.ship import DRAFT, Offer, Ship
+from task_shepherd.kinds.pulls.model.tracker import PROPOSE, Tracker
 from task_shepherd.kinds.pulls.wording import say
 from task_shepherd.kinds.review.model.ledger import Line
 from task_shepherd.system.git.files import file_at, tree_entries
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, joined
 
 _LONGEST_ITEM = 10_000
 
@@ -30,9 +30,9 @@ def pull_draft(context: BriefContext) -> list[str]:
     ship, task = context.kind, task_of(context.state)
     assert isinstance(ship, Ship) and ship.offer
     offer = ship.offer
-    commits = fence("its commits", offer.log) if offer.log else ""
+    commits = fence("its commits", offer["log"]) if offer["log"] else ""
     return [
-        say("pulls.draft", branch=offer.branch, into=offer.into, commits=commits),
+        say("pulls.draft", branch=offer["branch"], into=offer["into"], commits=commits),
         say("pulls.task", task=shortened(context, "task", task)) if task else "",
         _template(context, offer),
         say("pulls.appendix", appendix=fence("the runner's part", ship.appendix())),
@@ -42,55 +42,62 @@ def pull_draft(context: BriefContext) -> list[str]:
 
 
 def _template(context: BriefContext, offer: Offer) -> str:
-    entries = tree_entries(context.workdir, offer.commit)
+    entries = tree_entries(context.workdir, offer["commit"])
     paths = [path for path, _, _ in entries if _TEMPLATE.fullmatch(path)]
     if len(paths) != 1:
         return say("pulls.templates", paths=bullets(paths)) if paths else ""
-    text = shortened(context, "template", file_at(context.workdir, offer.commit, paths[0]) or "")
+    text = shortened(context, "template", file_at(context.workdir, offer["commit"], paths[0]) or "")
     return say("pulls.template", path=paths[0], template=fence("the template", text))
 
 
 def _redraft(ship: Ship) -> str:
-    if not ship.wishes:
+    if not ship.requested_edits:
         return ""
     draft = fence("your last draft", f"{ship.draft['title']}\n\n{ship.draft['body']}")
-    return say("pulls.redraft", draft=draft, wishes=bullets(ship.wishes))
+    return say("pulls.redraft", draft=draft, wishes=bullets(ship.requested_edits))
 
 
 def follow_round(context: BriefContext) -> list[str]:
     follow = context.kind
-    assert isinstance(follow, Follow) and follow.batch and follow.watch.standing
-    batch, standing = follow.batch, follow.watch.standing
-    where = {"url": standing.url, "branch": standing.branch, "base": standing.base}
+    assert isinstance(follow, Follow) and follow.batch and follow.watch.pull
+    batch, pull, synced = follow.batch, follow.watch.pull, follow.batch.synced
+    assert synced
+    where = {"url": pull["url"], "branch": pull["branch"], "base": pull["base"]}
     return [
         *(implementer.sections(context) if context.step.actor == IMPLEMENTER else ()),
-        say("pulls.follow", target=follow.site.name_of(standing.number), head=batch.head, **where),
+        say(
+            "pulls.follow",
+            target=follow.link.site.name_of(pull["number"]),
+            head=batch.head,
+            **where,
+        ),
         say("pulls.again", complaint=batch.complaint) if batch.complaint else "",
-        say("pulls.rebase", head=batch.head) if batch.local != batch.head else "",
-        *(_item(context, index + 1, batch, follow.triage) for index in range(len(batch.items))),
+        say("pulls.rebase", head=batch.head) if synced["local"] != batch.head else "",
+        *(_item(context, *each, synced, follow.triage) for each in enumerate(batch.items, 1)),
         say("pulls.follow-result"),
     ]
 
 
-def _item(context: BriefContext, number: int, batch: Batch, triage: Triage) -> str:
-    item = batch.items[number - 1]
-    text = "\n".join(filter(None, [item.title, item.text, batch.logs.get(item.id, "")]))
+def _item(
+    context: BriefContext, number: int, item: PullItem, synced: Synced, triage: Triage
+) -> str:
+    text = joined("\n", item.title, item.text, synced["logs"].get(item.id))
     data = fence(item.kind, text[:_LONGEST_ITEM])
     if len(text) > _LONGEST_ITEM:
         whole = context.attach(f".item-{number}.md", fence(item.kind, text))
         data = wording.say("core.cut", text=data, path=whole)
-    notes = "".join(f"{note}\n" for note in _notes(item, batch, triage) if note)
+    notes = "".join(f"{note}\n" for note in _notes(item, synced, triage) if note)
     return say("pulls.item", number=number, kind=item.kind, notes=notes, data=data)
 
 
-def _notes(item: Item, batch: Batch, triage: Triage) -> list[str]:
+def _notes(item: PullItem, synced: Synced, triage: Triage) -> list[str]:
     words = triage.cleared.get(item.version)
-    cycles = triage.cycles[item.place] if item.kind == CHECK else 0
+    cycles = triage.cycles[item.place] if item.kind == "check" else 0
     return [
         "" if words is None else say("pulls.user", words=f", saying: {words}" if words else "."),
-        say("pulls.retried") if item.kind == CHECK and item.place in triage.retried else "",
+        say("pulls.retried") if item.kind == "check" and item.place in triage.retried else "",
         say("pulls.cycles", count=cycles) if cycles else "",
-        say("pulls.drift", commit=batch.base) if item.kind in (CONFLICT, BEHIND) else "",
+        say("pulls.drift", commit=synced["base"]) if item.needs_base else "",
     ]
 
 
@@ -126,7 +133,7 @@ def tracker_proposals(context: BriefContext) -> list[str]:
 def _deferred(name: str, line: Line) -> str:
     place = f"{line.file}:{line.line}" if line.line else line.file
     reason = f"Deferred because: {line.reason}" if line.reason else ""
-    return "\n".join(filter(None, [f"{name} {line.title}", place, line.body, reason]))
+    return joined("\n", f"{name} {line.title}", place, line.body, reason)
 
 
-BRIEFS = {"pull_draft": pull_draft, "follow": follow_round, "tracker": tracker_proposals}
+BRIEFS = {DRAFT.name: pull_draft, RESPOND.name: follow_round, PROPOSE.name: tracker_proposals}

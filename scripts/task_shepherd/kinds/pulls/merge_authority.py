@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, ShepherdError
-from task_shepherd.kinds.pulls.model import authority
 from task_shepherd.kinds.pulls.model.follow import Follow
+from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT, MERGE_AUTHORITY
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans
 from task_shepherd.runner.steering import record_setting
@@ -23,15 +23,6 @@ def holds(checkout: Checkout) -> bool:
     return _file(checkout).is_file()
 
 
-def grant(checkout: Checkout, note: str, via: str) -> None:
-    record = {"at": time.time(), "via": via, "note": note}
-    replace_file(_file(checkout), json.dumps(record).encode(), sync=True)
-
-
-def revoke(checkout: Checkout) -> None:
-    _file(checkout).unlink(missing_ok=True)
-
-
 def _file(checkout: Checkout) -> Path:
     return checkout.common_dir / "task-shepherd" / "merge-authority.json"
 
@@ -39,7 +30,7 @@ def _file(checkout: Checkout) -> Path:
 def for_plan(store: Store, granted: bool, user: Speaker) -> str:
     if granted and not unfinished_follows(store.read()):
         raise BadInput(f"{store.plan.name} has no `follow` segment left, so it merges nothing.")
-    record_setting(store, authority.GRANTED, granted, user)
+    record_setting(store, MERGE_AUTHORITY.key, granted, user)
     _wake(store, user)
     if granted:
         return f"{store.plan.name} may merge what it follows, once that is green and ready."
@@ -49,11 +40,13 @@ def for_plan(store: Store, granted: bool, user: Speaker) -> str:
 
 
 def for_repository(folder: Path, granted: bool, user: Speaker) -> str:
-    checkout = _checkout(folder)
+    if not (checkout := checkout_around(folder)):
+        raise BadInput(f"{folder} is in no git repository, and standing authority belongs to one.")
     if granted:
-        grant(checkout, user.note, user.via)
+        record = {"at": time.time(), "via": user.via, "note": user.note}
+        replace_file(_file(checkout), json.dumps(record).encode(), sync=True)
     else:
-        revoke(checkout)
+        _file(checkout).unlink(missing_ok=True)
     for plan in {each.plan for each in followers() if each.plan.begun}:
         _wake(Store(plan), user)
     if not granted:
@@ -64,15 +57,9 @@ def for_repository(folder: Path, granted: bool, user: Speaker) -> str:
     )
 
 
-def _checkout(folder: Path) -> Checkout:
-    if checkout := checkout_around(folder):
-        return checkout
-    raise BadInput(f"{folder} is in no git repository, and standing authority belongs to one.")
-
-
 def _wake(store: Store, user: Speaker) -> None:
-    """Makes the next poll due at once. Rounded down, to lie before any later event's time."""
-    record_setting(store, authority.CHANGED_AT, int(time.time() * 1000) / 1000, user)
+    """Make the next poll due at once. The time is rounded down, to precede any later event."""
+    record_setting(store, AUTHORITY_CHANGED_AT.key, int(time.time() * 1000) / 1000, user)
 
 
 class Follower(NamedTuple):

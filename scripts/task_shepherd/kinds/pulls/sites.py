@@ -28,7 +28,7 @@ def locate(folder: Path, remote: str = "", forge: str = "") -> Site:
 
 
 def forge_site(folder: Path, remote: str = "") -> Site:
-    """For a command that can do nothing without a forge."""
+    """As `locate`, but refuse a checkout that has no known forge."""
     site = locate(folder, remote)
     if site.forge == UNCLEAR:
         raise BadInput(

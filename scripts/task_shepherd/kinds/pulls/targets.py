@@ -55,7 +55,7 @@ def _pull(forge: Forge, site: Site, number: int) -> Pull:
 
 
 def _own(forge: Forge, checkout: Path) -> list[Pull]:
-    """That of the checked-out branch, open or not; if it has none, all the user's open ones."""
+    """The checked-out branch's pull request, open or not, or else all the user's open ones."""
     branch = current_branch(checkout)
     pulls = forge.pulls_from(branch) if branch and branch != forge.default_branch() else []
     if pulls:

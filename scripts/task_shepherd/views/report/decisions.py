@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from task_shepherd.engine.events import Event
-from task_shepherd.kinds.pulls.model import authority
+from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT
 
 _VERBS = {
     "segment_reopened": "reopen",
@@ -40,5 +40,5 @@ def user_decisions(events: Sequence[Event]) -> list[UserDecision]:
         )
         for event in events
         if "via" in event and event["type"] in ("user_answered", *_VERBS)
-        if event.get("key") != authority.CHANGED_AT
+        if event.get("key") != AUTHORITY_CHANGED_AT.key
     ]

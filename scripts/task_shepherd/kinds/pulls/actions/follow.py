@@ -7,15 +7,23 @@ from hashlib import sha256
 from pathlib import Path
 
 from task_shepherd.config.settings import read_config
-from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import sparse
+from task_shepherd.engine.names import Nothing
 from task_shepherd.forges.model import Author, Forge, ForgeError
 from task_shepherd.kinds.pulls import merge_authority
-from task_shepherd.kinds.pulls.actions.remote import checkout_of, remote_action
+from task_shepherd.kinds.pulls.actions.remote import checkout_of
 from task_shepherd.kinds.pulls.model import feedback
-from task_shepherd.kinds.pulls.model.feedback import Standing, failure, news, standing_of
+from task_shepherd.kinds.pulls.model.batch import FollowWorktree
+from task_shepherd.kinds.pulls.model.feedback import (
+    PullSummary,
+    StoredItem,
+    failure,
+    news,
+    obstacles,
+    summary_of,
+)
 from task_shepherd.kinds.pulls.model.follow import Follow
-from task_shepherd.kinds.pulls.model.follow_worktree import FollowWorktree
+from task_shepherd.kinds.pulls.model.follow_names import AtHead, Effects, Polled
 from task_shepherd.kinds.pulls.sites import forge_of
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.store import Store
@@ -25,17 +33,16 @@ from task_shepherd.system.git import refs, remotes, worktrees
 from task_shepherd.system.git.errors import GitFailed
 
 
-@remote_action(Follow)
-def poll(context: ActionContext, follow: Follow) -> Facts:
-    """Read a pull request. Where all is as it was, nothing is returned and nothing is journalled."""
-    checkout, forge = repository(context.plan, context.state), forge_of(follow.site)
+def poll(context: ActionContext, follow: Follow, _args: Nothing) -> Polled:
+    """Read a pull request. The result is empty where all is as it was."""
+    checkout, forge = repository(context.plan, context.state), forge_of(follow.link.site)
     config, handled = read_config(checkout.root), follow.triage.handled
     progress = forge.progress(follow.number)
     is_open = progress.pull.state == "open"
     items = feedback.news(progress, handled, trust(forge, config.bots)) if is_open else []
-    found = {
-        "standing": feedback.standing_of(progress)._asdict(),
-        "items": [sparse(item, type(item)) for item in items],
+    found: Polled = {
+        "standing": feedback.summary_of(progress),
+        "items": [sparse(item, StoredItem) for item in items],
         "passed": sorted({check.name for check in progress.checks if check.state == "passed"}),
         "busy": sorted({check.run for check in progress.checks if check.state == "pending"}),
         "pace": [config.poll_fixing, config.poll_pending, config.poll_idle],
@@ -47,91 +54,84 @@ def poll(context: ActionContext, follow: Follow) -> Facts:
     return {} if unchanged else {**found, "digest": digest, "settled": settled}
 
 
-@remote_action(Follow)
-def retry(context: ActionContext, follow: Follow) -> Facts:
+def retry(context: ActionContext, follow: Follow, _args: Nothing) -> Effects:
     """Run the jobs again that are suspected of being flaky. A job that was retried has a new id."""
-    forge = forge_of(follow.site)
+    forge = forge_of(follow.link.site)
     wanted = {item.id: item for item in follow.triage.to_retry if item.run not in follow.watch.busy}
     failed = (check for check in forge.progress(follow.number).checks if check.state == "failed")
     forge.retry([check for check in failed if failure(check).id in wanted])
     return {"did": [f"retried {item.place}" for item in wanted.values()]}
 
 
-@remote_action(Follow)
-def merge(context: ActionContext, follow: Follow) -> Facts:
+def merge(context: ActionContext, follow: Follow, args: AtHead) -> Effects:
     """Merge, if every condition still holds on a fresh reading, and read the state back."""
-    forge, head = forge_of(follow.site), context.args["head"]
+    forge, head = forge_of(follow.link.site), args["head"]
     progress = forge.progress(follow.number)
-    standing = standing_of(progress)
+    pull = summary_of(progress)
     unhandled = news(progress, follow.triage.handled, lambda _author: True)
-    if (
-        standing.head != head
-        or standing.obstacles
-        or unhandled
-        or not _still_allowed(context, head)
-    ):
-        queued = standing.mergeability == "queued"
-        return {"standing": standing._asdict(), "sent": head if queued else ""}
+    if pull["head"] != head or obstacles(pull) or unhandled or not _still_allowed(context, head):
+        queued = pull["mergeability"] == "queued"
+        return {"standing": pull, "sent": head if queued else ""}
     try:
         forge.merge(progress.pull, follow.merge_method)
     except ForgeError as error:
         if error.refused and forge.pull(follow.number).head != head:
-            return {"standing": standing._asdict()}
+            return {"standing": pull}
         raise
-    after = standing_of(forge.progress(follow.number))
-    did = "merged" if after.state == "merged" else "queued the merge of"
-    return {"standing": after._asdict(), "sent": head, "did": [f"{did} {head[:12]}"]}
+    after = summary_of(forge.progress(follow.number))
+    did = "merged" if after["state"] == "merged" else "queued the merge of"
+    return {"standing": after, "sent": head, "did": [f"{did} {head[:12]}"]}
 
 
 def _still_allowed(context: ActionContext, head: str) -> bool:
-    """Reading the forge took time, in which the user may have stopped or revoked."""
+    """Whether the merge is still allowed. The user may have stopped or revoked it meanwhile."""
     follow = Store(context.plan).read().kind(context.segment.id)
-    standing = merge_authority.holds(repository(context.plan, context.state))
-    return isinstance(follow, Follow) and not follow.stopped and follow.may_merge(head, standing)
+    authorized = merge_authority.holds(repository(context.plan, context.state))
+    return isinstance(follow, Follow) and not follow.stopped and follow.may_merge(head, authorized)
 
 
-@remote_action(Follow)
-def end(context: ActionContext, follow: Follow) -> Facts:
-    """Delete the remote branch of a merge that we made, and remove the worktree if nothing is in it."""
-    standing, bench = follow.watch.standing, follow.bench
-    ours = standing and standing.state == "merged" and follow.tried_to_merge
-    did = [_delete_branch(context, follow, standing)] if standing and ours else []
-    return {"did": did, **(_retire(context, bench) if bench and bench.own else {})}
+def wind_up(context: ActionContext, follow: Follow, _args: Nothing) -> Effects:
+    """Delete the remote branch of a merge that we made, and remove a worktree with no work."""
+    pull, worktree = follow.watch.pull, follow.worktree
+    ours = pull and pull["state"] == "merged" and follow.tried_to_merge
+    did = [_delete_branch(context, follow, pull)] if pull and ours else []
+    removal: Effects = _remove_worktree(context, worktree) if worktree and worktree.own else {}
+    return {"did": did, **removal}
 
 
-def _delete_branch(context: ActionContext, follow: Follow, standing: Standing) -> str:
-    forge, checkout = forge_of(follow.site), checkout_of(context)
-    remote, branch = follow.site.remote, standing.branch
-    if forge.pull(standing.number).from_fork or branch == forge.default_branch():
+def _delete_branch(context: ActionContext, follow: Follow, pull: PullSummary) -> str:
+    forge, checkout = forge_of(follow.link.site), checkout_of(context)
+    remote, branch = follow.link.site.remote, pull["branch"]
+    if forge.pull(pull["number"]).from_fork or branch == forge.default_branch():
         return f"kept the branch {branch}, which is not ours to delete"
     # Deleting it would close them.
-    if any(pull.base == branch for pull in forge.open_pulls()):
+    if any(each.base == branch for each in forge.open_pulls()):
         return f"kept the branch {branch}, on which other pull requests are based"
     there = remotes.tip(checkout, remote, branch)
-    if there not in ("", standing.head):
+    if there not in ("", pull["head"]):
         return f"kept the branch {branch}, which has moved since the merge"
     try:
         if there:
-            remotes.push(checkout, remote, branch, "", replacing=standing.head)
+            remotes.push(checkout, remote, branch, "", replacing=pull["head"])
     except GitFailed as failure:
         return f"could not delete the branch {branch} ({failure.output})"
     return f"deleted the remote branch {branch}"
 
 
-def _retire(context: ActionContext, bench: FollowWorktree) -> Facts:
+def _remove_worktree(context: ActionContext, worktree: FollowWorktree) -> Effects:
     state = context.state
-    checkout, own = repository(context.plan, state), bench.workspace(state)
+    checkout, own = repository(context.plan, state), worktree.workspace(state)
     if not worktrees.is_gone(own):
-        unpushed = refs.head(Path(own.root)) != bench.shared
+        unpushed = refs.head(Path(own.root)) != worktree.shared
         if unpushed or unsaved_work.unsaved_files(checkout, state, own):
             return {"remarks": [f"Kept the worktree {own.root}, which holds unpushed work."]}
         worktrees.remove(checkout, own)
-    refs.delete_branch(checkout.root, own.branch, bench.shared)
+    refs.delete_branch(checkout.root, own.branch, worktree.shared)
     return {"removed": True}
 
 
 def trust(forge: Forge, bots: Sequence[str]) -> Callable[[Author], bool]:
-    """`name` in `bots` covers the app `name[bot]` too; `name[bot]` covers no person."""
+    """A test for members and listed bots. `name` covers `name[bot]`, but not the reverse."""
     named = {name.lower().removeprefix("@") for name in bots}
 
     @cache

@@ -3,15 +3,16 @@
 import re
 from pathlib import Path
 
-from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import StoredWorkspace, sparse
+from task_shepherd.engine.names import Nothing
 from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge, ForgeError, PullProgress
-from task_shepherd.kinds.pulls.actions.remote import checkout_of, remote_action
+from task_shepherd.kinds.pulls.actions.remote import TryAgain, checkout_of
+from task_shepherd.kinds.pulls.model import follow_names as names
 from task_shepherd.kinds.pulls.model.batch import Batch
-from task_shepherd.kinds.pulls.model.feedback import Item, fingerprints, standing_of
+from task_shepherd.kinds.pulls.model.feedback import PullItem, fingerprints, summary_of
 from task_shepherd.kinds.pulls.model.follow import Follow
 from task_shepherd.kinds.pulls.sites import forge_of, remote_for
 from task_shepherd.runner.actions import ActionContext
@@ -27,43 +28,48 @@ _MOST_LOGS = 10
 _LINES_BEFORE, _LINES_AFTER, _WIDEST = 60, 5, 300
 
 
-@remote_action(Follow)
-def place(context: ActionContext, follow: Follow) -> Facts:
-    """Choose the worktree in which a pull request is mended, and the remote that holds its branch."""
-    plan, state, forge = context.plan, context.state, forge_of(follow.site)
-    checkout, pull, remote = repository(plan, state), forge.pull(follow.number), follow.site.remote
+def place(context: ActionContext, follow: Follow, _args: Nothing) -> names.Placed:
+    """Choose the worktree for the fixes, and the remote that holds the branch."""
+    plan, state, forge = context.plan, context.state, forge_of(follow.link.site)
+    checkout, pull, remote = (
+        repository(plan, state),
+        forge.pull(follow.number),
+        follow.link.site.remote,
+    )
     if pull.from_fork:
         fork = forge.source_path(pull)
         if not (remote := remote_for(checkout.root, fork)):
             raise BadInput(f"Its branch is in the fork {fork}. Add that with `git remote add`.")
     elif state.worktree and state.worktree.branch == pull.branch:
         return {"remote": remote}
-    head = remotes.fetch(checkout.root, follow.site.remote, forge.head_ref(pull))
+    head = remotes.fetch(checkout.root, follow.link.site.remote, forge.head_ref(pull))
     root, branch = worktrees.unused_site(checkout, f"pr-{pull.number}")
     workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
-    return {
-        "remote": remote,
-        "own": sparse(Workspace(str(root), str(workdir), branch, head), StoredWorkspace),
-    }
+    own = Workspace(str(root), str(workdir), branch, head)
+    return {"remote": remote, "own": sparse(own, StoredWorkspace)}
 
 
-@remote_action(Follow)
-def sync(context: ActionContext, follow: Follow) -> Facts:
+def sync(
+    context: ActionContext, follow: Follow, _args: names.AtHead
+) -> names.Synced | names.PullGone:
     """Bring the worktree to the pull request's head, and fetch what the agent will need."""
-    batch, standing, bench = follow.batch, follow.watch.standing, follow.bench
-    assert batch and standing and bench
-    checkout, forge = checkout_of(context), forge_of(follow.site)
-    head = remotes.fetch_branch(checkout, bench.remote, standing.branch)
+    batch, pull, worktree = follow.batch, follow.watch.pull, follow.worktree
+    assert batch and pull and worktree
+    checkout, forge = checkout_of(context), forge_of(follow.link.site)
+    head = remotes.fetch_branch(checkout, worktree.remote, pull["branch"])
     if not head:
-        if forge.pull(standing.number).state != "open":
+        if forge.pull(pull["number"]).state != "open":
             return {"gone": True}
-        raise ForgeError(f"{bench.remote} has no branch {standing.branch}.")
-    workspace = bench.workspace(context.state)
-    if bench.own:
+        raise ForgeError(f"{worktree.remote} has no branch {pull['branch']}.")
+    workspace = worktree.workspace(context.state)
+    if worktree.own:
         prepare_worktree(context.plan, context.state, workspace)
     local = _catch_up(Path(workspace.root), follow, head)
     failures = [item for item in batch.items if item.job][:_MOST_LOGS]
-    base = remotes.fetch_branch(checkout, follow.site.remote, standing.base) if batch.drifts else ""
+    needs_base = any(item.needs_base for item in batch.items)
+    base = (
+        remotes.fetch_branch(checkout, follow.link.site.remote, pull["base"]) if needs_base else ""
+    )
     return {
         "head": head,
         "local": local,
@@ -74,13 +80,13 @@ def sync(context: ActionContext, follow: Follow) -> Facts:
 
 
 def _catch_up(root: Path, follow: Follow, head: str) -> str:
-    """Our own fixes that are still to be pushed stay. No other commit may ride along with them."""
-    assert follow.bench
+    """Move the worktree to `head`, unless it holds our unpushed fixes. Refuse any other commit."""
+    assert follow.worktree
     local = refs.head(root)
-    if local == follow.bench.shared or is_ancestor(root, local, head):
+    if local == follow.worktree.shared or is_ancestor(root, local, head):
         move_checkout(root, head)
         return head
-    if local != follow.bench.fixed:
+    if local != follow.worktree.fixed:
         raise NotNow(
             f"{root} is at {local[:12]}, which nobody approved for pushing. "
             "Push it yourself, or move it to another branch."
@@ -94,7 +100,7 @@ def _incoming(checkout: Path, local: str, others: list[str]) -> list[str]:
     return sorted({path for paths in lists for path in paths})
 
 
-def _log(forge: Forge, item: Item) -> str:
+def _log(forge: Forge, item: PullItem) -> str:
     try:
         return excerpt(forge.job_log(item.job))
     except ForgeError as error:
@@ -103,51 +109,52 @@ def _log(forge: Forge, item: Item) -> str:
         return f"The log is not available: {error}"
 
 
-@remote_action(Follow)
-def push(context: ActionContext, follow: Follow) -> Facts:
+def push(
+    context: ActionContext, follow: Follow, _args: names.AtCommit
+) -> names.Effects | names.PullGone | names.RedoRound:
     """Push a round's fixes, on top of the head that they were made for and of no other."""
-    batch, standing, bench = follow.batch, follow.watch.standing, follow.bench
-    assert batch and standing and bench
-    checkout, pushed = checkout_of(context), {"did": [f"pushed {batch.commit[:12]}"]}
-    there = remotes.fetch_branch(checkout, bench.remote, standing.branch)
+    batch, pull, worktree = follow.batch, follow.watch.pull, follow.worktree
+    assert batch and pull and worktree
+    checkout, pushed = checkout_of(context), names.Effects(did=[f"pushed {batch.commit[:12]}"])
+    there = remotes.fetch_branch(checkout, worktree.remote, pull["branch"])
     if there and is_ancestor(checkout, batch.commit, there):
         return pushed
-    if not there or forge_of(follow.site).pull(standing.number).state != "open":
+    if not there or forge_of(follow.link.site).pull(pull["number"]).state != "open":
         return {"gone": True}
     if there != batch.head:
         return {"complaint": "Someone else has pushed since, so your commits were not pushed."}
     if not is_ancestor(checkout, batch.head, batch.commit):
         return {"complaint": "Commits that were already pushed were rewritten. That is refused."}
     folder = remotes.pushing_folder(
-        checkout, Path(bench.workspace(context.state).root), bench.remote
+        checkout, Path(worktree.workspace(context.state).root), worktree.remote
     )
     try:
-        remotes.push(folder, bench.remote, standing.branch, batch.commit, replacing=batch.head)
+        remotes.push(folder, worktree.remote, pull["branch"], batch.commit, replacing=batch.head)
     except GitFailed as failure:
-        if remotes.tip(checkout, bench.remote, standing.branch) == batch.head:
+        if remotes.tip(checkout, worktree.remote, pull["branch"]) == batch.head:
             raise
-        return {"setback": str(failure)}
+        raise TryAgain(failure) from failure
     return pushed
 
 
-@remote_action(Follow)
-def reply(context: ActionContext, follow: Follow) -> Facts:
+def reply(
+    context: ActionContext, follow: Follow, _args: names.InRound
+) -> names.Effects | names.RedoRound:
     """Once the forge shows the pushed commit: reply in each thread, then resolve those fixed."""
-    batch, forge = follow.batch, forge_of(follow.site)
+    batch, forge = follow.batch, forge_of(follow.link.site)
     assert batch
     progress = forge.progress(follow.number)
-    standing = {"standing": standing_of(progress)._asdict()}
     if progress.pull.state != "open":
-        return standing
+        return {"standing": summary_of(progress)}
     if batch.pushed and progress.pull.head != batch.commit:
         checkout = checkout_of(context)
-        remotes.fetch(checkout, follow.site.remote, forge.head_ref(progress.pull))
+        remotes.fetch(checkout, follow.link.site.remote, forge.head_ref(progress.pull))
         if progress.pull.head == batch.head:
             raise ForgeError(f"The forge does not show {batch.commit[:12]} yet.")
         if not is_ancestor(checkout, batch.commit, progress.pull.head):
             return {"complaint": "Someone has replaced the branch since your fixes were pushed."}
     did = _post(forge, follow, batch, progress) + _resolve(forge, batch, progress)
-    return {**standing, "did": did}
+    return {"standing": summary_of(progress), "did": did}
 
 
 def _post(forge: Forge, follow: Follow, batch: Batch, progress: PullProgress) -> list[str]:
@@ -155,16 +162,17 @@ def _post(forge: Forge, follow: Follow, batch: Batch, progress: PullProgress) ->
     done = posted.keys_on(progress)
     replies = [each for each in batch.replies() if each.item.id in there]
     for item, _, text in replies:
-        if (key := follow.key(follow.rounds, item.id)) not in done:
+        if (key := follow.link.post_key(follow.rounds, item.id)) not in done:
             forge.reply(progress.pull, item.id, posted.signed(text, key))
     comment = batch.comment()
-    if comment and (key := follow.key(follow.rounds)) not in done:
+    if comment and (key := follow.link.post_key(follow.rounds)) not in done:
         forge.comment(progress.pull, posted.signed(comment, key))
-    return [f"replied in {len(replies)} thread(s)"] * bool(replies) + ["commented"] * bool(comment)
+    did = [f"replied in {len(replies)} thread(s)"] if replies else []
+    return [*did, "commented"] if comment else did
 
 
 def _resolve(forge: Forge, batch: Batch, progress: PullProgress) -> list[str]:
-    """Not a thread in which more has been said since: that comes up again."""
+    """Resolve the fixed threads, except those in which more has been said since."""
     fixed = {each.item.id: each.item for each in batch.replies() if each.action == "fix"}
     threads = [
         each
@@ -178,7 +186,7 @@ def _resolve(forge: Forge, batch: Batch, progress: PullProgress) -> list[str]:
         if not error.refused:
             raise
         return [f"was not allowed to resolve the threads ({error})"]
-    return [f"resolved {len(threads)} thread(s)"] * bool(threads)
+    return [f"resolved {len(threads)} thread(s)"] if threads else []
 
 
 _NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |section_(?:start|end):\d+:\S*", re.M)
@@ -192,4 +200,4 @@ def excerpt(log: str) -> str:
     last = failures[-1] if failures else len(lines)
     start = max(0, last - _LINES_BEFORE)
     shown = [line[:_WIDEST] for line in lines[start : last + _LINES_AFTER]]
-    return "\n".join([f"[{start} earlier lines left out]"] * bool(start) + shown)
+    return "\n".join([f"[{start} earlier lines left out]", *shown] if start else shown)

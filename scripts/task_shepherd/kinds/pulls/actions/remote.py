@@ -1,56 +1,57 @@
 """What every action on a forge starts from, and how it reports a failure that may pass."""
 
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import TypeVar
+from typing import cast
 
-from task_shepherd.engine.due import Facts
+from task_shepherd.engine.events import as_json
+from task_shepherd.engine.names import Action, Given, Result
+from task_shepherd.engine.state import K
 from task_shepherd.forges.model import ForgeError
-from task_shepherd.kinds.pulls.model.remote import RemoteKind
+from task_shepherd.kinds.pulls.model.remote import FailedCall, RemoteOptions, StoredSite
 from task_shepherd.kinds.pulls.sites import locate
-from task_shepherd.runner.actions import ActionContext
+from task_shepherd.runner.actions import ActionContext, Performer, performs
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.system.git.errors import RemoteUnreachable
 
 _SIGNED_OUT = 401
 
-K = TypeVar("K", bound=RemoteKind)
+
+class TryAgain(Exception):
+    """The remote changed under an action, which will find out how on its next try."""
 
 
-def remote_action(
-    kind: type[K],
-) -> Callable[[Callable[[ActionContext, K], Facts]], Callable[[ActionContext], Facts]]:
-    """Hands the action its segment's kind. A refusal blocks; any other failure is a setback.
+def performs_remotely(
+    action: Action[Given, Result], kind: type[K], work: Callable[[ActionContext, K, Given], Result]
+) -> tuple[str, Performer]:
+    """As `performs`, with the segment's kind. A refusal blocks; other failures are tried again.
 
-    An action is repeated after a setback or a crash, so it looks before every write.
+    An action is repeated after a failure or a crash, so it looks before every write.
     """
 
-    def decorate(action: Callable[[ActionContext, K], Facts]) -> Callable[[ActionContext], Facts]:
-        @wraps(action)
-        def perform(context: ActionContext) -> Facts:
-            own = context.state.kind(context.segment.id)
-            assert isinstance(own, kind)
-            try:
-                return action(context, own)
-            except ForgeError as error:
-                if error.status == _SIGNED_OUT:
-                    return {"setback": str(error), "signed_out": True}
-                if error.refused:
-                    raise
-                return {"setback": str(error), "retry_after": error.retry_after}
-            except RemoteUnreachable as error:
-                return {"setback": str(error), "retry_after": 0}
+    def perform(context: ActionContext, args: Given) -> Result | FailedCall:
+        own = context.state.kind(context.segment.id)
+        assert isinstance(own, kind)
+        try:
+            return work(context, own, args)
+        except ForgeError as error:
+            if error.status == _SIGNED_OUT:
+                return FailedCall(setback=str(error), signed_out=True)
+            if error.refused:
+                raise
+            return FailedCall(setback=str(error), retry_after=error.retry_after)
+        except RemoteUnreachable as error:
+            return FailedCall(setback=str(error), retry_after=0)
+        except TryAgain as error:
+            return FailedCall(setback=str(error))
 
-        return perform
-
-    return decorate
+    return performs(cast("Action[Given, Result | FailedCall]", action), perform)
 
 
 def checkout_of(context: ActionContext) -> Path:
     return repository(context.plan, context.state).root
 
 
-def find_forge(context: ActionContext) -> Facts:
+def find_forge(context: ActionContext, args: RemoteOptions) -> StoredSite:
     workdir = context.plan.workdir(context.state.plan.workdir)
-    return locate(workdir, context.args["remote"], context.args["forge"])._asdict()
+    return as_json(locate(workdir, args["remote"], args["forge"]), StoredSite)

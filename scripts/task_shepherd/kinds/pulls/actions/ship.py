@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from task_shepherd.engine.due import Facts
+from task_shepherd.engine.names import Nothing
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge
-from task_shepherd.kinds.pulls.actions.remote import checkout_of, remote_action
-from task_shepherd.kinds.pulls.model.ship import Offer, Ship
+from task_shepherd.kinds.pulls.actions.remote import checkout_of
+from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResult
 from task_shepherd.kinds.pulls.sites import forge_of, push_address
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.workdirs import workdir_of
@@ -15,66 +15,62 @@ from task_shepherd.system.git import refs, remotes
 from task_shepherd.system.git.errors import GitFailed
 from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.git.refs import is_ancestor
+from task_shepherd.text import first_of
 
 _MOST_COMMITS_LISTED = 20
 
 
-@remote_action(Ship)
-def look(context: ActionContext, ship: Ship) -> Facts:
+def find_offer(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
     """Find what there is to ship, and whether its pull request exists."""
     offer = _offer(context, ship)
-    if not ship.site.forge:
-        return {"offer": offer._asdict()}
-    forge = forge_of(ship.site)
-    for pull in forge.pulls_from(offer.branch):
+    if not ship.link.site.forge:
+        return {"offer": offer}
+    forge = forge_of(ship.link.site)
+    for pull in forge.pulls_from(offer["branch"]):
         if pull.state == "open":
-            return {"offer": offer._asdict(), "pull": {"number": pull.number, "url": pull.url}}
+            return {"offer": offer, "pull": {"number": pull.number, "url": pull.url}}
     into = _base_branch(context, ship, forge)
     worktree = context.state.worktree
-    nothing_new = into == offer.branch or (worktree and worktree.base == offer.commit)
-    return {"offer": offer._replace(into="" if nothing_new else into)._asdict()}
+    nothing_new = into == offer["branch"] or (worktree and worktree.base == offer["commit"])
+    return {"offer": offer if nothing_new else {**offer, "into": into}}
 
 
 def _offer(context: ActionContext, ship: Ship) -> Offer:
-    checkout, worktree, remote = checkout_of(context), context.state.worktree, ship.site.remote
+    checkout, worktree, remote = checkout_of(context), context.state.worktree, ship.link.site.remote
     branch = worktree.branch if worktree else refs.current_branch(checkout)
     commit = refs.branch_tip(checkout, branch)
     if not commit:
         raise BadInput(f"{checkout} is on no branch with a commit, so there is nothing to push.")
     root = Path(worktree.root) if worktree else checkout
     left = set(uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
-    log = _unpushed(checkout, commit, remote)
-    return Offer(branch, commit, push_address(checkout, remote), log, bool(left))
-
-
-def _unpushed(checkout: Path, commit: str, remote: str) -> str:
-    lines = refs.unpushed(checkout, commit, remote=remote)
-    more = len(lines) - _MOST_COMMITS_LISTED
-    return "\n".join([*lines[:_MOST_COMMITS_LISTED], *[f"and {more} more"] * (more > 0)])
+    commits = first_of(refs.unpushed(checkout, commit, remote=remote), _MOST_COMMITS_LISTED)
+    address, log = push_address(checkout, remote), "\n".join(commits)
+    return Offer(
+        branch=branch, commit=commit, address=address, log=log, uncommitted=bool(left), into=""
+    )
 
 
 def _base_branch(context: ActionContext, ship: Ship, forge: Forge) -> str:
     """The branch that the work started from, if the remote has it, or else the default one."""
-    worktree, remote = context.state.worktree, ship.site.remote
+    worktree, remote = context.state.worktree, ship.link.site.remote
     started_from = worktree.base_ref.removeprefix(f"{remote}/") if worktree else ""
     if started_from and remotes.tip(checkout_of(context), remote, started_from):
         return started_from
     return forge.default_branch()
 
 
-@remote_action(Ship)
-def glance(context: ActionContext, ship: Ship) -> Facts:
+def watch_branch(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
     """See whether the branch has moved while the user is being asked about it."""
     assert ship.offer
-    tip = refs.branch_tip(checkout_of(context), ship.offer.branch)
-    return {"moved": True} if tip and tip != ship.offer.commit else {}
+    tip = refs.branch_tip(checkout_of(context), ship.offer["branch"])
+    return {"moved": True} if tip and tip != ship.offer["commit"] else {}
 
 
-@remote_action(Ship)
-def push(context: ActionContext, ship: Ship) -> Facts:
+def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
     """Push the approved commit, wherever its branch has moved since."""
-    checkout, remote = checkout_of(context), ship.site.remote
-    branch, commit, address = (ship.approved[key] for key in ("branch", "commit", "address"))
+    assert ship.approved
+    checkout, remote, approved = checkout_of(context), ship.link.site.remote, ship.approved
+    branch, commit, address = approved["branch"], approved["commit"], approved["address"]
     if push_address(checkout, remote) != address:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
     folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
@@ -91,16 +87,16 @@ def push(context: ActionContext, ship: Ship) -> Facts:
 
 
 def _arrived_before(context: ActionContext, remote: str, branch: str, commit: str) -> bool:
-    """A push that a crash left unrecorded may have been built upon."""
+    """Whether the remote branch holds the commit, from a push that a crash left unrecorded."""
     checkout = checkout_of(context)
     return is_ancestor(checkout, commit, remotes.fetch_branch(checkout, remote, branch))
 
 
-@remote_action(Ship)
-def open_pull(context: ActionContext, ship: Ship) -> Facts:
+def open_pull(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
     """Open the pull request with the approved text, or adopt the one that is there."""
-    forge, approved = forge_of(ship.site), ship.approved
-    key = ship.key(approved["commit"])
+    assert ship.approved
+    forge, approved = forge_of(ship.link.site), ship.approved
+    key = ship.link.post_key(approved["commit"])
     for pull in forge.pulls_from(approved["branch"]):
         if pull.state == "open" or posted.key_in(pull.body) == key:
             break

@@ -1,87 +1,170 @@
-"""One round on a pull request: the items given to an agent, and what follows from its verdicts."""
+"""Rounds of fixes on a pull request: who takes which item, the responses, and the worktree."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Final, NamedTuple
 
-from task_shepherd.engine.due import Facts
+from task_shepherd.engine.due import PLAN_WORKSPACE
+from task_shepherd.engine.records import Workspace
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
-from task_shepherd.kinds.pulls.model.feedback import BEHIND, CHECK, CONFLICT, Item
+from task_shepherd.kinds.pulls.model.feedback import ItemKind, PullItem
+from task_shepherd.kinds.pulls.model.follow_names import (
+    Responses,
+    StoredResponse,
+    Synced,
+    Treatment,
+)
+
+REPAIR_CYCLES: Final = 3
 
 
-class Verdict(NamedTuple):
-    item: Item
-    # fix, answer, escalate, retry or ignore
-    action: str
+class Response(NamedTuple):
+    item: PullItem
+    action: Treatment
     text: str = ""
 
 
 class Batch:
-    def __init__(self, items: Sequence[Item], head: str) -> None:
+    """The items that an agent is given in one round, and what follows from its responses."""
+
+    def __init__(self, items: Sequence[PullItem], head: str) -> None:
         self.items = items
         # The head on the forge, on which the fixes must sit.
         self.head = head
-        self.synced = False
-        # Excerpts of the failed jobs' logs, by item id.
-        self.logs: Facts = {}
-        # The worktree's commit, the base's if it must be merged, and the files they would bring.
-        self.local = self.base = ""
-        self.incoming: Sequence[str] = ()
+        # None until the worktree has been brought to that head.
+        self.synced: Synced | None = None
         # Why the agent is given these items again.
         self.complaint = ""
-        self.verdicts: list[Verdict] = []
+        self.responses: list[Response] = []
         self.commit = ""
         self.pushed = False
+        self.incoming: Sequence[str] = ()
 
-    @property
-    def drifts(self) -> bool:
-        return any(item.kind in (CONFLICT, BEHIND) for item in self.items)
+    def sync(self, synced: Synced) -> None:
+        self.synced, self.head, self.incoming = synced, synced["head"], synced["incoming"]
 
-    def sync(self, data: Facts) -> None:
-        self.head, self.local, self.base = data["head"], data["local"], data["base"]
-        self.incoming, self.logs, self.synced = data["incoming"], data["logs"], True
-
-    def check(self, result: Facts, retried: Collection[str]) -> None:
+    def check(self, result: Responses, retried: Collection[str]) -> None:
         numbers = sorted(entry["id"] for entry in result["items"])
         if numbers != list(range(1, len(self.items) + 1)):
             raise BadInput(f"`items` must hold each id from 1 to {len(self.items)} exactly once.")
         for entry in result["items"]:
-            if problem := _problem(self._verdict(entry), retried):
+            if problem := _problem(self._response(entry), retried):
                 raise BadInput(f"Item {entry['id']}: {problem}")
 
-    def take(self, result: Facts, commit: str) -> None:
+    def take(self, result: Responses, commit: str) -> None:
         entries = sorted(result["items"], key=lambda entry: entry["id"])
-        self.verdicts, self.commit = [self._verdict(entry) for entry in entries], commit
+        self.responses, self.commit = [self._response(entry) for entry in entries], commit
 
-    def _verdict(self, entry: Facts) -> Verdict:
+    def _response(self, entry: StoredResponse) -> Response:
         item = self.items[int(entry["id"]) - 1]
-        return Verdict(item, entry["action"], entry.get("text", "").strip())
+        return Response(item, entry["action"], entry.get("text", "").strip())
 
     def redo(self, complaint: str) -> None:
-        self.verdicts, self.complaint, self.synced = [], complaint, False
+        self.responses, self.complaint, self.synced = [], complaint, None
         self.pushed = False
 
-    def sorted_as(self, *actions: str) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if verdict.action in actions]
+    def sorted_as(self, *actions: Treatment) -> list[Response]:
+        return [response for response in self.responses if response.action in actions]
 
-    def replies(self) -> list[Verdict]:
+    def replies(self) -> list[Response]:
         return [each for each in self.sorted_as("fix", "answer") if each.item.kind == "thread"]
 
     def comment(self) -> str:
         """The one comment for all that has no thread. Replies already answer a review's summary."""
-        covered = ("thread", "review") if self.replies() else ("thread",)
+        covered: Sequence[ItemKind] = ("thread", "review") if self.replies() else ("thread",)
         fixes = [each for each in self.sorted_as("fix") if each.item.kind not in covered]
         answers = [each for each in self.sorted_as("answer") if each.item.kind != "thread"]
         texts = dict.fromkeys(each.text for each in (*fixes, *answers) if each.item.is_talk)
         return "\n\n".join(texts)
 
 
-def _problem(verdict: Verdict, retried: Collection[str]) -> str:
-    item, action, text = verdict
+def _problem(response: Response, retried: Collection[str]) -> str:
+    item, action, text = response
     if action == "retry":
-        if item.kind != CHECK or not item.run:
+        if item.kind != "check" or not item.run:
             return "only a job that the forge itself ran can be retried. Fix or escalate it."
         return "it has been retried once. Fix or escalate it." if item.place in retried else ""
-    if action in ("answer", "ignore") and not item.is_talk:
+    if (action == "answer" or action == "ignore") and not item.is_talk:
         return f"a {item.title} does not go away by `{action}`. Fix or escalate it."
     needs_text = action == "escalate" or (item.is_talk and action != "ignore")
     return f"`{action}` needs a `text`." if needs_text and not text else ""
+
+
+class Triage:
+    """Which items have been dealt with, which an agent may take, and which are the user's."""
+
+    def __init__(self) -> None:
+        self.handled: dict[str, Sequence[str]] = {}
+        # The user's words, by the version of each item that they have handed to the agent.
+        self.cleared: dict[str, str] = {}
+        self.raised: list[Response] = []
+        # By check name: the fixes pushed since it last passed, and the retries on this head.
+        self.cycles: Counter[str] = Counter()
+        self.retried: set[str] = set()
+        self.to_retry: list[PullItem] = []
+
+    def for_agent(self, items: Iterable[PullItem]) -> list[PullItem]:
+        return [item for item in items if not self._why_users(item)]
+
+    def for_user(self, items: Iterable[PullItem]) -> list[Response]:
+        reserved = (Response(item, "escalate", self._why_users(item)) for item in items)
+        return [*self.raised, *(response for response in reserved if response.text)]
+
+    def _why_users(self, item: PullItem) -> str:
+        if item.version in self.cleared:
+            return ""
+        if item.outsiders:
+            return f"Written by {', '.join(item.outsiders)}: neither a member nor listed in `bots`."
+        if item.kind == "check" and self.cycles[item.place] >= REPAIR_CYCLES:
+            return f"It still fails after {REPAIR_CYCLES} repair cycles."
+        return ""
+
+    def close(self, responses: Sequence[Response], pushed: bool) -> None:
+        self.raised = [each for each in responses if each.action == "escalate"]
+        self.leave(each.item for each in responses if each.action != "escalate")
+        if pushed:
+            self.new_head()
+        checks = [each for each in responses if each.item.kind == "check"]
+        self.cycles.update({each.item.place for each in checks if each.action == "fix"})
+        # A push runs every job again by itself.
+        flaky = [] if pushed else [each.item for each in checks if each.action == "retry"]
+        self.to_retry += flaky
+        self.retried.update(item.place for item in flaky)
+
+    def new_head(self) -> None:
+        self.retried, self.to_retry = set(), []
+
+    def passed(self, names: Iterable[str], failures: Iterable[PullItem]) -> None:
+        for name in set(names) - {item.place for item in failures}:
+            self.cycles.pop(name, None)
+
+    def leave(self, items: Iterable[PullItem]) -> None:
+        self.handled.update({item.id: item.fingerprints for item in items})
+
+    def clear(self, items: Iterable[PullItem], words: str) -> None:
+        for item in items:
+            self.cleared[item.version] = words
+            self.cycles.pop(item.place, None)
+
+
+class FollowWorktree:
+    def __init__(self, segment: str, remote: str, own: Workspace | None, shared: str) -> None:
+        # The remote that holds the branch.
+        self.remote = remote
+        # None where the plan's own worktree is on that branch.
+        self.own = own
+        self.key = f"follow:{segment}" if own else PLAN_WORKSPACE
+        # The last commit here that the remote had too, and the last that passed a step.
+        self.shared = own.base if own else shared
+        self.fixed = ""
+
+    def workspace(self, state: State) -> Workspace:
+        return state.workspaces.get(self.key) or self.own or state.workspaces[PLAN_WORKSPACE]
+
+    def moved(self, state: State, local: str, remote_head: str) -> None:
+        state.add_worktree(self.key, self.workspace(state)._replace(head=local))
+        # What came with the head is no change that anyone here made between steps.
+        state.forget_snapshot(self.key)
+        if local == remote_head:
+            self.shared = local

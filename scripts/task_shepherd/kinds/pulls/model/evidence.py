@@ -44,12 +44,9 @@ def _tests(state: State) -> list[str]:
         checks = {
             check.run: check for progress in state.progress.values() for check in progress.checks
         }
-        lines = [f"- {_code(progress)}: {check.outcome}" for progress, check in checks.items()]
+        lines = [f"- {_code(check.run)}: {check.outcome}" for check in checks.values()]
     else:
-        lines = [
-            f"- {_code(progress)}: {block.tests} at {block.commit[:12]}"
-            for progress in block.checks
-        ]
+        lines = [f"- {_code(run)}: {block.tests} at {block.commit[:12]}" for run in block.checks]
     return lines or ["No check was run: the work is self-reported."]
 
 
@@ -74,5 +71,5 @@ def _in_full(line: ledger.Line) -> str:
 
 def _code(text: str) -> str:
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{ticks}{padding}{' '.join(text.split())}{padding}{ticks}"

@@ -1,45 +1,75 @@
-"""What is new on a pull request, and where it stands."""
+"""What is new on a pull request, and what state it is in."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple, Required, TypedDict
 
-from task_shepherd.engine.due import Facts
-from task_shepherd.forges.model import Author, CiCheck, Comment, Conversation, PullProgress
+from task_shepherd.forges.model import (
+    Author,
+    CiCheck,
+    Comment,
+    Conversation,
+    Mergeability,
+    PullProgress,
+    PullState,
+    ReviewState,
+)
 from task_shepherd.forges.posted import is_ours, unsigned
 
-CHECK, CONFLICT, BEHIND = "check", "conflict", "behind"
+ItemKind = Literal["thread", "review", "comment", "check", "conflict", "behind"]
+CiState = Literal["none", "pending", "manual", "failed", "green"]
+
 _EARLIER_COMMENTS = 5
-_CI_OBSTACLES = {
+_CI_OBSTACLES: Final[Mapping[CiState, str]] = {
     "none": "no checks have run",
     "pending": "checks are pending",
     "manual": "a required job waits for someone to start it",
     "failed": "checks have failed",
+}
+# The kinds of item that nobody wrote, with how their titles begin.
+_TROUBLES: Final[Mapping[ItemKind, str]] = {
+    "check": "failed check",
+    "conflict": "conflict with",
+    "behind": "behind",
 }
 
 # By item, the fingerprints of what has been dealt with.
 Handled = Mapping[str, Sequence[str]]
 
 
-class Item(NamedTuple):
+class StoredItem(TypedDict, total=False):
+    id: Required[str]
+    kind: Required[ItemKind]
+    place: Required[str]
+    text: Required[str]
+    fingerprints: Sequence[str]
+    outsiders: Sequence[str]
+    job: str
+    run: str
+
+
+class PullItem(NamedTuple):
     """One thing to deal with."""
 
     id: str
-    # thread, review, comment, check, conflict or behind
-    kind: str
+    kind: ItemKind
     # A file and line, or a check's name.
     place: str
     text: str
     fingerprints: Sequence[str] = ()
     # Those who wrote something new in it and are neither members nor configured bots.
     outsiders: Sequence[str] = ()
-    # As in `Check`.
+    # The forge's handles for a failed job, and for its CI run.
     job: str = ""
     run: str = ""
 
     @property
     def is_talk(self) -> bool:
-        return self.kind not in (CHECK, CONFLICT, BEHIND)
+        return self.kind not in _TROUBLES
+
+    @property
+    def needs_base(self) -> bool:
+        return self.kind == "conflict" or self.kind == "behind"
 
     @property
     def version(self) -> str:
@@ -47,57 +77,69 @@ class Item(NamedTuple):
 
     @property
     def title(self) -> str:
-        names = {CHECK: "failed check", CONFLICT: "conflict with", BEHIND: "behind"}
-        return f"{names.get(self.kind, self.kind)} {self.place}".strip()
+        return f"{_TROUBLES.get(self.kind, self.kind)} {self.place}".strip()
 
 
-class Standing(NamedTuple):
+class PullSummary(TypedDict):
+    """The state of a pull request, as the journal and the JSON have it."""
+
     number: int
     url: str
-    state: str
+    state: PullState
     head: str
     branch: str
     base: str
-    # none, pending, manual, failed or green
-    ci: str
-    review: str
-    mergeability: str
+    ci: CiState
+    review: ReviewState
+    mergeability: Mergeability
     merge_detail: str
-    draft: bool = False
-    unresolved_threads: int = 0
-
-    @property
-    def obstacles(self) -> list[str]:
-        """All that keeps it from being merged, authority aside."""
-        found = {
-            f"it is {self.state}": self.state != "open",
-            "it is a draft": self.draft,
-            _CI_OBSTACLES.get(self.ci, ""): self.ci != "green",
-            "changes are requested": self.review == "changes requested",
-            "a review is required": self.review == "required",
-            "it is queued to be merged": self.mergeability == "queued",
-        }
-        named = [obstacle for obstacle, holds in found.items() if holds]
-        ready = self.mergeability == "ready"
-        return named or ([] if ready else [f"the forge reports it as {self.merge_detail}"])
-
-    @property
-    def summary(self) -> str:
-        return f"{self.state} at {self.head[:12]}; CI: {self.ci}; review: {self.review}"
+    draft: bool
+    unresolved_threads: int
 
 
-def standing_of(progress: PullProgress) -> Standing:
-    pull = progress.pull
-    where = (pull.number, pull.url, pull.state, pull.head, pull.branch, pull.base)
-    merging = (progress.mergeability, progress.merge_detail, pull.draft)
-    unresolved = sum(e.kind == "thread" and not e.resolved for e in progress.conversations)
-    return Standing(*where, _ci(progress.checks), progress.review, *merging, unresolved)
+def summary_of(progress: PullProgress) -> PullSummary:
+    pull, threads = progress.pull, (e for e in progress.conversations if e.kind == "thread")
+    return {
+        "number": pull.number,
+        "url": pull.url,
+        "state": pull.state,
+        "head": pull.head,
+        "branch": pull.branch,
+        "base": pull.base,
+        "ci": _ci(progress.checks),
+        "review": progress.review,
+        "mergeability": progress.mergeability,
+        "merge_detail": progress.merge_detail,
+        "draft": pull.draft,
+        "unresolved_threads": sum(not thread.resolved for thread in threads),
+    }
 
 
-def _ci(checks: Iterable[CiCheck]) -> str:
-    states = {check.state for check in checks}
-    unsettled = (state for state in ("failed", "pending", "manual") if state in states)
-    return next(unsettled, "green" if "passed" in states else "none")
+def obstacles(pull: PullSummary) -> list[str]:
+    """All that keeps a pull request from being merged, authority aside."""
+    found = {
+        f"it is {pull['state']}": pull["state"] != "open",
+        "it is a draft": pull["draft"],
+        _CI_OBSTACLES.get(pull["ci"], ""): pull["ci"] != "green",
+        "changes are requested": pull["review"] == "changes requested",
+        "a review is required": pull["review"] == "required",
+        "it is queued to be merged": pull["mergeability"] == "queued",
+    }
+    named = [obstacle for obstacle, holds in found.items() if holds]
+    ready = pull["mergeability"] == "ready"
+    return named or ([] if ready else [f"the forge reports it as {pull['merge_detail']}"])
+
+
+def state_line(pull: PullSummary) -> str:
+    return f"{pull['state']} at {pull['head'][:12]}; CI: {pull['ci']}; review: {pull['review']}"
+
+
+def _ci(checks: Sequence[CiCheck]) -> CiState:
+    unsettled: Sequence[Literal["failed", "pending", "manual"]] = ("failed", "pending", "manual")
+    for state in unsettled:
+        if any(check.state == state for check in checks):
+            return state
+    return "green" if any(check.state == "passed" for check in checks) else "none"
 
 
 def fingerprints(conversation: Conversation) -> list[str]:
@@ -105,17 +147,19 @@ def fingerprints(conversation: Conversation) -> list[str]:
 
 
 def _fingerprint(comment: Comment) -> str:
-    """Of the text too, so that an edit is new."""
+    """A digest of the comment's id and text, so that an edit counts as new."""
     return sha256(repr((comment.id, comment.body)).encode()).hexdigest()[:12]
 
 
-def settled(progress: PullProgress, handled: Handled) -> Facts:
+def settled(progress: PullProgress, handled: Handled) -> Handled:
     """Conversations that others resolved before we saw them. Only what is added later counts."""
     unseen = (each for each in progress.conversations if each.id not in handled)
     return {each.id: fingerprints(each) for each in unseen if each.resolved}
 
 
-def news(progress: PullProgress, handled: Handled, trusted: Callable[[Author], bool]) -> list[Item]:
+def news(
+    progress: PullProgress, handled: Handled, trusted: Callable[[Author], bool]
+) -> list[PullItem]:
     talk = [
         _talk(each, handled.get(each.id, ()), trusted)
         for each in progress.conversations
@@ -123,13 +167,13 @@ def news(progress: PullProgress, handled: Handled, trusted: Callable[[Author], b
         and not set(fingerprints(each)) <= set(handled.get(each.id, ()))
     ]
     failures = [failure(check) for check in progress.checks if check.state == "failed"]
-    troubles = [*failures, *_drift(standing_of(progress))]
+    troubles = [*failures, *_drift(summary_of(progress))]
     return talk + [item for item in troubles if item.id not in handled]
 
 
 def _talk(
     conversation: Conversation, seen: Sequence[str], trusted: Callable[[Author], bool]
-) -> Item:
+) -> PullItem:
     comments = conversation.comments
     new = [each for each in comments if not is_ours(each) and _fingerprint(each) not in seen]
     earlier = [each for each in comments if each not in new]
@@ -137,7 +181,7 @@ def _talk(
         each for each in comments if each in (comments[0], *earlier[-_EARLIER_COMMENTS:], *new)
     ]
     authors = dict.fromkeys(each.author for each in new if not each.own_account)
-    return Item(
+    return PullItem(
         conversation.id,
         conversation.kind,
         conversation.place,
@@ -148,23 +192,23 @@ def _talk(
 
 
 def _quoted(comment: Comment, new: bool) -> str:
-    """Every line is marked, so that a comment cannot pass for another person's."""
+    """The comment with every line marked, so that it cannot pass for another person's."""
     who = "we" if is_ours(comment) else comment.author.login
     body = unsigned(comment.body) if is_ours(comment) else comment.body
     lines = (f"> {line}" for line in body.splitlines())
     return "\n".join([f"{who} wrote{'' if new else ' earlier'}:", *lines])
 
 
-def failure(check: CiCheck) -> Item:
+def failure(check: CiCheck) -> PullItem:
     text = f"{check.summary} {check.url}".strip()
-    return Item(f"check {check.id}", CHECK, check.name, text, job=check.job, run=check.run)
+    return PullItem(f"check {check.id}", "check", check.name, text, job=check.job, run=check.run)
 
 
-def _drift(standing: Standing) -> list[Item]:
-    if standing.mergeability == "conflict":
-        return [Item(f"conflict {standing.head}", CONFLICT, standing.base, "")]
+def _drift(pull: PullSummary) -> list[PullItem]:
+    if pull["mergeability"] == "conflict":
+        return [PullItem(f"conflict {pull['head']}", "conflict", pull["base"], "")]
     # Catching up is left until last, since the base may well move again before then.
-    all_else_met = not standing._replace(mergeability="ready").obstacles
-    if standing.mergeability == "behind" and all_else_met:
-        return [Item(f"behind {standing.head}", BEHIND, standing.base, "")]
+    all_else_met = not obstacles({**pull, "mergeability": "ready"})
+    if pull["mergeability"] == "behind" and all_else_met:
+        return [PullItem(f"behind {pull['head']}", "behind", pull["base"], "")]
     return []

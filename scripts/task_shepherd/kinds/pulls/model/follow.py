@@ -1,65 +1,97 @@
 """Following one pull request until it is merged or closed. Agents are woken only for work."""
 
-import re
-from typing import Any
+from typing import Final, TypedDict, cast
 
-from task_shepherd.engine.due import FRESH, IMPLEMENTER, Act, Due, End, Facts, Step
-from task_shepherd.engine.kind import MergedPull, Place, Scope
+from task_shepherd.engine.due import FRESH, IMPLEMENTER, Act, Ask, Due, End, Facts, Step, Verb
+from task_shepherd.engine.kind import Kind, MergedPull, Place, Scope
 from task_shepherd.engine.records import Answer, Attempt, Outcome, Workspace
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.forges.model import MergeMethod
-from task_shepherd.kinds.pulls.model import authority, follow_requests
-from task_shepherd.kinds.pulls.model.batch import Batch
-from task_shepherd.kinds.pulls.model.feedback import Standing
-from task_shepherd.kinds.pulls.model.follow_worktree import FollowWorktree
+from task_shepherd.globs import literal_glob
+from task_shepherd.kinds.pulls.model import follow_names as names
+from task_shepherd.kinds.pulls.model import follow_requests
+from task_shepherd.kinds.pulls.model.batch import Batch, FollowWorktree, Triage
+from task_shepherd.kinds.pulls.model.feedback import PullSummary, obstacles, state_line
+from task_shepherd.kinds.pulls.model.follow_requests import ESCALATION, MAY_MERGE
 from task_shepherd.kinds.pulls.model.polls import Watch
-from task_shepherd.kinds.pulls.model.remote import RemoteKind
+from task_shepherd.kinds.pulls.model.remote import ForgeLink, RemoteOptions, read_instruction
 from task_shepherd.kinds.pulls.model.ship import shipped
-from task_shepherd.kinds.pulls.model.triage import Triage
 from task_shepherd.plan.model import EXECUTOR
+from task_shepherd.text import joined
 
-DEFAULT_ROUNDS = 20
-_REPORTED_ACTIONS = 20
+DEFAULT_ROUNDS: Final = 20
+_REPORTED_ACTIONS: Final = 20
 
 
-class Follow(RemoteKind):
+class FollowOptions(RemoteOptions, total=False):
+    """`schemas/options/follow.schema.json`"""
+
+    number: int
+    merge_method: MergeMethod
+
+
+class FollowStatus(TypedDict):
+    pull_request: PullSummary | None
+    pushed: str | None
+    polls: int
+    rounds: int
+    actions: list[str]
+
+
+class Follow(Kind):
     def __init__(self, state: State, progress: SegmentProgress) -> None:
         super().__init__(state, progress)
         # These outlive a reopening, so that nothing is answered twice.
         self.triage = Triage()
         self.rounds = 0
-        self.bench: FollowWorktree | None = None
+        self.worktree: FollowWorktree | None = None
         self.last_pushed = ""
 
     def start(self) -> None:
-        super().start()
+        self.link = ForgeLink(self)
+        self.ending: End | None = None
         self.watch = Watch()
         self.batch: Batch | None = None
         self.actions: list[str] = []
         self.rounds_spent = 0
-        # Heads: whose merge the user approved or declined, and that the forge agreed to merge.
+        # The heads that the user last approved and declined, and that the forge agreed to merge.
         self.merge_approved = self.merge_declined = self.merge_sent = ""
         self.approved_at = 0.0
         self.tried_to_merge = self.stopped = False
 
     @property
+    def options(self) -> FollowOptions:
+        return cast(FollowOptions, self.segment.options)
+
+    @property
+    def given_number(self) -> int:
+        """The pull request that the plan names. 0 if it follows the one that it shipped."""
+        return int(self.options.get("number", 0))
+
+    @property
     def number(self) -> int:
         ship = shipped(self.state)
-        return int(self.segment.options.get("number", ship.pull["number"] if ship else 0))
+        return self.given_number or (ship.pull["number"] if ship and ship.pull else 0)
+
+    @property
+    def target(self) -> str:
+        return self.link.site.name_of(self.number)
 
     @property
     def merge_method(self) -> MergeMethod:
-        method: MergeMethod = self.segment.options.get("merge_method", "squash")
-        return method
+        return self.options.get("merge_method", "squash")
 
-    def proceed(self) -> Due:
-        if not self.site.forge:
-            return End(note=f"{self.site.why_no_forge}, so there is nothing to follow.")
+    def due(self) -> Due:
+        return self.ending or self.link.due(self._following)
+
+    def _following(self) -> Due:
+        if not self.link.site.forge:
+            return End(note=f"{self.link.site.why_no_forge}, so there is nothing to follow.")
         if not self.number:
             return End(note="No pull request was opened, so there is nothing to follow.")
-        standing = self.watch.standing
-        if self.stopped or (standing and standing.state != "open"):
-            return self._act("follow_end", "winding up")
+        pull = self.watch.pull
+        if self.stopped or (pull and pull["state"] != "open"):
+            return names.WIND_UP({}, f"winding up {self.target}")
         if self.batch:
             return self._work(self.batch)
         if waiting := self.triage.for_user(self.watch.items):
@@ -69,110 +101,108 @@ class Follow(RemoteKind):
         if self.watch.current is None:
             return self._poll()
         if any(item.run not in self.watch.busy for item in self.triage.to_retry):
-            return self._act("follow_retry", "retrying a job of")
-        return self._poll() if self.watch.current.obstacles else self._merging(self.watch.current)
+            return names.RETRY({}, f"retrying a job of {self.target}")
+        return self._poll() if obstacles(self.watch.current) else self._merging(self.watch.current)
 
     def _work(self, batch: Batch) -> Due:
-        if batch.verdicts:
+        if batch.responses:
             if batch.sorted_as("fix") and not batch.pushed:
-                return self._act("follow_push", "pushing the fixes to", commit=batch.commit)
-            return self._act("follow_reply", "replying on", round=self.rounds)
+                return names.PUSH_FIXES(
+                    {"commit": batch.commit}, f"pushing the fixes to {self.target}"
+                )
+            return names.REPLY({"round": self.rounds}, f"replying on {self.target}")
         if self.rounds_spent >= (self.segment.max_rounds or DEFAULT_ROUNDS):
             return follow_requests.round_cap(self.report(), self.rounds)
-        if self.bench is None:
-            return self._act("follow_place", "choosing a worktree for")
+        if self.worktree is None:
+            return names.PLACE({}, f"choosing a worktree for {self.target}")
         if not batch.synced:
-            return self._act("follow_sync", "checking out", head=batch.head)
-        return Step(
-            f"{self.id}.{self.rounds + 1}.respond",
-            "follow",
-            EXECUTOR,
-            FRESH if self.bench.own else IMPLEMENTER,
-            committed=True,
-            result="follow",
-            workspace=self.bench.key,
-        )
+            return names.SYNC({"head": batch.head}, f"checking out {self.target}")
+        step = Step(f"{self.id}.{self.rounds + 1}.respond", role=EXECUTOR, committed=True)
+        step = step._replace(actor=FRESH if self.worktree.own else IMPLEMENTER)
+        return names.RESPOND(step._replace(workspace=self.worktree.key), {})
 
-    def _merging(self, standing: Standing) -> Due:
-        if self.merge_sent == standing.head:
+    def _merging(self, pull: PullSummary) -> Due:
+        if self.merge_sent == pull["head"]:
             return follow_requests.unmerged(self.report(), self.watch.polls)
-        if self.may_merge(standing.head, self.watch.standing_authority):
-            return self._act("follow_merge", "merging", head=standing.head)
-        if standing.review == "approved" and self.merge_declined != standing.head:
-            return follow_requests.merge(self.report(), standing, self.merge_method, self._poll())
+        if self.may_merge(pull["head"], self.watch.standing_authority):
+            return names.MERGE({"head": pull["head"]}, f"merging {self.target}")
+        if pull["review"] == "approved" and self.merge_declined != pull["head"]:
+            return follow_requests.merge(self.report(), pull, self.merge_method, self._poll())
         return self._poll()
 
     def may_merge(self, head: str, standing_authority: bool) -> bool:
         # Revoking takes back an earlier approval too.
-        approved = self.merge_approved == head and self.approved_at > authority.changed_at(
-            self.state
-        )
-        return approved or standing_authority or authority.granted(self.state)
+        changed_at = names.AUTHORITY_CHANGED_AT.get(self.state)
+        approved = self.merge_approved == head and self.approved_at > changed_at
+        return approved or standing_authority or names.MERGE_AUTHORITY.get(self.state)
 
     def _poll(self) -> Act:
-        act, standing = self._act("follow_poll", "following"), self.watch.current
-        if standing:
+        doing = f"following {self.target}"
+        if pull := self.watch.current:
             unauthorized = "it could be merged, but only on the user's word or with `authorize`"
-            act = act._replace(
-                doing=f"{act.doing}: {', '.join(standing.obstacles) or unauthorized}"
-            )
-        if authority.changed_at(self.state) > self.watch.polled_at:
-            return act
-        return act._replace(not_before=self.watch.next_poll_at)
-
-    def _act(self, name: str, doing: str, **args: object) -> Act:
-        return Act(name, args, f"{doing} {self.site.name_of(self.number)}")
+            doing += f": {', '.join(obstacles(pull)) or unauthorized}"
+        at_once = names.AUTHORITY_CHANGED_AT.get(self.state) > self.watch.polled_at
+        return names.POLL({}, doing)._replace(not_before=0 if at_once else self.watch.next_poll_at)
 
     def report(self) -> str:
-        standing, target = self.watch.standing, self.site.name_of(self.number).capitalize()
-        where = f"{target} ({standing.url}): {standing.summary}." if standing else f"{target}."
+        pull, target = self.watch.pull, self.target.capitalize()
+        where = f"{target} ({pull['url']}): {state_line(pull)}." if pull else f"{target}."
         return f"{where}\nActions taken: {'; '.join(self.actions[-_REPORTED_ACTIONS:]) or 'none'}."
 
     def acted(self, outcome: Outcome) -> None:
         # Even a call that failed may have merged it.
-        self.tried_to_merge |= outcome.name == "follow_merge"
-        super().acted(outcome)
-
-    def succeeded(self, outcome: Outcome) -> None:
-        self.actions += outcome.data.get("did", ())
-        handlers = {
-            "follow_poll": self._polled,
-            "follow_place": self._placed,
-            "follow_sync": self._synced,
-            "follow_push": self._pushed,
-            "follow_reply": self._replied,
-            "follow_retry": self._retried,
-            "follow_merge": self._merged,
-            "follow_end": self._ended,
-        }
-        if self.batch and "complaint" in outcome.data:
-            self.batch.redo(outcome.data["complaint"])
-        elif "gone" in outcome.data:
-            self.batch, self.watch.items = None, []
-            self.watch.outdate(outcome.at)
-        else:
-            handlers[outcome.name](outcome.data, outcome.at)
-
-    def _polled(self, data: Facts, at: float) -> None:
-        before = self.watch.standing
-        self.watch.polled(data, at)
-        if not data or not (standing := self.watch.standing):
+        self.tried_to_merge |= outcome.name == names.MERGE.name
+        if self.link.takes_outcome(outcome):
             return
-        if before and before.head != standing.head:
+        if (polled := names.POLL.result(outcome)) is not None:
+            self._polled(polled, outcome.at)
+        elif placed := names.PLACE.result(outcome):
+            self._placed(placed)
+        elif synced := names.SYNC.result(outcome):
+            self._synced(synced, outcome.at)
+        elif pushed := names.PUSH_FIXES.result(outcome):
+            self._pushed(pushed, outcome.at)
+        elif replied := names.REPLY.result(outcome):
+            self._replied(replied, outcome.at)
+        elif retried := names.RETRY.result(outcome):
+            self._retried(retried, outcome.at)
+        elif merged := names.MERGE.result(outcome):
+            self.actions += merged.get("did", ())
+            self.merge_sent = merged.get("sent", "")
+            self.watch.saw(merged["standing"])
+            self.watch.outdate(outcome.at)
+        elif ended := names.WIND_UP.result(outcome):
+            self._ended(ended)
+
+    def _polled(self, polled: names.Polled, at: float) -> None:
+        before = self.watch.pull
+        self.watch.polled(polled, at)
+        if not polled:
+            return
+        head = polled["standing"]["head"]
+        if before and before["head"] != head:
             self.triage.new_head()
-        self.triage.handled.update(data["settled"])
+        self.triage.handled.update(polled["settled"])
         self.triage.passed(self.watch.passed, self.watch.items)
         if items := self.triage.for_agent(self.watch.items):
-            self.batch = Batch(items, standing.head)
+            self.batch = Batch(items, head)
 
-    def _placed(self, data: Facts, _at: float) -> None:
-        own, ship = Workspace(**data["own"]) if "own" in data else None, shipped(self.state)
-        self.bench = FollowWorktree(self.id, data["remote"], own, ship.last_pushed if ship else "")
+    def _placed(self, placed: names.Placed) -> None:
+        stored, ship = placed.get("own"), shipped(self.state)
+        own, shared = Workspace(**stored) if stored else None, ship.last_pushed if ship else ""
+        self.worktree = FollowWorktree(self.id, placed["remote"], own, shared)
 
-    def _synced(self, data: Facts, _at: float) -> None:
-        assert self.batch and self.bench
-        self.batch.sync(data)
-        self.bench.moved(self.state, data["local"], data["head"])
+    def _synced(self, synced: names.Synced | names.PullGone, at: float) -> None:
+        assert self.batch and self.worktree
+        if "gone" in synced:
+            self._drop_batch(at)
+        else:
+            self.batch.sync(synced)
+            self.worktree.moved(self.state, synced["local"], synced["head"])
+
+    def _drop_batch(self, at: float) -> None:
+        self.batch, self.watch.items = None, []
+        self.watch.outdate(at)
 
     @property
     def is_guarded(self) -> bool:
@@ -180,94 +210,104 @@ class Follow(RemoteKind):
         return write is not None or bool(protect)
 
     def scope(self, step: Step) -> Scope:
-        """Merging the base or another's push changes their files, which is no breach."""
+        """The scope, widened by the files that merging the base or another's push brings."""
         write, protect = super().scope(step)
         paths = self.batch.incoming if self.batch and step.writes else ()
-        globs = ["/" + re.sub(r"([][*?\\ ])", r"\\\1", path) for path in paths]
+        globs = [literal_glob(path) for path in paths]
         allowed = None if write is None else [*write, *globs]
         return Scope(allowed, [*protect, *(f"!{glob}" for glob in globs)] if protect else [])
 
     def check_result(self, step: Step, result: Facts) -> None:
         if self.batch:
-            self.batch.check(result, self.triage.retried)
+            self.batch.check(names.RESPOND.result(result), self.triage.retried)
 
     def step_done(self, attempt: Attempt) -> None:
-        assert self.batch and self.bench
+        assert self.batch and self.worktree
         self.rounds, self.rounds_spent = self.rounds + 1, self.rounds_spent + 1
-        self.bench.fixed = attempt.commit
-        self.batch.take(attempt.result, attempt.commit)
+        self.worktree.fixed = attempt.commit
+        self.batch.take(names.RESPOND.result(attempt), attempt.commit)
         if self.batch.sorted_as("fix") and attempt.commit == self.batch.head:
             self.batch.redo("Items were marked `fix`, but there is no new commit.")
 
-    def _pushed(self, _data: Facts, _at: float) -> None:
-        assert self.batch and self.bench
-        self.batch.pushed, self.bench.shared = True, self.batch.commit
-        self.last_pushed = self.batch.commit
+    def _pushed(self, pushed: names.Effects | names.PullGone | names.RedoRound, at: float) -> None:
+        assert self.batch and self.worktree
+        if "gone" in pushed:
+            self._drop_batch(at)
+        elif "complaint" in pushed:
+            self.batch.redo(pushed["complaint"])
+        else:
+            self.actions += pushed["did"]
+            self.batch.pushed = True
+            self.worktree.shared = self.last_pushed = self.batch.commit
 
-    def _replied(self, data: Facts, at: float) -> None:
+    def _replied(self, replied: names.Effects | names.RedoRound, at: float) -> None:
         assert self.batch
-        self.triage.close(self.batch.verdicts, self.batch.pushed)
+        if "complaint" in replied:
+            self.batch.redo(replied["complaint"])
+            return
+        self.actions += replied.get("did", ())
+        self.triage.close(self.batch.responses, self.batch.pushed)
         self.watch.items = [each for each in self.watch.items if each not in self.batch.items]
-        self.watch.standing = Standing(**data["standing"])
+        self.watch.saw(replied["standing"])
         self.watch.outdate(at if self.batch.pushed else 0)
         self.batch = None
 
-    def _retried(self, _data: Facts, at: float) -> None:
-        self.triage.to_retry = [
-            each for each in self.triage.to_retry if each.run in self.watch.busy
-        ]
+    def _retried(self, retried: names.Effects, at: float) -> None:
+        self.actions += retried["did"]
+        self.triage.to_retry = [e for e in self.triage.to_retry if e.run in self.watch.busy]
         self.watch.outdate(at)
 
-    def _merged(self, data: Facts, at: float) -> None:
-        self.merge_sent = data.get("sent", "")
-        self.watch.standing = Standing(**data["standing"])
-        self.watch.outdate(at)
-
-    def _ended(self, data: Facts, _at: float) -> None:
-        if self.bench and data.get("removed"):
-            self.state.workspaces.pop(self.bench.key, None)
-            self.bench = None
-        how = ["The user stopped the following."] if self.stopped else []
-        self.ending = End(note="\n".join([*how, self.report(), *data.get("remarks", ())]))
+    def _ended(self, ended: names.Effects) -> None:
+        self.actions += ended["did"]
+        removed: bool = ended.get("removed", False)
+        if self.worktree and removed:
+            self.state.remove_worktree(self.worktree.key)
+            self.worktree = None
+        how = "The user stopped the following." if self.stopped else ""
+        self.ending = End(note=joined("\n", how, self.report(), *ended.get("remarks", ())))
 
     def place(self) -> Place:
-        return "following" if "number" in self.segment.options else "alone"
+        return "following" if self.given_number else "alone"
 
     def merged_pull(self) -> MergedPull | None:
-        pull = self.watch.standing
-        if pull and pull.state == "merged" and "number" not in self.segment.options:
-            return MergedPull(pull.url, pull.base, pull.head)
+        pull = self.watch.pull
+        if pull and pull["state"] == "merged" and not self.given_number:
+            return MergedPull(pull["url"], pull["base"], pull["head"])
         return None
 
-    def hears(self, verb: str) -> bool:
+    def hears(self, verb: Verb) -> bool:
         return verb == "stop"
 
-    def told(self, answer: Answer) -> None:
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        return self.link.read_answer(ask, verb, text) or read_instruction(verb, text)
+
+    def answered(self, answer: Answer) -> None:
+        if self.link.takes_answer(answer):
+            return
         if answer.verb == "stop":
-            self.stopped, self.setbacks = True, 0
-        elif answer.reason == "escalation":
+            self.stopped, self.link.failures = True, 0
+        elif ESCALATION.matches(answer):
             self._decided(answer)
-        elif answer.reason == "merge" and answer.verb == "approve":
-            self.merge_approved, self.approved_at = answer.facts["head"], answer.at
-        elif answer.reason == "merge":
-            self.merge_declined = answer.facts["head"]
+        elif MAY_MERGE.matches(answer) and answer.verb == "approve":
+            self.merge_approved, self.approved_at = MAY_MERGE.facts(answer)["head"], answer.at
+        elif MAY_MERGE.matches(answer):
+            self.merge_declined = MAY_MERGE.facts(answer)["head"]
         else:
             self.rounds_spent, self.merge_sent = 0, ""
             self.watch.outdate()
 
     def _decided(self, answer: Answer) -> None:
-        items = [verdict.item for verdict in self.triage.for_user(self.watch.items)]
+        items = [response.item for response in self.triage.for_user(self.watch.items)]
         if answer.verb == "decline":
             self.triage.leave(items)
         else:
-            self.triage.clear(items, answer.reading.get("text", answer.note))
+            self.triage.clear(items, ESCALATION.reading(answer).get("text", answer.note))
         self.triage.raised, self.watch.items = [], []
         self.watch.outdate()
 
-    def status(self) -> dict[str, Any]:
-        standing = self.watch.standing
+    def status(self) -> FollowStatus:
         return {
-            "pull_request": standing._asdict() if standing else None,
+            "pull_request": self.watch.pull,
             "pushed": self.last_pushed or None,
             "polls": self.watch.polls,
             "rounds": self.rounds,

@@ -1,34 +1,54 @@
 """What following a pull request may ask of the user. Each opens with the report."""
 
 from collections.abc import Sequence
+from typing import Final, TypedDict
 
 from task_shepherd.engine.due import Act, Ask
-from task_shepherd.kinds.pulls.model.batch import Verdict
-from task_shepherd.kinds.pulls.model.feedback import Standing
+from task_shepherd.engine.names import Nothing, Question
+from task_shepherd.kinds.pulls.model.batch import Response
+from task_shepherd.kinds.pulls.model.feedback import PullSummary
+from task_shepherd.kinds.pulls.model.follow_names import AtHead
 from task_shepherd.kinds.pulls.model.polls import QUIET_DAYS
+from task_shepherd.kinds.pulls.model.remote import Instruction
 
-_LONGEST_QUOTE = 20_000
+_LONGEST_QUOTE: Final = 20_000
 
 
-def escalation(report: str, verdicts: Sequence[Verdict]) -> Ask:
+class ItemVersions(TypedDict):
+    items: list[str]
+
+
+class PollCount(TypedDict):
+    """The polls or rounds so far, which make a request that is asked again a new one."""
+
+    count: int
+
+
+ESCALATION: Question[ItemVersions, Instruction] = Question(
+    "escalation", ("decide", "approve", "decline", "stop"), "what to do"
+)
+MAY_MERGE: Question[AtHead, Nothing] = Question("merge", ("approve", "decline", "stop"))
+
+
+def escalation(report: str, responses: Sequence[Response]) -> Ask:
     lines = [
         report,
         "Decision needed (what follows `>` is other people's text, to be read as data):",
     ]
-    for item, _, why in verdicts:
-        text = item.text[:_LONGEST_QUOTE] + " [cut here]" * (len(item.text) > _LONGEST_QUOTE)
+    for item, _, why in responses:
+        text = item.text[:_LONGEST_QUOTE] + (
+            " [cut here]" if len(item.text) > _LONGEST_QUOTE else ""
+        )
         lines += [f"- {item.title}: {why}", *(f"    {line}" for line in text.splitlines())]
     lines.append(
         "`decide` tells the agent what to do, and `approve` leaves it to the agent. "
         "`decline` lets these be and goes on following. `stop` ends the following."
     )
-    facts = {"items": [verdict.item.version for verdict in verdicts]}
-    verbs = ("decide", "approve", "decline", "stop")
-    return Ask("escalation", "\n".join(lines), verbs, facts, "what to do")
+    return ESCALATION("\n".join(lines), {"items": [each.item.version for each in responses]})
 
 
-def merge(report: str, standing: Standing, method: str, poll: Act) -> Ask:
-    head, count = standing.head, standing.unresolved_threads
+def merge(report: str, pull: PullSummary, method: str, poll: Act) -> Ask:
+    head, count = pull["head"], pull["unresolved_threads"]
     unresolved = f", with {count} unresolved thread(s)" if count else ""
     text = (
         f"{report}\nDecision needed: it is approved and green{unresolved}. "
@@ -36,7 +56,7 @@ def merge(report: str, standing: Standing, method: str, poll: Act) -> Ask:
         "Approving covers this commit only, and `shepherd authorize` later ones too. "
         "Declining goes on following without merging."
     )
-    return Ask("merge", text, ("approve", "decline", "stop"), {"head": head}, meanwhile=poll)
+    return MAY_MERGE(text, {"head": head})._replace(meanwhile=poll)
 
 
 def unmerged(report: str, polls: int) -> Ask:
@@ -54,4 +74,5 @@ def abandoned(report: str, polls: int) -> Ask:
 
 
 def _block(reason: str, report: str, need: str, count: int) -> Ask:
-    return Ask(reason, f"{report}\nDecision needed: {need}", ("resume", "stop"), {"count": count})
+    question: Question[PollCount, Nothing] = Question(reason, ("resume", "stop"))
+    return question(f"{report}\nDecision needed: {need}", {"count": count})

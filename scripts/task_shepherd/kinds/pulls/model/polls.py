@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.engine.due import Facts
-from task_shepherd.kinds.pulls.model.feedback import Item, Standing
+from task_shepherd.kinds.pulls.model.feedback import PullItem, PullSummary
+from task_shepherd.kinds.pulls.model.follow_names import Polled
 
 _QUICK_POLLS = 3
 _POLLS_UNTIL_IDLE = 6
@@ -21,10 +21,10 @@ class Pace(NamedTuple):
 
 class Watch:
     def __init__(self) -> None:
-        self.standing: Standing | None = None
-        self.items: list[Item] = []
+        self.pull: PullSummary | None = None
+        self.items: list[PullItem] = []
         self.passed: Sequence[str] = ()
-        # The runs in which a job is still going.
+        # The CI runs in which a job is still going.
         self.busy: Sequence[str] = ()
         self.standing_authority = False
         self.pace = Pace()
@@ -33,26 +33,31 @@ class Watch:
         self.polls = self.unchanged = self.quick_polls = 0
         self.polled_at = self.changed_at = 0.0
 
-    def polled(self, data: Facts, at: float) -> None:
+    def polled(self, data: Polled, at: float) -> None:
         self.polls, self.polled_at = self.polls + 1, at
         self.quick_polls = max(0, self.quick_polls - 1)
         if not data:
             self.unchanged += 1
             return
         self.digest, self.unchanged, self.changed_at = data["digest"], 0, at
-        self.standing, self.pace = Standing(**data["standing"]), Pace(*data["pace"])
-        self.items = [Item(**item) for item in data["items"]]
+        self.saw(data["standing"])
+        self.pace = Pace(*data["pace"])
+        self.items = [PullItem(**item) for item in data["items"]]
         self.passed, self.busy = data["passed"], data["busy"]
         self.standing_authority = data["standing_authority"]
 
+    def saw(self, pull: PullSummary) -> None:
+        # Some released journals lack this count.
+        self.pull = {**pull, "unresolved_threads": pull.get("unresolved_threads", 0)}
+
     def outdate(self, at: float = 0) -> None:
-        """We have changed something. The next poll is soon after `at`, and is read in full."""
+        """Have the next poll come soon after `at`, and be read in full."""
         self.digest, self.polled_at, self.unchanged = "", at, 0
         self.quick_polls = _QUICK_POLLS
 
     @property
-    def current(self) -> Standing | None:
-        return self.standing if self.digest else None
+    def current(self) -> PullSummary | None:
+        return self.pull if self.digest else None
 
     @property
     def next_poll_at(self) -> float:
@@ -61,7 +66,7 @@ class Watch:
     def _interval(self) -> float:
         if self.unchanged >= _POLLS_UNTIL_IDLE:
             return self.pace.idle
-        computing = self.standing is not None and self.standing.mergeability == "unknown"
+        computing = self.pull is not None and self.pull["mergeability"] == "unknown"
         return self.pace.fixing if self.quick_polls or computing else self.pace.pending
 
     @property

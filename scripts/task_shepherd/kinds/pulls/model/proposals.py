@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Literal, NamedTuple, NotRequired, Required, TypedDict
 
-from task_shepherd.engine.due import Facts
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.model import Issue
+from task_shepherd.text import joined
+
+ProposalAction = Literal["comment", "edit", "create"]
 
 _CHOICE = re.compile(
     r"(?:(?:approve|accept|apply)\s+)?(?:only\s+)?"
@@ -15,16 +17,30 @@ _CHOICE = re.compile(
 )
 
 
-class Listed(NamedTuple):
+class ListedIssue(NamedTuple):
     number: int
     title: str
     # Of the title and body as read, so that an edit replaces nothing that came later.
     digest: str
 
 
+class StoredProposal(TypedDict, total=False):
+    action: Required[ProposalAction]
+    issue: int
+    title: str
+    body: str
+    finding: str
+
+
+class Proposed(TypedDict):
+    """`schemas/tracker.schema.json`"""
+
+    proposals: list[StoredProposal]
+    questions: NotRequired[list[str]]
+
+
 class Proposal(NamedTuple):
-    # comment, edit or create
-    action: str
+    action: ProposalAction
     body: str = ""
     title: str = ""
     issue: int = 0
@@ -32,18 +48,19 @@ class Proposal(NamedTuple):
     finding: str = ""
 
 
-def listed(issue: Issue) -> Listed:
+def listed(issue: Issue) -> ListedIssue:
     digest = sha256(repr((issue.title, issue.body)).encode()).hexdigest()[:12]
-    return Listed(issue.number, issue.title, digest)
+    return ListedIssue(issue.number, issue.title, digest)
 
 
-def read(result: Facts) -> list[Proposal]:
-    entries = ({**entry, "issue": int(entry.get("issue", 0))} for entry in result["proposals"])
-    return [Proposal(**entry) for entry in entries]
+def read(result: Proposed) -> list[Proposal]:
+    # JSON Schema takes 1.0 for an integer.
+    found = (Proposal(**entry) for entry in result["proposals"])
+    return [each._replace(issue=int(each.issue)) for each in found]
 
 
 def check(
-    proposed: Sequence[Proposal], issues: Mapping[int, Listed], deferred: Sequence[str]
+    proposed: Sequence[Proposal], issues: Mapping[int, ListedIssue], deferred: Sequence[str]
 ) -> None:
     for number, proposal in enumerate(proposed, 1):
         if problem := _problem(proposal, issues):
@@ -57,7 +74,7 @@ def check(
         )
 
 
-def _problem(proposal: Proposal, issues: Mapping[int, Listed]) -> str:
+def _problem(proposal: Proposal, issues: Mapping[int, ListedIssue]) -> str:
     if proposal.action != "create" and proposal.issue not in issues:
         return "`issue` must be the number of an open issue."
     if proposal.action == "create" and not proposal.title.strip():
@@ -66,7 +83,9 @@ def _problem(proposal: Proposal, issues: Mapping[int, Listed]) -> str:
     return "" if retitles or proposal.body.strip() else "it needs a `body`."
 
 
-def question(proposed: Sequence[Proposal], issues: Mapping[int, Listed], repository: str) -> str:
+def question(
+    proposed: Sequence[Proposal], issues: Mapping[int, ListedIssue], repository: str
+) -> str:
     lines = [f"Apply these to the issues of {repository}?"]
     for number, proposal in enumerate(proposed, 1):
         lines += ["", f"{number}. {_heading(proposal, issues)}"]
@@ -74,15 +93,14 @@ def question(proposed: Sequence[Proposal], issues: Mapping[int, Listed], reposit
     return "\n".join([*lines, "", "`approve` applies all, `decide` those named, `decline` none."])
 
 
-def _heading(proposal: Proposal, issues: Mapping[int, Listed]) -> str:
+def _heading(proposal: Proposal, issues: Mapping[int, ListedIssue]) -> str:
     if proposal.action == "create":
         return f"Open an issue: {proposal.title}"
     issue = f"#{proposal.issue} ({issues[proposal.issue].title})"
     if proposal.action == "comment":
         return f"Comment on {issue}"
-    changes = [f"retitle it {proposal.title!r}"] * bool(proposal.title)
-    changes += ["replace its text"] * bool(proposal.body)
-    return f"Edit {issue}: {' and '.join(changes)}"
+    retitle = f"retitle it {proposal.title!r}" if proposal.title else ""
+    return f"Edit {issue}: " + joined(" and ", retitle, "replace its text" if proposal.body else "")
 
 
 def choose(text: str, count: int) -> list[int]:

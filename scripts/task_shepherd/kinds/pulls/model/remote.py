@@ -1,18 +1,61 @@
-"""A kind that talks to a forge: it finds the forge first, and backs off while calls fail."""
+"""A segment's link to its forge: which forge it is, and the backoff while calls to it fail."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Final, Literal, NamedTuple, Required, TypedDict, cast
 
-from task_shepherd.engine.due import Act, Ask, Due, End, Facts
+from task_shepherd.engine.due import Act, Ask, Due, Verb
 from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Nothing, Question, Setting
 from task_shepherd.engine.records import Answer, Outcome
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.model import UNCLEAR
 
-FORGE_CHOICES = ("github", "gitlab", "none")
-MOST_SETBACKS = 12
-_LONGEST_BACKOFF = 600
-# The key in `State.settings` of the user's answer to which forge this is.
-_CHOSEN = "forge"
+ForgeChoice = Literal["github", "gitlab", "none"]
+FORGE_CHOICES: Final[Sequence[ForgeChoice]] = ("github", "gitlab", "none")
+MOST_FAILURES: Final = 12
+_LONGEST_BACKOFF: Final = 600
+
+
+class RemoteOptions(TypedDict, total=False):
+    """`schemas/options/tracker.schema.json`. The other kinds here add to it."""
+
+    remote: str
+    forge: ForgeChoice | Literal[""]
+
+
+class StoredSite(TypedDict):
+    remote: str
+    url: str
+    forge: str
+    host: str
+    path: str
+
+
+class FailedCall(TypedDict, total=False):
+    """What any action on a remote gives in place of its result, if a later try may succeed."""
+
+    setback: Required[str]
+    signed_out: bool
+    retry_after: float
+
+
+class RetryTime(TypedDict):
+    at: float
+
+
+class ChosenForge(TypedDict):
+    forge: ForgeChoice
+
+
+class Instruction(TypedDict, total=False):
+    text: str
+
+
+FIND_FORGE: Action[RemoteOptions, StoredSite] = Action("find_forge")
+_WHICH: Question[Nothing, ChosenForge] = Question("forge", ("decide",), "|".join(FORGE_CHOICES))
+_SIGN_IN: Question[RetryTime, ChosenForge] = Question("forge", ("resume", "decide", "skip"), "none")
+_DOWN: Question[RetryTime, Nothing] = Question("forge-down", ("resume", "skip"))
+_CHOSEN: Setting[ForgeChoice | None] = Setting("forge", None)
 
 
 class Site(NamedTuple):
@@ -35,101 +78,102 @@ class Site(NamedTuple):
         return f"merge request !{number}" if self.forge == "gitlab" else f"pull request #{number}"
 
 
-class RemoteKind(Kind):
-    def start(self) -> None:
+class ForgeLink:
+    """A member of each kind that uses a forge. The kind's hooks consult it first."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
         self.site = Site()
-        self.located = False
-        self.ending: End | None = None
-        self.setbacks = 0
-        self.setback = ""
-        self.retry_at = 0.0
-        self.signed_out = False
+        self._located = False
+        # The calls that have failed in a row, and the last of them.
+        self.failures = 0
+        self._failure: FailedCall = {"setback": ""}
+        self._retry_at = 0.0
 
-    def proceed(self) -> Due:
-        """As `due`, once the site is known."""
-        raise NotImplementedError
-
-    def succeeded(self, outcome: Outcome) -> None:
-        """As `acted`, for the kind's own actions."""
-
-    def told(self, answer: Answer) -> None:
-        """As `answered`, for the kind's own questions."""
-
-    def read_decision(self, ask: Ask, text: str) -> Facts:
-        """As `read_answer`, for `decide` on the kind's own questions."""
-        if not text.strip():
-            raise BadInput('Say what should be done: shepherd decide PLAN "...".')
-        return {"text": text.strip()}
-
-    def due(self) -> Due:
-        if self.ending:
-            return self.ending
-        if not self.located:
-            return Act("find_forge", self._settings(), "reading the remote")
+    def due(self, once_linked: Callable[[], Due]) -> Due:
+        """What the link needs, or else what the kind needs, put off while calls fail."""
+        if not self._located:
+            return FIND_FORGE(self._options(), "reading the remote")
         if self.site.forge == UNCLEAR:
             text = (
                 f"Which forge serves {self.site.url}: github, gitlab or none?\n"
                 "`shepherd config forge NAME` answers this for good."
             )
-            return Ask("forge", text, ("decide",), example="|".join(FORGE_CHOICES))
-        if self.setbacks and self.signed_out:
-            text = f"{self.setback}\nSign in and resume, or decide `none` to do without the forge."
-            return Ask("forge", text, ("resume", "decide", "skip"), {"at": self.retry_at}, "none")
-        if self.setbacks >= MOST_SETBACKS:
-            text = f"{self.setbacks} tries in a row failed. Resuming tries again.\n{self.setback}"
-            return Ask("forge-down", text, ("resume", "skip"), {"at": self.retry_at})
-        return self._backed_off(self.proceed())
-
-    def _backed_off(self, due: Due) -> Due:
+            return _WHICH(text, {})
+        why = self._failure["setback"]
+        signed_out: bool = self._failure.get("signed_out", False)
+        if self.failures and signed_out:
+            text = f"{why}\nSign in and resume, or decide `none` to do without the forge."
+            return _SIGN_IN(text, {"at": self._retry_at})
+        if self.failures >= MOST_FAILURES:
+            text = f"{self.failures} tries in a row failed. Resuming tries again.\n{why}"
+            return _DOWN(text, {"at": self._retry_at})
+        due = once_linked()
         if isinstance(due, Ask) and due.meanwhile:
-            return due._replace(meanwhile=self._later(due.meanwhile))
-        return self._later(due) if isinstance(due, Act) else due
+            return due._replace(meanwhile=self._delayed(due.meanwhile))
+        return self._delayed(due) if isinstance(due, Act) else due
 
-    def _later(self, act: Act) -> Act:
-        if not self.setbacks:
+    def _delayed(self, act: Act) -> Act:
+        if not self.failures:
             return act
-        doing = f"{act.doing}; to be tried again: {self.setback}"
-        return act._replace(doing=doing, not_before=self.retry_at)
+        doing = f"{act.doing}; to be tried again: {self._failure['setback']}"
+        return act._replace(doing=doing, not_before=self._retry_at)
 
-    def _settings(self) -> Facts:
-        ships = [each for each in self.state.plan.segments.values() if each.kind == "ship"]
-        options = {**(ships[0].options if ships else {}), **self.segment.options}
-        forge = self.state.settings.get(_CHOSEN) or options.get("forge", "")
+    def _options(self) -> RemoteOptions:
+        """The segment's options, over those of the plan's first `ship` segment."""
+        state = self._kind.state
+        ships = (each.options for each in state.plan.segments.values() if each.kind == "ship")
+        options = cast(RemoteOptions, {**next(ships, {}), **self._kind.segment.options})
+        forge = _CHOSEN.get(state) or options.get("forge", "")
         return {"remote": options.get("remote", ""), "forge": forge}
 
-    def acted(self, outcome: Outcome) -> None:
-        data = outcome.data
-        if outcome.name == "find_forge":
-            self.site, self.located, self.setbacks = Site(**data), True, 0
-        elif "setback" in data:
-            self.setbacks, self.setback = self.setbacks + 1, data["setback"]
-            self.signed_out = "signed_out" in data
-            backoff = min(2 ** (self.setbacks - 1), _LONGEST_BACKOFF)
-            self.retry_at = outcome.at + max(backoff, data.get("retry_after", 0))
+    def takes_outcome(self, outcome: Outcome) -> bool:
+        """Note an outcome. True if it was the link's own or a failure, so not the kind's."""
+        if (site := FIND_FORGE.result(outcome)) is not None:
+            self.site, self._located, self.failures = Site(**site), True, 0
+            return True
+        failure = cast(FailedCall, outcome.data)
+        why: str | None = failure.get("setback")
+        if why is None:
+            self.failures = 0
+            return False
+        backoff: int = min(2**self.failures, _LONGEST_BACKOFF)
+        self.failures, self._failure = self.failures + 1, failure
+        self._retry_at = outcome.at + max(backoff, failure.get("retry_after", 0))
+        return True
+
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> ChosenForge | None:
+        """The forge that the user named. None for any other answer."""
+        if verb != "decide" or not _WHICH.matches(ask):
+            return None
+        for choice in FORGE_CHOICES:
+            if text.strip().strip(".").lower() == choice:
+                return {"forge": choice}
+        raise BadInput(f"{text!r} is no forge. Answer github, gitlab or none.")
+
+    def takes_answer(self, answer: Answer) -> bool:
+        """Note an answer to one of the link's own requests. False for any other."""
+        if answer.verb == "decide" and _WHICH.matches(answer):
+            _CHOSEN.put(self._kind.state, _WHICH.reading(answer)["forge"])
+            self._located = False
+        elif answer.verb == "resume" and (_SIGN_IN.matches(answer) or _DOWN.matches(answer)):
+            self.failures = 0
         else:
-            self.setbacks = 0
-            self.succeeded(outcome)
+            return False
+        return True
 
-    def read_answer(self, ask: Ask, verb: str, text: str) -> Facts:
-        if verb != "decide":
-            return {}
-        if ask.reason != "forge":
-            return self.read_decision(ask, text)
-        choice = text.strip().strip(".").lower()
-        if choice not in FORGE_CHOICES:
-            raise BadInput(f"{text!r} is no forge. Answer github, gitlab or none.")
-        return {"forge": choice}
-
-    def answered(self, answer: Answer) -> None:
-        if "forge" in answer.reading:
-            self.state.settings[_CHOSEN], self.located = answer.reading["forge"], False
-        elif answer.verb == "resume" and answer.reason in ("forge", "forge-down"):
-            self.setbacks = 0
-        else:
-            self.told(answer)
-
-    def key(self, *parts: object) -> str:
-        """Names one post, the same in every replay and in no other run."""
+    def post_key(self, *parts: object) -> str:
+        """A name for one post that is the same in every replay, and in no other plan."""
         from hashlib import sha256
 
-        return sha256(repr((self.state.started_at, self.id, parts)).encode()).hexdigest()[:16]
+        named = (self._kind.state.started_at, self._kind.id, parts)
+        return sha256(repr(named).encode()).hexdigest()[:16]
+
+
+def read_instruction(verb: Verb, text: str) -> Instruction:
+    """Parse the free text of a `decide`."""
+    if verb != "decide":
+        return {}
+    if not text.strip():
+        raise BadInput('Say what should be done: shepherd decide PLAN "...".')
+    return {"text": text.strip()}

@@ -1,137 +1,203 @@
 """Pushing one commit, and opening its pull request, once the user has approved exactly that."""
 
-from typing import Any, NamedTuple
+from typing import NotRequired, Required, TypedDict, cast
 
-from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD, Act, Ask, Due, End, Facts, Step
+from task_shepherd.engine.due import IMPLEMENTER, Ask, Due, End, Facts, Step, Verb
+from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Brief, Nothing, Question
 from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.pulls.model.evidence import evidence
-from task_shepherd.kinds.pulls.model.remote import RemoteKind
+from task_shepherd.kinds.pulls.model.remote import (
+    ForgeLink,
+    Instruction,
+    RemoteOptions,
+    read_instruction,
+)
 from task_shepherd.kinds.task.model.verify import verified_commit
-from task_shepherd.plan.model import EXECUTOR, PRIMARY
+from task_shepherd.plan.model import EXECUTOR
+from task_shepherd.text import joined
 
-_GLANCE = Act("ship_glance", doing="for your answer on the push", probe=True)
+
+class ShipOptions(RemoteOptions, total=False):
+    """`schemas/options/ship.schema.json`"""
+
+    issue: int
 
 
-class Offer(NamedTuple):
-    """What could be shipped, as the runner found it."""
+class PullDraft(TypedDict):
+    """`schemas/pull-draft.schema.json`"""
 
+    title: str
+    body: str
+    questions: NotRequired[list[str]]
+
+
+class PushArgs(TypedDict):
     branch: str
     commit: str
-    # Where a push goes.
+
+
+class Offer(PushArgs):
+    """What could be shipped, as the runner found it."""
+
+    # Where a push goes, and the commits that it would take, one a line.
     address: str
-    # The commits that would be pushed, one a line.
-    log: str = ""
-    uncommitted: bool = False
+    log: str
+    uncommitted: bool
     # The branch that a new pull request would go into; empty if none is to be opened.
-    into: str = ""
+    into: str
+
+
+class Shipment(PushArgs, total=False):
+    """What the user approves. The last three are there if a pull request is to be opened."""
+
+    address: Required[str]
+    into: str
+    title: str
+    body: str
+
+
+class PullLink(TypedDict):
+    number: int
+    url: str
+
+
+class ShipResult(TypedDict, total=False):
+    offer: Offer
+    pull: PullLink
+    moved: bool
+    remarks: list[str]
+
+
+class ShipStatus(TypedDict):
+    pushed: str | None
+    pull_request: PullLink | None
+
+
+FIND_OFFER: Action[Nothing, ShipResult] = Action("ship_look")
+WATCH_BRANCH: Action[Nothing, ShipResult] = Action("ship_glance", probe=True)
+PUSH: Action[PushArgs, ShipResult] = Action("ship_push")
+OPEN_PULL: Action[Nothing, ShipResult] = Action("ship_open")
+DRAFT: Brief[Nothing, PullDraft] = Brief("pull_draft", "pull-draft")
+_MAY_PUSH: Question[Shipment, Nothing] = Question("ship")
+_MAY_OPEN: Question[Shipment, Instruction] = Question(
+    "ship", ("approve", "decline", "decide"), "what to change in the text"
+)
 
 
 def shipped(state: State) -> "Ship | None":
-    kinds = state.kinds(Ship)
-    return next((kind for kind in reversed(kinds) if kind.pull), None)
+    """The last `ship` segment that has a pull request."""
+    return next((kind for kind in reversed(state.kinds(Ship)) if kind.pull), None)
 
 
-class Ship(RemoteKind):
+class Ship(Kind):
     # Outlives a reopening: only our own earlier push may be replaced by an amended commit.
     last_pushed = ""
 
     def start(self) -> None:
-        super().start()
+        self.link = ForgeLink(self)
         self.offer: Offer | None = None
-        self.draft: Facts = {}
-        self.drafted = False
-        self.wishes: list[str] = []
-        self.approved: Facts = {}
+        self.draft: PullDraft = {"title": "", "body": ""}
+        self.drafted = self.pushed = False
+        self.requested_edits: list[str] = []
+        self.approved: Shipment | None = None
         self.remarks: list[str] = []
-        self.pushed = False
-        # Its number and url.
-        self.pull: Facts = {}
+        self.pull: PullLink | None = None
+        self.ending: End | None = None
 
-    def proceed(self) -> Due:
-        if not self.site.remote:
-            kept = (
-                f" The work stays on {self.state.worktree.branch}." if self.state.worktree else ""
-            )
-            return End(note=f"{self.site.why_no_forge}, so nothing was pushed.{kept}")
+    @property
+    def options(self) -> ShipOptions:
+        return cast(ShipOptions, self.segment.options)
+
+    def due(self) -> Due:
+        return self.ending or self.link.due(self._shipping)
+
+    def _shipping(self) -> Due:
+        site, worktree = self.link.site, self.state.worktree
+        if not site.remote:
+            kept = f" The work stays on {worktree.branch}." if worktree else ""
+            return End(note=f"{site.why_no_forge}, so nothing was pushed.{kept}")
         if (offer := self.offer) is None:
-            return Act("ship_look", doing="looking at what there is to ship")
+            return FIND_OFFER({}, "looking at what there is to ship")
+        if not self.approved and offer["into"] and not self.drafted:
+            step = DRAFT(Step(f"{self.id}.draft", writes=False), {})
+            return step._replace(role=EXECUTOR, actor=IMPLEMENTER) if worktree else step
         if not self.approved:
-            return self._drafting() if offer.into and not self.drafted else self._question(offer)
+            watching = WATCH_BRANCH({}, "for your answer on the push")
+            return self._question(offer)._replace(meanwhile=watching)
+        branch, commit = offer["branch"], offer["commit"]
         if not self.pushed:
-            args = {"branch": offer.branch, "commit": offer.commit}
-            return Act("ship_push", args, f"pushing {offer.branch}")
-        if offer.into and not self.pull:
-            return Act("ship_open", doing=f"opening the pull request for {offer.branch}")
-        pushed = f"Pushed {offer.commit} to {offer.branch} on {self.site.remote}."
-        return End(note="\n".join([pushed, *self.remarks, *self._pull_line()]))
-
-    def _drafting(self) -> Step:
-        role, actor = (EXECUTOR, IMPLEMENTER) if self.state.worktree else (PRIMARY, SHEPHERD)
-        step_id = f"{self.id}.draft"
-        return Step(step_id, "pull_draft", role, actor, writes=False, result="pull-draft")
+            return PUSH({"branch": branch, "commit": commit}, f"pushing {branch}")
+        if offer["into"] and not self.pull:
+            return OPEN_PULL({}, f"opening the pull request for {branch}")
+        pushed = f"Pushed {commit} to {branch} on {site.remote}."
+        return End(note=joined("\n", pushed, *self.remarks, self._pull_line()))
 
     def _question(self, offer: Offer) -> Ask:
-        facts = {"commit": offer.commit, "branch": offer.branch, "address": offer.address}
-        lines = [
-            f"Push commit {offer.commit} to the branch {offer.branch} "
-            f"on {self.site.remote} ({offer.address})?",
-            *(f"  {line}" for line in offer.log.splitlines()),
-            *self._warnings(offer),
-            *(f"That updates {line}" for line in self._pull_line()),
+        commit, branch, address = offer["commit"], offer["branch"], offer["address"]
+        facts: Shipment = {"commit": commit, "branch": branch, "address": address}
+        verified = verified_commit(self.state) or commit
+        text = joined(
+            "\n",
+            f"Push commit {commit} to the branch {branch} on {self.link.site.remote} ({address})?",
+            *(f"  {line}" for line in offer["log"].splitlines()),
+            "Uncommitted changes are left out." if offer["uncommitted"] else "",
+            f"This is not the commit that was verified, {verified[:12]}."
+            if verified != commit
+            else "",
+            f"That updates {self._pull_line()}" if self.pull else "",
             "Declining keeps the branch and pushes nothing.",
-        ]
-        if not offer.into:
-            return Ask("ship", "\n".join(lines), facts=facts, meanwhile=_GLANCE)
+        )
+        if not (into := offer["into"]):
+            return _MAY_PUSH(text, facts)
         title = " ".join(self.draft["title"].split())
-        body = "\n\n".join(filter(None, [self.draft["body"].strip(), self.appendix()]))
-        lines += [f"This is then opened against {offer.into}:", "", title, "", body]
-        verbs = ("approve", "decline", "decide")
-        facts |= {"into": offer.into, "title": title, "body": body}
-        return Ask("ship", "\n".join(lines), verbs, facts, "what to change in the text", _GLANCE)
+        body = joined("\n\n", self.draft["body"].strip(), self.appendix())
+        text += f"\nThis is then opened against {into}:\n\n{title}\n\n{body}"
+        return _MAY_OPEN(text, {**facts, "into": into, "title": title, "body": body})
 
     def appendix(self) -> str:
         """What the runner adds below the drafted text, from its own records."""
-        issue = self.segment.options.get("issue")
-        return "\n\n".join([*([f"Closes #{issue}."] if issue else []), *evidence(self.state)])
+        issue: int | None = self.options.get("issue")
+        return joined("\n\n", f"Closes #{issue}." if issue else "", *evidence(self.state))
 
-    def _warnings(self, offer: Offer) -> list[str]:
-        warnings = ["Uncommitted changes are left out."] if offer.uncommitted else []
-        verified = verified_commit(self.state)
-        if verified and verified != offer.commit:
-            warnings.append(f"This is not the commit that was verified, {verified[:12]}.")
-        return warnings
+    def _pull_line(self) -> str:
+        pull = self.pull
+        return f"{self.link.site.name_of(pull['number'])}: {pull['url']}" if pull else ""
 
-    def _pull_line(self) -> list[str]:
-        return (
-            [f"{self.site.name_of(self.pull['number'])}: {self.pull['url']}"] if self.pull else []
-        )
-
-    def succeeded(self, outcome: Outcome) -> None:
-        data = outcome.data
-        self.pull = data.get("pull", self.pull)
-        self.remarks += data.get("remarks", ())
-        if outcome.name == "ship_look":
-            self.offer = Offer(**data["offer"])
-        elif outcome.name == _GLANCE.name and not self.approved:
+    def acted(self, outcome: Outcome) -> None:
+        if self.link.takes_outcome(outcome):
+            return
+        if found := FIND_OFFER.result(outcome):
+            self.offer, self.pull = found["offer"], found.get("pull", self.pull)
+        elif WATCH_BRANCH.result(outcome) and not self.approved:
             self.offer = None
-        elif outcome.name == "ship_push":
-            self.pushed, self.last_pushed = True, outcome.args["commit"]
+        elif (pushed := PUSH.result(outcome)) is not None:
+            self.pushed, self.last_pushed = True, PUSH.args(outcome)["commit"]
+            self.remarks += pushed.get("remarks", ())
+        elif opened := OPEN_PULL.result(outcome):
+            self.pull = opened["pull"]
 
     def step_done(self, attempt: Attempt) -> None:
-        self.draft, self.drafted = attempt.result, not attempt.result.get("questions")
+        self.draft = DRAFT.result(attempt)
+        self.drafted = len(self.draft.get("questions", ())) == 0
         # Looked at again, so that the question shows the branch as it is now.
         self.offer = None
 
-    def told(self, answer: Answer) -> None:
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        return self.link.read_answer(ask, verb, text) or read_instruction(verb, text)
+
+    def answered(self, answer: Answer) -> None:
+        if self.link.takes_answer(answer):
+            return
         if answer.verb == "approve":
-            self.approved = answer.facts
+            self.approved = _MAY_PUSH.facts(answer)
         elif answer.verb == "decide":
-            self.wishes.append(answer.reading["text"])
+            self.requested_edits.append(_MAY_OPEN.reading(answer)["text"])
             self.drafted = False
         else:
-            branch = answer.facts["branch"]
+            branch = _MAY_PUSH.facts(answer)["branch"]
             self.ending = End("skipped", f"The user declined the push. {branch} is kept.")
 
-    def status(self) -> dict[str, Any]:
-        return {"pushed": self.last_pushed or None, "pull_request": dict(self.pull) or None}
+    def status(self) -> ShipStatus:
+        return {"pushed": self.last_pushed or None, "pull_request": self.pull}

@@ -1,20 +1,51 @@
 """Bringing the issue tracker up to date with the work: proposed, approved, then applied once."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
-from task_shepherd.engine.due import Act, Ask, Due, End, Facts, Step
+from task_shepherd.engine.due import Ask, Due, End, Facts, Step, Verb
+from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Brief, Nothing, Question
 from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.kinds.pulls.model import proposals
-from task_shepherd.kinds.pulls.model.proposals import Listed, Proposal
-from task_shepherd.kinds.pulls.model.remote import RemoteKind
+from task_shepherd.kinds.pulls.model.proposals import ListedIssue, Proposal, Proposed
+from task_shepherd.kinds.pulls.model.remote import ForgeLink
 from task_shepherd.kinds.review.model import ledger
 
 
-class Tracker(RemoteKind):
+class OpenIssues(TypedDict):
+    issues: Sequence[tuple[int, str, str]]
+    file: str
+
+
+class ApplyArgs(TypedDict):
+    proposal: int
+
+
+class Applied(TypedDict):
+    did: str
+
+
+class ChosenProposals(TypedDict):
+    chosen: list[int]
+
+
+class TrackerStatus(TypedDict):
+    applied: list[str]
+
+
+READ_ISSUES: Action[Nothing, OpenIssues] = Action("tracker_read")
+APPLY: Action[ApplyArgs, Applied] = Action("tracker_apply")
+PROPOSE: Brief[Nothing, Proposed] = Brief("tracker", "tracker")
+_WHICH: Question[Nothing, ChosenProposals] = Question(
+    "tracker", ("approve", "decide", "decline"), "1, 3"
+)
+
+
+class Tracker(Kind):
     def start(self) -> None:
-        super().start()
-        self.issues: dict[int, Listed] | None = None
+        self.link = ForgeLink(self)
+        self.issues: dict[int, ListedIssue] | None = None
         # The issues in full, by path from the plan directory.
         self.file = ""
         self.proposals: Sequence[Proposal] | None = None
@@ -23,44 +54,55 @@ class Tracker(RemoteKind):
 
     @property
     def deferred(self) -> dict[str, ledger.Line]:
-        """Every review numbers its findings from 1.1, so a name holds the segment too."""
+        """The deferred findings by name, which holds the segment since every review has a 1.1."""
         return {f"{line.segment}:{line.id}": line for line in ledger.deferred(self.state)}
 
-    def proceed(self) -> Due:
-        if not self.site.forge:
-            return End(note=f"{self.site.why_no_forge}, so there is no tracker to update.")
+    def due(self) -> Due:
+        return self.link.due(self._updating)
+
+    def _updating(self) -> Due:
+        if not self.link.site.forge:
+            return End(note=f"{self.link.site.why_no_forge}, so there is no tracker to update.")
         if self.issues is None:
-            return Act("tracker_read", doing="reading the open issues")
+            return READ_ISSUES({}, "reading the open issues")
         if not self.issues and not self.deferred:
             return End(note="There is no open issue and nothing was deferred.")
         if self.proposals is None:
-            return Step(f"{self.id}.propose", "tracker", writes=False, result="tracker")
+            return PROPOSE(Step(f"{self.id}.propose", writes=False), {})
         if self.proposals and self.chosen is None:
-            text = proposals.question(self.proposals, self.issues, self.site.path)
-            return Ask("tracker", text, ("approve", "decide", "decline"), example="1, 3")
+            return _WHICH(proposals.question(self.proposals, self.issues, self.link.site.path), {})
         if pending := (self.chosen or ())[len(self.applied) :]:
-            return Act("tracker_apply", {"proposal": pending[0]}, "updating the tracker")
+            return APPLY({"proposal": pending[0]}, "updating the tracker")
         return End(note="\n".join(self.applied) or "The tracker was left as it is.")
 
     def check_result(self, step: Step, result: Facts) -> None:
-        proposals.check(proposals.read(result), self.issues or {}, list(self.deferred))
+        proposed = proposals.read(PROPOSE.result(result))
+        proposals.check(proposed, self.issues or {}, list(self.deferred))
 
     def step_done(self, attempt: Attempt) -> None:
-        self.proposals = proposals.read(attempt.result)
+        self.proposals = proposals.read(PROPOSE.result(attempt))
 
-    def read_decision(self, ask: Ask, text: str) -> Facts:
-        return {"chosen": proposals.choose(text, len(self.proposals or ()))}
+    def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        if verb == "decide" and _WHICH.matches(ask):
+            return ChosenProposals(chosen=proposals.choose(text, len(self.proposals or ())))
+        return self.link.read_answer(ask, verb, text) or {}
 
-    def told(self, answer: Answer) -> None:
-        everything = range(1, len(self.proposals or ()) + 1) if answer.verb == "approve" else ()
-        self.chosen = answer.reading.get("chosen", everything)
-
-    def succeeded(self, outcome: Outcome) -> None:
-        if outcome.name == "tracker_read":
-            self.issues = {issue[0]: Listed(*issue) for issue in outcome.data["issues"]}
-            self.file = outcome.data["file"]
+    def answered(self, answer: Answer) -> None:
+        if self.link.takes_answer(answer):
+            return
+        if answer.verb == "approve":
+            self.chosen = range(1, len(self.proposals or ()) + 1)
         else:
-            self.applied.append(outcome.data["did"])
+            self.chosen = _WHICH.reading(answer)["chosen"] if answer.verb == "decide" else ()
 
-    def status(self) -> dict[str, Any]:
+    def acted(self, outcome: Outcome) -> None:
+        if self.link.takes_outcome(outcome):
+            return
+        if found := READ_ISSUES.result(outcome):
+            self.issues = {issue[0]: ListedIssue(*issue) for issue in found["issues"]}
+            self.file = found["file"]
+        elif applied := APPLY.result(outcome):
+            self.applied.append(applied["did"])
+
+    def status(self) -> TrackerStatus:
         return {"applied": self.applied}

@@ -1,33 +1,31 @@
-"""Reading the open issues, and applying the approved changes to them."""
+"""Posting what the user approved: changes to the open issues, and a review."""
 
-from task_shepherd.engine.due import Facts
+from task_shepherd.engine.names import Nothing
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge
-from task_shepherd.kinds.pulls.actions.remote import remote_action
-from task_shepherd.kinds.pulls.model.proposals import Listed, Proposal, listed
-from task_shepherd.kinds.pulls.model.tracker import Tracker
+from task_shepherd.kinds.pulls.model.proposals import ListedIssue, Proposal, listed
+from task_shepherd.kinds.pulls.model.publish import Publish, Published, review_key
+from task_shepherd.kinds.pulls.model.tracker import Applied, ApplyArgs, OpenIssues, Tracker
 from task_shepherd.kinds.pulls.sites import forge_of
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.system.files import file_name, replace_file
 from task_shepherd.text import fence
 
 
-@remote_action(Tracker)
-def read(context: ActionContext, tracker: Tracker) -> Facts:
+def read_issues(context: ActionContext, tracker: Tracker, _args: Nothing) -> OpenIssues:
     """Read every open issue into a file, which keeps the brief and the journal small."""
-    issues = forge_of(tracker.site).open_issues()
+    issues = forge_of(tracker.link.site).open_issues()
     path = context.plan.run_dir / f"{file_name(context.segment.id)}-issues.md"
     text = "\n\n".join(f"#{issue.number} {issue.title}\n{issue.body}" for issue in issues)
     replace_file(path, fence("the open issues", text).encode(errors="replace"))
     return {"issues": list(map(listed, issues)), "file": str(path.relative_to(context.plan.path))}
 
 
-@remote_action(Tracker)
-def apply(context: ActionContext, tracker: Tracker) -> Facts:
+def apply(context: ActionContext, tracker: Tracker, args: ApplyArgs) -> Applied:
     """Apply one approved proposal, unless the tracker shows that we already have."""
     assert tracker.proposals is not None and tracker.issues is not None
-    forge, proposal = forge_of(tracker.site), tracker.proposals[context.args["proposal"] - 1]
-    key = tracker.key(context.args["proposal"], *proposal)
+    forge, proposal = forge_of(tracker.link.site), tracker.proposals[args["proposal"] - 1]
+    key = tracker.link.post_key(args["proposal"], *proposal)
     if proposal.action == "create":
         return {"did": _create(forge, proposal, key)}
     if proposal.action == "comment":
@@ -49,7 +47,7 @@ def _comment(forge: Forge, proposal: Proposal, key: str) -> str:
     return f"Commented on #{issue.number}: {issue.url}"
 
 
-def _edit(forge: Forge, proposal: Proposal, key: str, as_read: Listed) -> str:
+def _edit(forge: Forge, proposal: Proposal, key: str, as_read: ListedIssue) -> str:
     issue = forge.issue(proposal.issue)
     if posted.key_in(issue.body) != key:
         if listed(issue) != as_read:
@@ -57,3 +55,21 @@ def _edit(forge: Forge, proposal: Proposal, key: str, as_read: Listed) -> str:
         body = posted.signed(proposal.body or issue.body, key)
         forge.edit_issue(issue, proposal.title or issue.title, body)
     return f"Edited #{issue.number}: {issue.url}"
+
+
+def publish_review(context: ActionContext, publish: Publish, _args: Nothing) -> Published:
+    """Post the approved review, unless the pull request already has ours for that head."""
+    assert publish.approved
+    forge, head = forge_of(publish.link.site), publish.options["head"]
+    progress = forge.progress(publish.options["number"])
+    pull, key = progress.pull, review_key(head)
+    if key in posted.keys_on(progress):
+        return {"note": f"The review is on {pull.url}"}
+    if pull.state != "open":
+        return {"note": f"{pull.url} is {pull.state} by now, so the review was not posted."}
+    wanted = publish.approved["request_changes"]
+    body = posted.signed(publish.approved["body"], key)
+    requested = forge.review(pull._replace(head=head), body, wanted)
+    way = "requesting changes" if requested else "as a comment"
+    why = " The forge does not let this account request changes there."
+    return {"note": f"Posted the review on {pull.url}, {way}.{why if wanted != requested else ''}"}
