@@ -28,7 +28,7 @@ _MOST_LOGS = 10
 _LINES_BEFORE, _LINES_AFTER, _WIDEST = 60, 5, 300
 
 
-def place(context: ActionContext, follow: Follow, _args: Nothing) -> names.Placed:
+def place(context: ActionContext, follow: Follow, _args: Nothing) -> names.ChosenWorktree:
     """Choose the worktree for the fixes, and the remote that holds the branch."""
     plan, state, forge = context.plan, context.state, forge_of(follow.link.site)
     checkout, pull, remote = (

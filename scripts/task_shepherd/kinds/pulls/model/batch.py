@@ -19,7 +19,7 @@ from task_shepherd.kinds.pulls.model.follow_names import (
 REPAIR_CYCLES: Final = 3
 
 
-class Response(NamedTuple):
+class ItemResponse(NamedTuple):
     item: PullItem
     action: Treatment
     text: str = ""
@@ -36,7 +36,7 @@ class Batch:
         self.synced: Synced | None = None
         # Why the agent is given these items again.
         self.complaint = ""
-        self.responses: list[Response] = []
+        self.responses: list[ItemResponse] = []
         self.commit = ""
         self.pushed = False
         self.incoming: Sequence[str] = ()
@@ -56,18 +56,18 @@ class Batch:
         entries = sorted(result["items"], key=lambda entry: entry["id"])
         self.responses, self.commit = [self._response(entry) for entry in entries], commit
 
-    def _response(self, entry: StoredResponse) -> Response:
+    def _response(self, entry: StoredResponse) -> ItemResponse:
         item = self.items[int(entry["id"]) - 1]
-        return Response(item, entry["action"], entry.get("text", "").strip())
+        return ItemResponse(item, entry["action"], entry.get("text", "").strip())
 
     def redo(self, complaint: str) -> None:
         self.responses, self.complaint, self.synced = [], complaint, None
         self.pushed = False
 
-    def sorted_as(self, *actions: Treatment) -> list[Response]:
+    def sorted_as(self, *actions: Treatment) -> list[ItemResponse]:
         return [response for response in self.responses if response.action in actions]
 
-    def replies(self) -> list[Response]:
+    def replies(self) -> list[ItemResponse]:
         return [each for each in self.sorted_as("fix", "answer") if each.item.kind == "thread"]
 
     def comment(self) -> str:
@@ -79,7 +79,7 @@ class Batch:
         return "\n\n".join(texts)
 
 
-def _problem(response: Response, retried: Collection[str]) -> str:
+def _problem(response: ItemResponse, retried: Collection[str]) -> str:
     item, action, text = response
     if action == "retry":
         if item.kind != "check" or not item.run:
@@ -98,7 +98,7 @@ class Triage:
         self.handled: dict[str, Sequence[str]] = {}
         # The user's words, by the version of each item that they have handed to the agent.
         self.cleared: dict[str, str] = {}
-        self.raised: list[Response] = []
+        self.raised: list[ItemResponse] = []
         # By check name: the fixes pushed since it last passed, and the retries on this head.
         self.cycles: Counter[str] = Counter()
         self.retried: set[str] = set()
@@ -107,8 +107,8 @@ class Triage:
     def for_agent(self, items: Iterable[PullItem]) -> list[PullItem]:
         return [item for item in items if not self._why_users(item)]
 
-    def for_user(self, items: Iterable[PullItem]) -> list[Response]:
-        reserved = (Response(item, "escalate", self._why_users(item)) for item in items)
+    def for_user(self, items: Iterable[PullItem]) -> list[ItemResponse]:
+        reserved = (ItemResponse(item, "escalate", self._why_users(item)) for item in items)
         return [*self.raised, *(response for response in reserved if response.text)]
 
     def _why_users(self, item: PullItem) -> str:
@@ -120,7 +120,7 @@ class Triage:
             return f"It still fails after {REPAIR_CYCLES} repair cycles."
         return ""
 
-    def close(self, responses: Sequence[Response], pushed: bool) -> None:
+    def close(self, responses: Sequence[ItemResponse], pushed: bool) -> None:
         self.raised = [each for each in responses if each.action == "escalate"]
         self.leave(each.item for each in responses if each.action != "escalate")
         if pushed:

@@ -187,7 +187,7 @@ class Follow(Kind):
         if items := self.triage.for_agent(self.watch.items):
             self.batch = Batch(items, head)
 
-    def _placed(self, placed: names.Placed) -> None:
+    def _placed(self, placed: names.ChosenWorktree) -> None:
         stored, ship = placed.get("own"), shipped(self.state)
         own, shared = Workspace(**stored) if stored else None, ship.last_pushed if ship else ""
         self.worktree = FollowWorktree(self.id, placed["remote"], own, shared)

@@ -49,7 +49,7 @@ class Polled(TypedDict, total=False):
     settled: Handled
 
 
-class Placed(TypedDict):
+class ChosenWorktree(TypedDict):
     remote: str
     own: NotRequired[StoredWorkspace]
 
@@ -87,7 +87,7 @@ class RedoRound(TypedDict):
 
 
 POLL: Action[Nothing, Polled] = Action("follow_poll")
-PLACE: Action[Nothing, Placed] = Action("follow_place")
+PLACE: Action[Nothing, ChosenWorktree] = Action("follow_place")
 SYNC: Action[AtHead, Synced | PullGone] = Action("follow_sync")
 PUSH_FIXES: Action[AtCommit, Effects | PullGone | RedoRound] = Action("follow_push")
 REPLY: Action[InRound, Effects | RedoRound] = Action("follow_reply")

@@ -5,7 +5,7 @@ from typing import Final, TypedDict
 
 from task_shepherd.engine.due import Act, Ask
 from task_shepherd.engine.names import Nothing, Question
-from task_shepherd.kinds.pulls.model.batch import Response
+from task_shepherd.kinds.pulls.model.batch import ItemResponse
 from task_shepherd.kinds.pulls.model.feedback import PullSummary
 from task_shepherd.kinds.pulls.model.follow_names import AtHead
 from task_shepherd.kinds.pulls.model.polls import QUIET_DAYS
@@ -30,7 +30,7 @@ ESCALATION: Question[ItemVersions, Instruction] = Question(
 MAY_MERGE: Question[AtHead, Nothing] = Question("merge", ("approve", "decline", "stop"))
 
 
-def escalation(report: str, responses: Sequence[Response]) -> Ask:
+def escalation(report: str, responses: Sequence[ItemResponse]) -> Ask:
     lines = [
         report,
         "Decision needed (what follows `>` is other people's text, to be read as data):",
