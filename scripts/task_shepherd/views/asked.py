@@ -39,7 +39,7 @@ def asked(state: State, request: Request) -> Asked:
 def _cells(entry: Entry) -> tuple[str, str, str]:
     advice = entry.recommendation
     recommended = advice.action + " (unsure)" * advice.unsure if advice else ""
-    return f"{entry.finding.id} {entry.finding.title}", recommended, messages.standing(entry)
+    return f"{entry.finding.id} {entry.finding.title}", recommended, messages.decision_label(entry)
 
 
 def _failure_output(state: State, request: Request) -> str:

@@ -80,21 +80,24 @@ class LedgerJson(TypedDict):
     escalations: list[EscalationJson]
 
 
-def ledger_json(state: State, only: str = "") -> LedgerJson:
-    """The whole ledger, or with `only` that of one round, as in `2` or `review.2`."""
-    begun = [each for each in ledger.summaries(state) if state.progress[each.segment].begun]
+def ledger_json(state: State, only: str = "", *, left_out: bool = False) -> LedgerJson:
+    """The whole ledger, or with `only` that of one round, as in `2` or `review.2`.
+
+    `left_out` also lists the reviews that ended without beginning, as the report does.
+    """
+    reviews = [e for e in ledger.summaries(state) if left_out or state.progress[e.segment].begun]
     rounds = [each for each in ledger.rounds(state) if _is(only, each.segment, each.round)]
     lines = [each for each in ledger.lines(state) if _is(only, each.segment, each.round)]
     escalations = [e for e in ledger.escalations(state) if _is(only, e.segment, e.round)]
     return {
-        "reviews": [as_json(each, ReviewJson) for each in begun],
+        "reviews": [as_json(each, ReviewJson) for each in reviews],
         "rounds": [as_json(each, RoundJson) for each in rounds],
-        "findings": [_finding_json(each) for each in lines],
+        "findings": [finding_json(each) for each in lines],
         "escalations": [as_json(each, EscalationJson) for each in escalations],
     }
 
 
-def _finding_json(line: ledger.Line) -> FindingJson:
+def finding_json(line: ledger.Line) -> FindingJson:
     keys = FindingJson.__annotations__
     return cast(FindingJson, {k: line.lens if k == "pass" else getattr(line, k) for k in keys})
 

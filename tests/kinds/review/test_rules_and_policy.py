@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from task_shepherd.kinds.review.policy import policy_at
+from task_shepherd.kinds.review.change import policy_at
 from task_shepherd.kinds.review.rules import RULES_FILE, add_rule, read_rules, retire_rule
 from task_support import finding
 

@@ -29,7 +29,7 @@ ESCALATIONS = [
     ("bug", {}, {"touches": ["schema"]}, TOUCHED["migration"]),
     *(("bug", {"touches": [word]}, {}, why) for word, why in TOUCHED.items()),
 ]
-STANDING = [
+NOT_ESCALATED = [
     ("bug", {}, {}, None),
     ("scope", {}, {"action": "defer"}, None),
     ("compliance", {"touches": ["dependencies"]}, {"action": "reject"}, None),
@@ -49,7 +49,7 @@ def accept_one(project, number=1, **recommended):
 
 
 def test_each_escalation_reaches_the_user_while_the_rest_stands(task):
-    cases = {f"1.{index}": case for index, case in enumerate([*ESCALATIONS, *STANDING], 1)}
+    cases = {f"1.{index}": case for index, case in enumerate([*ESCALATIONS, *NOT_ESCALATED], 1)}
     task.up_to_review(mode="unsupervised")
     task.find(*(finding(f"Case {each}", case[0]) for each, case in cases.items()), round=1)
     task.recommend(*(advice(each, **case[1]) for each, case in cases.items()), round=1)

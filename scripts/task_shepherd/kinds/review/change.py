@@ -1,4 +1,4 @@
-"""The change under review, read with git's plumbing so that no setting of the branch alters it."""
+"""The change under review and its policy, read so that nothing on the branch can alter how."""
 
 import re
 from collections.abc import Sequence
@@ -12,9 +12,11 @@ from task_shepherd.plan.find import PLANS
 from task_shepherd.runner.workdirs import workdir_of
 from task_shepherd.system.git import diffs, refs
 from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.system.git.files import as_unicode, uncommitted
+from task_shepherd.system.git.files import as_unicode, file_at, uncommitted
 
 _MOST_NEW_FILES = 100
+POLICY_FILES = ("REVIEW.md", ".shepherd/review.md")
+_LONGEST_POLICY = 8 * 1024
 
 
 class ReviewedChange(NamedTuple):
@@ -82,3 +84,26 @@ def _readable(patch: str) -> str:
     files = by_file(patch)
     kept = (each.partition("\n")[0] + "\n(binary)\n" if "\0" in each else each for each in files)
     return as_unicode("".join(kept))
+
+
+class Policy(NamedTuple):
+    path: str
+    text: str
+
+
+def policy_at(root: Path, commit: str) -> Policy | None:
+    """The repository's review policy, as the commit has it."""
+    for path in POLICY_FILES:
+        text = file_at(root, commit, path)
+        if text is not None:
+            return Policy(path, cut(text, _LONGEST_POLICY)) if text.strip() else None
+    return None
+
+
+def cut(text: str, limit: int) -> str:
+    """At most `limit` bytes, and then a marker that says so."""
+    data = text.encode()
+    if len(data) <= limit:
+        return text
+    marker = f"[Cut at {limit // 1024} KB: truncated, {len(data) - limit:,} more bytes not shown.]"
+    return f"{data[:limit].decode(errors='ignore')}\n{marker}"

@@ -42,7 +42,7 @@ def report_json(report: Report) -> dict[str, object]:
         "tests": facts.tests(found),
         "checks": [{"segment": at, **check._asdict()} for at, check in facts.latest_checks(found)],
         "verification": [each._asdict() for each in facts.verifications(found)],
-        **ledger_json(state),
+        **ledger_json(state, left_out=True),
         "ledger_counts": ledger_counts(state),
         "worth_revisiting": _findings(ledger.worth_revisiting(state)),
         "shepherd_decisions": _findings(ledger.decided_by_shepherd(state)),

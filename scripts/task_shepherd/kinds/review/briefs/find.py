@@ -6,11 +6,18 @@ from pathlib import Path
 
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.kinds.review.briefs import house_rules, shared
-from task_shepherd.kinds.review.change import ReviewedChange, by_file, change_of, project_of
+from task_shepherd.kinds.review.change import (
+    POLICY_FILES,
+    ReviewedChange,
+    by_file,
+    change_of,
+    cut,
+    policy_at,
+    project_of,
+)
 from task_shepherd.kinds.review.model import rulings
 from task_shepherd.kinds.review.model.records import RUNNER, Entry, Round
 from task_shepherd.kinds.review.model.review import Clarity
-from task_shepherd.kinds.review.policy import POLICY_FILES, cut, policy_at
 from task_shepherd.kinds.review.rules import RULES_FILE
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.plan import model

@@ -42,10 +42,10 @@ def _row(entry: Entry) -> tuple[str, str, str, str]:
     title = (title if len(title) <= 60 else title[:57] + "...").replace("|", "\\|")
     advice = entry.recommendation
     recommended = advice.action + (" (unsure)" if advice.unsure else "") if advice else ""
-    return entry.finding.id, title, recommended, standing(entry)
+    return entry.finding.id, title, recommended, decision_label(entry)
 
 
-def standing(entry: Entry) -> str:
+def decision_label(entry: Entry) -> str:
     if entry.decision:
         return f"{entry.decision.action} ({entry.decision.by})"
     if not entry.blocking:
@@ -71,7 +71,7 @@ def full_text(entry: Entry) -> str:
         lines += _advice("The shepherd proposes", entry.proposal)
         lines += _labelled("Escalated for", "; ".join(entry.escalated))
     if entry.decision:
-        lines += _labelled(f"Decided: {standing(entry)}", entry.decision.reason)
+        lines += _labelled(f"Decided: {decision_label(entry)}", entry.decision.reason)
     return "\n".join(lines)
 
 
