@@ -17,3 +17,9 @@ class NotNow(ShepherdError):
 
 class DamagedJournal(ShepherdError):
     exit_code = 4
+
+
+class ReplayFailed(ShepherdError):
+    """The journal is as the runner wrote it, and our own code failed on it."""
+
+    exit_code = 70

@@ -1,4 +1,4 @@
-"""Whatever a journal holds, it opens or is reported as damaged."""
+"""Whatever a journal holds, it opens or the line that does not is named."""
 
 from contextlib import suppress
 
@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from released_support import JOURNALS, events_of
-from task_shepherd.errors import DamagedJournal
+from task_shepherd.errors import DamagedJournal, ReplayFailed
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import journal_format
 from task_shepherd.runner.store import Store
@@ -63,7 +63,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_lines(replay, journal, data):
 
 @settings(max_examples=400)
 @given(journals, st.data())
-def test_odd_events_with_good_checksums_open_or_are_damage(replay, journal, data):
+def test_odd_events_with_good_checksums_open_or_are_named(replay, journal, data):
     events = events_of(journal)
     places = st.integers(0, len(events) - 1)
     if data.draw(st.booleans()):
@@ -72,5 +72,5 @@ def test_odd_events_with_good_checksums_open_or_are_damage(replay, journal, data
         found = list(slots(events[data.draw(places)]))
         holder, key = found[data.draw(st.integers(0, len(found) - 1))]
         holder[key] = data.draw(odd_values)
-    with suppress(DamagedJournal):
+    with suppress(DamagedJournal, ReplayFailed):
         assert replay(signed(events)).seq >= len(events)

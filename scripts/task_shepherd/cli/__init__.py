@@ -9,7 +9,7 @@ from typing import Final, NoReturn
 
 import click
 
-from task_shepherd.errors import NotNow, ShepherdError
+from task_shepherd.errors import NotNow, ReplayFailed, ShepherdError
 
 _BUG: Final = os.EX_SOFTWARE
 
@@ -77,6 +77,8 @@ def main(*command: str) -> NoReturn:
             signal.signal(ending, lambda number, _frame: sys.exit(128 + number))
     try:
         shepherd.main([*command, *sys.argv[1:]], prog_name="shepherd")
+    except ReplayFailed as error:
+        _fail(f"{error} Please report it with {_details()}.", _BUG)
     except ShepherdError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:

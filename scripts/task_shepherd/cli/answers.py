@@ -4,6 +4,7 @@ import click
 
 from task_shepherd.briefs import turn
 from task_shepherd.cli.options import Output, open_store, show
+from task_shepherd.engine.due import Verb
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
@@ -15,7 +16,7 @@ from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 
-_DONE = {
+_DONE: dict[Verb, str] = {
     "approve": "Approved",
     "decline": "Declined",
     "resume": "Resumed",
@@ -24,7 +25,7 @@ _DONE = {
 }
 
 
-def give_answer(verb: str, plan: str | None, reference: str | None, note: str) -> Output:
+def give_answer(verb: Verb, plan: str | None, reference: str | None, note: str) -> Output:
     user = the_user(verb, note)
     store = open_store(plan)
     if verb == "approve" and reference is None:
@@ -33,11 +34,15 @@ def give_answer(verb: str, plan: str | None, reference: str | None, note: str) -
 
 
 def recorded_answer(
-    store: Store, verb: str, reference: str | None, user: Speaker, text: str = ""
+    store: Store, verb: Verb, reference: str | None, user: Speaker, text: str = ""
 ) -> Output:
     since = store.read().seq
-    requests = answers.answer(store, verb, reference, user, text)
-    subjects = ", ".join(each.segment or "the plan's edit" for each in requests)
+    answered = answers.answer(store, verb, reference, user, text)
+    if answered.remarks:
+        return afterwards(store, "\n".join(answered.remarks))
+    subjects = ", ".join(each or "the plan's edit" for each in answered.segments)
+    if verb == "skip":
+        return afterwards(store, f"Skipped {subjects}.")
     return afterwards(store, f"{_DONE[verb]}: {subjects}.", since)
 
 

@@ -11,6 +11,7 @@ from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.commands import command
+from task_shepherd.runner.finish import merged
 from task_shepherd.runner.store import Store
 
 
@@ -22,7 +23,7 @@ def judgement(plan: PlanDir, checks: Sequence[CheckRecord], violations: Sequence
 
 def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     """What became of the ticket, and then what follows."""
-    attempt = _merged(store, attempt)
+    attempt = merged(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations)
     status = read_and_notify(store)
     endings = turn.endings(status.state, since, attempt.note)
@@ -47,16 +48,6 @@ def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
     else:
         text = turn.status_message(status)
     return verdict, Output(text, turn.state_json(status))
-
-
-def _merged(store: Store, attempt: Attempt) -> Attempt:
-    """Parallel work is done only once it is merged."""
-    if attempt.outcome != "done" or attempt.ticket.step.brief != "parallel":
-        return attempt
-    from task_shepherd.runner.actions import merge_now
-
-    setback = merge_now(store, attempt.ticket.segment)
-    return attempt._replace(outcome="refused", violations=[setback]) if setback else attempt
 
 
 def _headline(attempt: Attempt) -> str:

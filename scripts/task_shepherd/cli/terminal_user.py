@@ -8,9 +8,7 @@ from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
-from task_shepherd.runner.finish import waive
 from task_shepherd.runner.status import PlanStatus
-from task_shepherd.runner.steering import skip
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
 
@@ -49,19 +47,15 @@ def _limit(key: str, question: str) -> float | None:
 def _answered(store: Store, request: Request) -> bool:
     """Nothing is the default, so that a stray Enter approves nothing."""
     show(f"\n{request.ask.text}", err=True)
-    verb = click.prompt("Answer", type=click.Choice([*request.ask.verbs, _LATER]), err=True)
-    if verb == _LATER:
+    typed = click.prompt("Answer", type=click.Choice([*request.ask.verbs, _LATER]), err=True)
+    verb = next((each for each in request.ask.verbs if each == typed), None)
+    if verb is None:
         return False
     if verb == "decide":
         answers.answer(store, verb, request.id, the_user(verb), _decision(store, request))
         return True
     user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
-    if verb == "skip":
-        skip(store, request.segment, user)
-    elif verb == "waive":
-        waive(store, request.segment, user)
-    else:
-        answers.answer(store, verb, request.id, user)
+    show(*answers.answer(store, verb, request.id, user).remarks, err=True)
     return True
 
 

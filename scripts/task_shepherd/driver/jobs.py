@@ -5,6 +5,7 @@ from pathlib import Path
 from task_shepherd.agents.protocol import Job
 from task_shepherd.driver.agent_choice import AgentChoice
 from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.engine.names import Setting
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
@@ -16,7 +17,7 @@ from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_dir
 
 # The key in `State.settings` of the user's answer.
-SHELL_SETTING = "allow-shell"
+SHELL_SETTING: Setting[bool | None] = Setting("allow-shell", None)
 # These tell a program that it runs inside the conversation that started the driver.
 _CONVERSATION_MARKS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
@@ -29,7 +30,7 @@ def job_for(plan: PlanDir, state: State, ticket: Ticket, cast: AgentChoice, scra
         workdir,
         scratch,
         writes=not cast.read_only,
-        may_use_shell=bool(state.settings.get(SHELL_SETTING)),
+        may_use_shell=bool(SHELL_SETTING.get(state)),
         readable=[path for path in dict.fromkeys(outside) if not path.is_relative_to(workdir)],
         # Trying the checks writes to the plan directory.
         writable=[plan.path, *_git_dirs(workdir)],

@@ -6,6 +6,7 @@ from task_shepherd.driver.agent_choice import AgentChoice
 from task_shepherd.driver.jobs import SHELL_SETTING
 from task_shepherd.driver.options import Options
 from task_shepherd.engine import budget
+from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import State
 from task_shepherd.plan.model import Budget
 from task_shepherd.runner.status import PlanStatus
@@ -29,15 +30,15 @@ def record_flags(store: Store, options: Options) -> None:
     if options.allow_shell is not None:
         _remember(store, "run --allow-shell", SHELL_SETTING, options.allow_shell)
     if options.limits:
-        earlier = store.read().settings.get(budget.LIMITS.key, {})
-        _remember(store, "run --max-...", budget.LIMITS.key, {**earlier, **options.limits})
+        earlier = budget.LIMITS.get(store.read())
+        _remember(store, "run --max-...", budget.LIMITS, {**earlier, **options.limits})
 
 
 def open_questions(store: Store, casts: list[AgentChoice], person: Person | None) -> list[str]:
     """Asks the person, if there is one. Returns what is left, each with what answers it."""
     left = _sign_ins(casts)
     asking = sorted({c.host.name for c in casts if c.host.asks_for_shell and not c.read_only})
-    if asking and SHELL_SETTING not in store.read().settings:
+    if asking and not SHELL_SETTING.is_set(store.read()):
         question = (
             f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
             "Otherwise only your own allow rules hold, and it may be unable to test or commit."
@@ -48,7 +49,7 @@ def open_questions(store: Store, casts: list[AgentChoice], person: Person | None
             _remember(store, "run --allow-shell", SHELL_SETTING, person.allows_shell(question))
     if person and casts and not left and _never_limited(store.read()):
         limits = person.chooses_limits(with_cost=any(cast.host.reports_cost for cast in casts))
-        _remember(store, "run --max-...", budget.LIMITS.key, limits)
+        _remember(store, "run --max-...", budget.LIMITS, limits)
     return left
 
 
@@ -89,9 +90,10 @@ def _sign_ins(casts: list[AgentChoice]) -> list[str]:
 
 
 def _never_limited(state: State) -> bool:
-    return budget.LIMITS.key not in state.settings and state.plan.budget == Budget()
+    return not budget.LIMITS.is_set(state) and state.plan.budget == Budget()
 
 
-def _remember(store: Store, what: str, key: str, value: object) -> None:
-    if store.read().settings.get(key) != value:
-        record_setting(store, key, value, the_user(what))
+def _remember(store: Store, what: str, setting: Setting[Value], value: Value) -> None:
+    state = store.read()
+    if not setting.is_set(state) or setting.get(state) != value:
+        record_setting(store, setting, value, the_user(what))

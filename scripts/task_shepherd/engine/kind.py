@@ -79,6 +79,10 @@ class Kind:
         """Further keys for the segment in `status --json`."""
         return {}
 
+    def needs_a_change(self, step: Step) -> bool:
+        """Whether the step is refused while the plan's branch commits no change."""
+        return False
+
     def place(self) -> Place:
         return "alone"
 

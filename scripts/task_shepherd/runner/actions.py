@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from task_shepherd.engine import agenda, catalog, guards, order
-from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Facts, Step
-from task_shepherd.engine.events import Event, event
-from task_shepherd.engine.fold import RECHECK
-from task_shepherd.engine.names import Action, Given, Result
+from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Facts, Step
+from task_shepherd.engine.events import ActionEnded, Event
+from task_shepherd.engine.fold import RECHECK, Rechecked
+from task_shepherd.engine.names import Action, Given, Nothing, Result
 from task_shepherd.engine.state import State
-from task_shepherd.errors import DamagedJournal, NotNow, ShepherdError
+from task_shepherd.errors import DamagedJournal, NotNow, ReplayFailed, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check, Segment
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.activity import announce, claim_segment
-from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import file_name
 from task_shepherd.system.git import refs
@@ -65,7 +64,7 @@ def performs(
 
 
 def perform(store: Store, segment: str, act: Act, *, announced: bool = True) -> bool:
-    """False where another process has it in hand. A failure blocks the segment, and is no error."""
+    """Perform an action; a failure blocks the segment. False if another process has it in hand."""
     if act.probe:
         return _probe(store, segment, act)
     plan = store.plan
@@ -82,35 +81,28 @@ def perform(store: Store, segment: str, act: Act, *, announced: bool = True) -> 
             state = transaction.state
             if not _still_due(state, segment, act):
                 return True
-            resumed = act.name in (
-                state.progress[segment].acting,
-                state.progress[segment].failed_action,
-            )
+            progress = state.progress[segment]
+            resumed = act.name in (progress.acting, progress.failed_action)
             transaction.record(
-                event("action_started", segment=segment, name=act.name, args=act.args)
+                {"type": "action_started", "segment": segment, "name": act.name, "args": act.args}
             )
         head = _head_under_suspended_step(plan, state)
-        ending = _attempt(
-            ActionContext(store, state, state.segment(segment), act.args, resumed), act
-        )
+        ended = _attempt(store, state, segment, act, resumed)
         with store.transaction() as transaction:
-            trees, resting = _resting(plan, transaction.state)
-            ending["moved"] = _moved(plan, transaction.state, head) if head else {}
-            which = {"segment": segment, "name": act.name, "args": act.args}
-            transaction.record(*trees, event("action_ended", **which, **ending, **resting))
+            trees, ended["tree"] = _last_snapshot(plan, transaction.state)
+            ended["moved"] = _moved(plan, transaction.state, head) if head else {}
+            transaction.record(*trees, ended)
     return True
 
 
 def _probe(store: Store, segment: str, act: Act) -> bool:
-    """Whether it found anything."""
-    state = store.read()
-    ending = _attempt(ActionContext(store, state, state.segment(segment), act.args, False), act)
-    if not any(ending.values()):
+    """Perform an action that only looks, and record it only if it found something."""
+    ended = _attempt(store, store.read(), segment, act, resumed=False)
+    if not (ended["data"] or ended["error"]):
         return False
     with store.transaction() as transaction:
         if _still_due(transaction.state, segment, act):
-            which = {"segment": segment, "name": act.name, "args": act.args}
-            transaction.record(event("action_ended", **which, **ending))
+            transaction.record(ended)
     return True
 
 
@@ -118,22 +110,36 @@ def _still_due(state: State, segment: str, act: Act) -> bool:
     if segment not in order.workable(state):
         return False
     due = agenda.item_for(state, segment).due
-    return act in (due, getattr(due, "prepare", None), getattr(due, "meanwhile", None))
+    beside = (
+        due.prepare if isinstance(due, Step) else due.meanwhile if isinstance(due, Ask) else None
+    )
+    return act in (due, beside)
 
 
-def _attempt(context: ActionContext, act: Act) -> Event:
+def _attempt(store: Store, state: State, segment: str, act: Act, resumed: bool) -> ActionEnded:
+    table = _OWN if act.name in _OWN else catalog.table_of(state.kind_name(segment), "actions")
+    data: Facts = {}
+    error = ""
     try:
-        kind = context.state.kind_name(context.segment.id)
-        work = recheck if act.name == RECHECK.name else catalog.table_of(kind, "actions")[act.name]
-        return {"data": work(context)}
-    except DamagedJournal:
+        data = table[act.name](
+            ActionContext(store, state, state.segment(segment), act.args, resumed)
+        )
+    except (DamagedJournal, ReplayFailed):
         raise
-    except (ShepherdError, OSError) as error:
-        return {"error": str(error) or repr(error)}
+    except (ShepherdError, OSError) as failure:
+        error = str(failure) or repr(failure)
+    return {
+        "type": "action_ended",
+        "segment": segment,
+        "name": act.name,
+        "args": act.args,
+        "data": data,
+        "error": error,
+    }
 
 
 def _head_under_suspended_step(plan: PlanDir, state: State) -> str:
-    """Empty unless a step that was set aside is still to be judged in the plan's worktree."""
+    """HEAD of the plan's worktree, if a suspended step is still to be judged there."""
     workdir = workdirs.workdir_of(plan, state)
     waiting = any(
         record.baseline and record.baseline.workspace == PLAN_WORKSPACE
@@ -152,24 +158,21 @@ def _moved(plan: PlanDir, state: State, since: str) -> dict[str, str]:
     return guards.changes(snapshotter.committed(since), snapshotter.committed(head))
 
 
-def _resting(plan: PlanDir, state: State) -> tuple[list[Event], Event]:
-    """An action may rebase or merge, and what it changed is not tampering."""
+def _last_snapshot(plan: PlanDir, state: State) -> tuple[list[Event], str]:
+    """Snapshot the workdir, so that a rebase or merge is not taken for a change between steps."""
     workdir = workdirs.workdir_of(plan, state)
     if not (state.last_snapshots and guards.all_protected(state.plan) and workdir.is_dir()):
-        return [], {}
+        return [], ""
     snapshotter = workdirs.snapshotter_in(plan, state, workdir)
     tree = snapshotter.take()
-    return workdirs.tree_seen(state, snapshotter, tree), {"tree": tree.id}
+    return workdirs.tree_seen(state, snapshotter, tree), tree.id
 
 
-def recheck(context: ActionContext) -> Facts:
+def _recheck(context: ActionContext, _args: Nothing) -> Rechecked:
+    """Run a stale segment's checks again."""
     segment = context.segment
     checks = context.state.kind(segment.id).checks(Step(segment.id, writes=not segment.read_only))
     return {"passed": context.run_checks(checks, context.workdir()).passed}
 
 
-def merge_now(store: Store, segment: str) -> str:
-    """Why it was turned back, if it was."""
-    while (act := read_and_notify(store).acts.get(segment)) and perform(store, segment, act):
-        pass
-    return store.read().kind(segment).merge_failure()
+_OWN = dict([performs(RECHECK, _recheck)])

@@ -4,7 +4,7 @@ import time
 
 from task_shepherd.engine import order
 from task_shepherd.engine.due import Step
-from task_shepherd.engine.events import Event, StoredStep, event, sparse
+from task_shepherd.engine.events import Event, StartingPoint, StoredStep, TicketBegun, sparse
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
@@ -93,18 +93,21 @@ def begin(
             return None
         claims.refuse_insider(state, step, agent)
         progress = state.progress[segment]
-        who = {"segment": segment, "agent": agent, "session": session}
-        if progress.ticket is None:
+        ticket = progress.ticket
+        if ticket is None:
             trees, start = _starting_point(store.plan, state, segment, step)
-            begun = event(
-                "ticket_begun", **who, step=sparse(step, StoredStep), driven=driven, **start
-            )
+            begun: TicketBegun = {
+                "type": "ticket_begun",
+                "segment": segment,
+                "agent": agent,
+                "session": session,
+                "step": sparse(step, StoredStep),
+                "driven": driven,
+            }
+            begun.update(start)
             transaction.record(*trees, begun)
-        elif agent not in ("", progress.ticket.agent) or session not in (
-            "",
-            progress.ticket.session,
-        ):
-            transaction.record(event("ticket_claimed", **who, ticket=progress.ticket.id))
+        elif agent not in ("", ticket.agent) or session not in ("", ticket.session):
+            transaction.record(claims.claimed(ticket, agent, session))
     return progress.ticket
 
 
@@ -124,7 +127,7 @@ def needs_baseline(state: State, segment: str, step: Step) -> bool:
 
 def _starting_point(
     plan: PlanDir, state: State, segment: str, step: Step
-) -> tuple[list[Event], Event]:
+) -> tuple[list[Event], StartingPoint]:
     workdir = workdirs.usable_workdir(plan, state, step.workspace)
     if state.progress[segment].step(step.id).baseline or not needs_baseline(state, segment, step):
         return [], {"commit": refs.head(workdir)}

@@ -1,39 +1,92 @@
-"""Answering a request: approve, decline, resume and decide, and `stop`, which none asks for."""
+"""Answering a request. Every verb and every caller comes through `answer`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from task_shepherd.engine import order
-from task_shepherd.engine.due import Ask, Facts
-from task_shepherd.engine.events import Event, event
-from task_shepherd.engine.requests import STALE_CHOICES, Request
+from task_shepherd.engine.due import Ask, Facts, Step, Verb
+from task_shepherd.engine.events import Event, UserAnswered
+from task_shepherd.engine.records import Attempt
+from task_shepherd.engine.requests import (
+    PLAN_EDIT,
+    STALE,
+    STALE_CHOICES,
+    WORKTREE_GONE,
+    Request,
+    StaleReading,
+)
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner.advance import needs_baseline
 from task_shepherd.runner.plan_edits import pending_edit
 from task_shepherd.runner.status import PlanStatus, read_status
+from task_shepherd.runner.steering import skip
 from task_shepherd.runner.store import Store, Transaction
 from task_shepherd.runner.user import Speaker
 
 
+class Answered(NamedTuple):
+    # The segments that were answered; an empty id stands for the plan's edit.
+    segments: list[str]
+    # What the runner did about it, for the user.
+    remarks: Sequence[str] = ()
+    # The ticket that a waiver closed.
+    attempt: Attempt | None = None
+
+
 def answer(
-    store: Store, verb: str, reference: str | None, user: Speaker, text: str = ""
-) -> list[Request]:
-    """`reference` is a request's id or, except for `approve`, its segment."""
+    store: Store, verb: Verb, reference: str | None, user: Speaker, text: str = ""
+) -> Answered:
+    """Record the user's answer. `reference` is a request's id or, but for `approve`, a segment."""
+    if verb == "skip":
+        return Answered([skip(store, _segment_meant(store, reference), user)])
+    if verb == "waive":
+        from task_shepherd.runner.finish import waive
+
+        attempt = waive(store, _segment_meant(store, reference), user)
+        return Answered([attempt.ticket.segment], attempt=attempt)
+    if verb == "resume":
+        request = find_requests(read_status(store.plan, store.read()), verb, reference)[0]
+        if WORKTREE_GONE.matches(request.ask):
+            return _make_worktree_again(store, request, user)
     words = text or user.note
     with store.transaction() as transaction:
         state = transaction.state
         requests = find_requests(read_status(store.plan, state), verb, reference, words)
         for request in requests:
-            said = {"verb": verb, "note": words, "via": user.via, "comment": text and user.note}
-            reading = _reading(state, request, verb, words)
-            transaction.record(event("user_answered", **_asked(request), **said, reading=reading))
-            if request.ask.reason == "plan-edit" and verb == "approve":
+            event = _answer_event(request, verb, user._replace(note=words))
+            event["comment"] = user.note if text else ""
+            event["reading"] = _reading(state, request, verb, words)
+            transaction.record(event)
+            if PLAN_EDIT.matches(request.ask) and verb == "approve":
                 _accept_edit(store, transaction, request)
-    return requests
+    return Answered([request.segment for request in requests])
+
+
+def _segment_meant(store: Store, reference: str | None) -> str | None:
+    state = store.read()
+    if reference is None or reference in state.plan.segments:
+        return reference
+    requests = read_status(store.plan, state).requests
+    return next((each.segment for each in requests if each.id == reference), reference)
+
+
+def _make_worktree_again(store: Store, request: Request, user: Speaker) -> Answered:
+    """The answer is recorded afterwards, since `setup` takes too long to hold the plan's lock."""
+    from task_shepherd.runner.worktrees.setup import prepare_worktree
+
+    state = store.read()
+    workspace = state.workspaces[WORKTREE_GONE.facts(request.ask)["workspace"]]
+    remarks = prepare_worktree(store.plan, state, workspace)
+    store.record(_answer_event(request, "resume", user))
+    made = f"Made {workspace.root} again from {workspace.branch}."
+    return Answered([request.segment], [made, *remarks])
 
 
 def find_requests(
-    status: PlanStatus, verb: str, reference: str | None, words: str = ""
+    status: PlanStatus, verb: Verb, reference: str | None, words: str = ""
 ) -> list[Request]:
-    """One request, except that `stop` reaches every segment that hears it."""
+    """The one request that is meant, or for `stop` one for every segment that hears it."""
     asked = {each.segment: each for each in status.requests if verb in each.ask.verbs}
     requests = [each for each in status.requests if verb in each.ask.verbs]
     if verb == "stop" or not requests:
@@ -57,8 +110,8 @@ def find_requests(
     raise NotNow(f"{what} that `{verb}` answers; it may have changed or been answered. {now}")
 
 
-def _unasked(state: State, verb: str, words: str) -> list[Request]:
-    """A kind may hear `stop` while it is due, and `decide` even after it has finished."""
+def _unasked(state: State, verb: Verb, words: str) -> list[Request]:
+    """Stand-in requests for kinds that hear `stop` while due, or `decide` even when finished."""
     begun = [each for each in state.plan.segments if state.progress[each].state != "pending"]
     hearing = [
         Request(each, Ask("unasked", "", (verb,)), from_kind=True)
@@ -78,8 +131,12 @@ def _understands(state: State, request: Request, words: str) -> bool:
     return True
 
 
-def _asked(request: Request) -> Event:
+def _answer_event(request: Request, verb: Verb, user: Speaker) -> UserAnswered:
     return {
+        "type": "user_answered",
+        "verb": verb,
+        "note": user.note,
+        "via": user.via,
         "segment": request.segment,
         "request": request.id,
         "reason": request.ask.reason,
@@ -89,15 +146,16 @@ def _asked(request: Request) -> Event:
     }
 
 
-def _reading(state: State, request: Request, verb: str, words: str) -> Facts:
+def _reading(state: State, request: Request, verb: Verb, words: str) -> Facts:
     if request.from_kind:
         return state.kind(request.segment).read_answer(request.ask, verb, words)
-    if request.ask.reason != "stale":
+    if not STALE.matches(request.ask):
         return {}
-    choice = "recheck" if verb == "approve" else words.strip().lower().removesuffix(" all")
-    if choice not in STALE_CHOICES:
-        raise BadInput(f"Say one of: {', '.join(STALE_CHOICES)}.")
-    return {"choice": choice}
+    said = "recheck" if verb == "approve" else words.strip().lower().removesuffix(" all")
+    for choice in STALE_CHOICES:
+        if choice == said:
+            return StaleReading(choice=choice)
+    raise BadInput(f"Say one of: {', '.join(STALE_CHOICES)}.")
 
 
 def _accept_edit(store: Store, transaction: Transaction, shown: Request) -> None:
@@ -110,13 +168,19 @@ def _accept_edit(store: Store, transaction: Transaction, shown: Request) -> None
 
 
 def _outdated_tickets(state: State) -> list[Event]:
-    """An edit may change what a step is, or guard one that began with no snapshot."""
+    """Suspend each ticket whose step the edit changed, or guards though it has no snapshot."""
     return [
-        event("segment_suspended", segment=ticket.segment)
+        {"type": "segment_suspended", "segment": ticket.segment}
         for ticket in state.tickets
-        if state.kind(ticket.segment).due()[:4] != ticket.step[:4]
-        or (
-            needs_baseline(state, ticket.segment, ticket.step)
-            and not state.progress[ticket.segment].step(ticket.step.id).baseline
-        )
+        if _is_outdated(state, ticket.segment, ticket.step)
     ]
+
+
+def _is_outdated(state: State, segment: str, step: Step) -> bool:
+    due = state.kind(segment).due()
+    if not isinstance(due, Step):
+        return True
+    if (due.id, due.brief, due.role, due.actor) != (step.id, step.brief, step.role, step.actor):
+        return True
+    has_baseline = state.progress[segment].step(step.id).baseline
+    return needs_baseline(state, segment, step) and not has_baseline

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import guards
-from task_shepherd.engine.events import Event, Files, StoredCheck, event, sparse
+from task_shepherd.engine.events import (
+    CheckOutcome,
+    CheckResults,
+    ChecksRan,
+    Event,
+    Files,
+    StoredCheck,
+    sparse,
+)
 from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
@@ -21,6 +29,7 @@ from task_shepherd.text import plain
 
 _FIRST_PROGRESS_SECONDS, _PROGRESS_SECONDS = 2, 15
 _FAILED_TAIL_BYTES, _PASSED_TAIL_BYTES = 3000, 400
+_OUTCOMES: dict[int | None, CheckOutcome] = {None: "timed out", 0: "passed", 127: "not found"}
 
 
 class Checked(NamedTuple):
@@ -38,14 +47,16 @@ class Checked(NamedTuple):
     def byproducts(self) -> list[str]:
         return sorted(self.after.files.keys() - self.before.files.keys())
 
-    def fields(self) -> Event:
+    def fields(self) -> CheckResults:
         return {
             "checks": [sparse(each, StoredCheck) for each in self.records],
             "byproducts": self.byproducts,
         }
 
     def event(self, segment: str) -> list[Event]:
-        return [event("checks_ran", segment=segment, **self.fields())] if self.records else []
+        ran: ChecksRan = {"type": "checks_ran", "segment": segment}
+        ran.update(self.fields())
+        return [ran] if self.records else []
 
 
 class Checker:
@@ -120,7 +131,7 @@ class Checker:
         ):
             code = self._await(group, check, started, log)
             seconds = round(time.monotonic() - started, 3)
-        outcome = {None: "timed out", 0: "passed", 127: "not found"}.get(code, "failed")
+        outcome = _OUTCOMES.get(code, "failed")
         output = _tail(log, _PASSED_TAIL_BYTES if code == 0 else _FAILED_TAIL_BYTES)
         place = str(log.relative_to(self.plan.path))
         return CheckRecord(check.run, outcome, code, seconds, output, place, tree="")

@@ -2,7 +2,7 @@
 
 from task_shepherd.engine import questions
 from task_shepherd.engine.due import Step
-from task_shepherd.engine.events import event
+from task_shepherd.engine.events import TicketClaimed
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
@@ -11,7 +11,7 @@ from task_shepherd.runner.store import Store
 
 
 def open_ticket(state: State, reference: str) -> Ticket:
-    """By its id, or by its step's."""
+    """The open ticket with this id, or of the step with this id."""
     for ticket in state.tickets:
         if reference in (ticket.id, ticket.step.id):
             return ticket
@@ -24,7 +24,7 @@ def open_ticket(state: State, reference: str) -> Ticket:
 
 
 def refuse_insider(state: State, step: Step, agent: str) -> None:
-    """A reviewer has neither written nor reviewed anything in this plan."""
+    """Refuse as a reviewer an agent that has written or reviewed anything in this plan."""
     if not agent or step.role != REVIEWER or questions.is_answer(step):
         return
     for attempt in state.attempts:
@@ -47,7 +47,15 @@ def claim(store: Store, reference: str, agent: str) -> Ticket:
             raise BadInput(f"{store.plan.name} has had no ticket {reference}.")
         ticket = meant[-1]
         refuse_insider(state, ticket.step, agent)
-        transaction.record(
-            event("ticket_claimed", segment=ticket.segment, ticket=ticket.id, agent=agent)
-        )
+        transaction.record(claimed(ticket, agent))
     return ticket
+
+
+def claimed(ticket: Ticket, agent: str, session: str = "") -> TicketClaimed:
+    return {
+        "type": "ticket_claimed",
+        "segment": ticket.segment,
+        "ticket": ticket.id,
+        "agent": agent,
+        "session": session,
+    }

@@ -1,30 +1,37 @@
 """Closing a ticket, trying its checks without closing it, and closing it over a waived check."""
 
+import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from task_shepherd.engine import order, questions
 from task_shepherd.engine.due import Facts
-from task_shepherd.engine.events import Event, event
+from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed
 from task_shepherd.engine.records import Attempt, CheckRecord, Ticket
 from task_shepherd.engine.requests import describe_failure
 from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.tickets import attempt_from
 from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.plan.model import Check
 from task_shepherd.runner import claims
 from task_shepherd.runner.activity import announce, claim_segment
-from task_shepherd.runner.judge import Judge, Verdict
+from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.plan_edits import require_accepted_plan
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import TEXT_LIMIT, Speaker
+
+if TYPE_CHECKING:
+    from task_shepherd.runner.judge import Verdict
+
+Status = Literal["done", "error", "blocked"]
 
 
 class AgentReport(NamedTuple):
     """What an agent says of its step."""
 
-    # done, error or blocked
-    status: str = "done"
+    status: Status = "done"
     note: str = ""
     result: Facts | None = None
     remember: str = ""
@@ -36,7 +43,7 @@ class AgentReport(NamedTuple):
 def finish(
     store: Store, reference: str, report: AgentReport, before: Collection[Event] = ()
 ) -> Attempt:
-    """An unusable report raises `BadInput`, and a stale ticket `NotNow`. Neither is recorded."""
+    """Close a ticket. An unusable report or a stale ticket raises, and nothing is recorded."""
     ticket = claims.open_ticket(store.read(), reference)
     with claim_segment(store.plan, ticket.segment):
         state = require_accepted_plan(store)
@@ -52,17 +59,19 @@ def close(
     waived: Collection[CheckRecord] = (),
     before: Collection[Event] = (),
 ) -> Attempt:
-    """The caller holds the segment's claim. `before` is recorded only together with the closing."""
-    run, document = state.progress[ticket.segment], state.document
-    progress = (run.ticket is None, len(run.attempts), run.state)
-    checks = state.kind(run.id).checks(ticket.step)
-    if report.status != "done" or questions.is_answer(ticket.step):
-        checks = []
-    outcome, judge = report.status, None
+    """Judge the step and record its closing, together with the events in `before`.
+
+    The caller holds the segment's claim.
+    """
+    segment, document = ticket.segment, state.document
+    stage = _stage(state.progress[segment])
+    checks = _checks_of(state, ticket) if report.status == "done" else []
+    outcome: AttemptOutcome = report.status
+    judge = None
     with ExitStack() as stack:
         if checks:
-            stack.enter_context(announce(store.plan, run.id, "checks", f"checks of {ticket.id}"))
-        if checks or run.step(ticket.step.id).baseline:
+            stack.enter_context(announce(store.plan, segment, "checks", f"checks of {ticket.id}"))
+        if checks or state.progress[segment].step(ticket.step.id).baseline:
             from task_shepherd.runner.judge import Judge, commit_accepted
 
             judge = Judge(store.plan, state, ticket)
@@ -76,21 +85,47 @@ def close(
                 outcome = "refused"
         with store.transaction() as transaction:
             state = transaction.state
-            run = state.progress[ticket.segment]
-            if (run.ticket is None, len(run.attempts), run.state) != progress:
+            if _stage(state.progress[segment]) != stage:
                 raise NotNow(f"{ticket.id} was closed or suspended meanwhile. Run `next`.")
             if state.document != document:
                 raise NotNow("The plan changed while the checks ran. Repeat the command.")
-            trees, evidence = judge.evidence(state, verdict) if judge else ([], {})
-            transaction.record(*before, *trees, *_closing(ticket, report, outcome, evidence))
-    return run.attempts[-1]
+            trees, evidence = judge.evidence(state, verdict) if judge else ([], Evidence())
+            closing = _closing(state, ticket, report, outcome, evidence)
+            transaction.record(*before, *trees, *closing)
+    return state.progress[segment].attempts[-1]
 
 
-def _closing(ticket: Ticket, report: AgentReport, outcome: str, evidence: Event) -> list[Event]:
-    which = {"segment": ticket.segment, "ticket": ticket.id}
-    said = {"note": report.note, "result": report.result, "remember": report.remember}
-    claimed = [event("ticket_claimed", **which, agent=report.agent)] if report.agent else []
-    return [*claimed, event("ticket_closed", **which, outcome=outcome, **said, **evidence)]
+def _stage(progress: SegmentProgress) -> object:
+    """A value that changes whenever one of the segment's tickets opens or closes."""
+    return progress.ticket is None, len(progress.attempts), progress.state
+
+
+def _checks_of(state: State, ticket: Ticket) -> list[Check]:
+    step = ticket.step
+    return [] if questions.is_answer(step) else state.kind(ticket.segment).checks(step)
+
+
+def _closing(
+    state: State, ticket: Ticket, report: AgentReport, outcome: AttemptOutcome, evidence: Evidence
+) -> list[Event]:
+    """The events that close a ticket, with today's rulings on what the agent said."""
+    segment = ticket.segment
+    closed: TicketClosed = {
+        "type": "ticket_closed",
+        "segment": segment,
+        "ticket": ticket.id,
+        "outcome": outcome,
+        "note": report.note,
+        "result": report.result or {},
+        "remember": report.remember,
+    }
+    closed.update(evidence)
+    attempt = attempt_from(ticket, {**closed, "at": time.time()})
+    if questions.questions_in(attempt.result):
+        closed["answerer"] = questions.answerer(state, attempt)
+    if (outcome == "done" or outcome == "refused") and not questions.is_answer(ticket.step):
+        closed["ruling"] = state.kind(segment).rule(attempt)
+    return [claims.claimed(ticket, report.agent), closed] if report.agent else [closed]
 
 
 def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
@@ -103,7 +138,8 @@ def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
 
         check_room_for_note(state, report.remember)
     # Questions in place of the step's result mean that it is not done yet.
-    if result.get("questions") and not (step.result and result.keys() - {"questions", "summary"}):
+    has_result = step.result and result.keys() - questions.StepResult.__annotations__.keys()
+    if questions.questions_in(result) and not has_result:
         report = report._replace(status="blocked")
     schema = step.result if report.status == "done" else ""
     if schema and report.result is None:
@@ -119,19 +155,23 @@ def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
     return report
 
 
-def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
+def check(store: Store, reference: str | None) -> tuple[Ticket, "Verdict"]:
+    """Judge a step as `finish` would, and record only its checks' results."""
+    from task_shepherd.runner.judge import Judge
+
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     plan, segment = store.plan, ticket.segment
     with claim_segment(plan, segment), announce(plan, segment, "checks", f"checks of {ticket.id}"):
         state = store.read()
-        checks = [] if questions.is_answer(ticket.step) else state.kind(segment).checks(ticket.step)
-        verdict = Judge(plan, state, ticket).verdict(checks)
+        verdict = Judge(plan, state, ticket).verdict(_checks_of(state, ticket))
         store.record(*verdict.checked.event(segment))
     return ticket, verdict
 
 
 def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
-    """Covers only failures that were seen on this very tree. The other checks and guards hold."""
+    """Close a step over the failures seen on this very tree. Its other checks and guards hold."""
+    from task_shepherd.runner.judge import Judge
+
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     with claim_segment(store.plan, ticket.segment):
         state = store.read()
@@ -148,14 +188,15 @@ def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
             )
         if verdict.violations:
             raise NotNow("\n".join(["A waiver covers checks, not guards:", *verdict.violations]))
-        waiver = event(
-            "user_answered",
-            segment=progress.id,
-            verb="waive",
-            reason="waiver",
-            facts={"failures": [describe_failure(each) for each in failures]},
-            **user._asdict(),
-        )
+        waiver: Event = {
+            "type": "user_answered",
+            "segment": progress.id,
+            "verb": "waive",
+            "reason": "waiver",
+            "facts": {"failures": [describe_failure(each) for each in failures]},
+            "note": user.note,
+            "via": user.via,
+        }
         note = progress.attempts[-1].note if progress.attempts and not progress.ticket else ""
         return close(store, state, ticket, AgentReport(note=note), failures, [waiver])
 
@@ -165,10 +206,28 @@ def _unfinished_ticket(state: State, reference: str | None) -> Ticket:
     tickets = [t for each in order.workable(state) if (t := _last_ticket(state.progress[each]))]
     meant = [t for t in tickets if reference in (None, t.id, t.step.id, t.segment)]
     if not meant:
-        raise NotNow(f"{reference or 'No step'} is {'not ' * bool(reference)}open. Run `next`.")
+        what = f"{reference} is not" if reference else "No step is"
+        raise NotNow(f"{what} open. Run `next`.")
     if len(meant) > 1:
         raise BadInput(f"Several steps are open: {', '.join(t.id for t in meant)}. Name one.")
     return meant[0]
+
+
+def merged(store: Store, attempt: Attempt) -> Attempt:
+    """Merge a parallel segment's work now, so that its agent hears at once if that is refused."""
+    segment = attempt.ticket.segment
+    if attempt.outcome != "done" or not store.read().traits(segment).merges:
+        return attempt
+    from task_shepherd.runner.actions import perform
+
+    while (act := read_and_notify(store).acts.get(segment)) and perform(store, segment, act):
+        pass
+    failure = (
+        ""
+        if questions.is_answer(attempt.ticket.step)
+        else store.read().kind(segment).merge_failure()
+    )
+    return attempt._replace(outcome="refused", violations=[failure]) if failure else attempt
 
 
 def _last_ticket(progress: SegmentProgress) -> Ticket | None:

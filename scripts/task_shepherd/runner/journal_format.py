@@ -1,6 +1,7 @@
 """Journal lines: one JSON object each, ending in a checksum of the journal up to there."""
 
 import json
+from collections.abc import Mapping
 from typing import NamedTuple
 from zlib import crc32
 
@@ -16,7 +17,7 @@ class Position(NamedTuple):
     checksum: int = 0
 
 
-def encode(event: Event, after: Position) -> tuple[bytes, Position]:
+def encode(event: Mapping[str, object], after: Position) -> tuple[bytes, Position]:
     text = json.dumps({"seq": after.lines + 1, **event}, ensure_ascii=False, separators=(",", ":"))
     # Python's `splitlines` and some editors take these for line ends.
     text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")

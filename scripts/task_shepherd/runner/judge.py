@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import guards
-from task_shepherd.engine.events import Event
+from task_shepherd.engine.events import Event, Evidence
 from task_shepherd.engine.records import CheckRecord, Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
@@ -81,23 +81,24 @@ class Judge:
             if path in verdict.changed and path not in self.snapshotter.committed(head):
                 raise BadInput(
                     f"{source} counts as a change of this step's. No attempt was spent. Move it "
-                    f"out of {self.snapshotter.root}, or give it on standard input with `-`, and repeat."
+                    f"out of {self.snapshotter.root}, or give it on standard input with `-`, "
+                    "and repeat."
                 )
 
-    def evidence(self, state: State, verdict: Verdict) -> tuple[list[Event], Event]:
+    def evidence(self, state: State, verdict: Verdict) -> tuple[list[Event], Evidence]:
         """The events that must precede the ticket's closing, and that event's own fields."""
         tree = verdict.checked.after
-        fields = {
-            **verdict.checked.fields(),
+        fields: Evidence = {
             "violations": verdict.violations,
             "changed": verdict.changed,
             "commit": tree.head,
             "content": tree.content,
         }
+        fields.update(verdict.checked.fields())
         if not guards.all_protected(state.plan):
             return [], fields
-        resting = {"tree": tree.id, "restore": verdict.restore}
-        return workdirs.tree_seen(state, self.snapshotter, tree), {**fields, **resting}
+        fields["tree"], fields["restore"] = tree.id, verdict.restore
+        return workdirs.tree_seen(state, self.snapshotter, tree), fields
 
     def _changed(self, start: Tree, now: Tree) -> dict[str, str]:
         assert self.baseline
@@ -137,18 +138,20 @@ class Judge:
         suspects = {
             path: digest
             for path, digest in commit.items()
-            if digest != now.files.get(path, "") == start.files.get(path, "")
+            if now.files.get(path) == start.files.get(path) and digest != now.files.get(path, "")
         }
         dirty = uncommitted(self.snapshotter.root) if suspects else {}
         return {path: digest for path, digest in suspects.items() if path in dirty}
 
     def _git_violations(self, start: Tree, checked: Checked, changed: dict[str, str]) -> list[str]:
         if not self.step.writes:
-            pinned = (
-                self.step.role == REVIEWER or self.state.segment(self.ticket.segment).kind != "work"
-            )
+            pinned = self.step.role == REVIEWER or not self.state.traits(self.ticket.segment).plain
             moved = pinned and checked.after.head != start.head
-            return [f"This step may change nothing, but HEAD moved from {start.head}."] * moved
+            return (
+                [f"This step may change nothing, but HEAD moved from {start.head}."]
+                if moved
+                else []
+            )
         found = commits.off_branch(self.snapshotter, self.workspace)
         if self.step.committed:
             # What the checks rewrote is the runner's to commit, unless it was uncommitted already.
@@ -160,7 +163,7 @@ class Judge:
             }
             paths = self.uncommitted(checked, changed) + self._excluded(start, checked.after)
             found += commits.not_committed([path for path in paths if path not in reformatted])
-        if self.step.brief == "implement" and not found:
+        if self.state.kind(self.ticket.segment).needs_a_change(self.step) and not found:
             found = commits.empty_branch(self.snapshotter, self.workspace, checked.after.head)
         return found
 

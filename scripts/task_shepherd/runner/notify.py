@@ -3,7 +3,6 @@
 import sys
 import tempfile
 
-from task_shepherd.engine.events import event
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
@@ -20,7 +19,7 @@ def notify(store: Store, status: PlanStatus) -> None:
         return
     with store.transaction() as transaction:
         new = [each for each in status.requests if each.id not in transaction.state.notified]
-        transaction.record(event("user_notified", requests=sorted(ids)))
+        transaction.record({"type": "user_notified", "requests": sorted(ids)})
     if new:
         asked = "\n\n".join(describe_request(store.plan, request) for request in new)
         _run(status, plain(f"{store.plan.name} needs you.\n\n{asked}\n"))

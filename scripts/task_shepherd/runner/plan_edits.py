@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.requests import PLAN_INVALID, Request
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.directory import PlanDir
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def pending_edit(plan: PlanDir, state: State, *, save: bool = False) -> "Edit | None":
-    """A missing file weakens nothing, so the accepted plan carries on without it."""
+    """How the plan file differs from the accepted plan. A missing file is no edit."""
     saved = {name: read_if_there(plan.path / name) for name in state.files}
     if all(data in (None, state.files[name].encode()) for name, data in saved.items()):
         return None
@@ -50,8 +50,8 @@ def adopt_edit(store: Store) -> "Edit | None":
 
 
 def refuse_invalid(requests: Sequence[Request]) -> None:
-    """A watcher sleeps through a plan file that does not load; a command that works on it fails."""
-    if requests and requests[0].ask.reason == "plan-invalid":
+    """Fail if the plan file does not load. A watcher does not call this, and sleeps through it."""
+    if requests and PLAN_INVALID.matches(requests[0].ask):
         raise BadInput(requests[0].ask.text)
 
 

@@ -2,11 +2,10 @@
 
 import json
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from task_shepherd.engine.due import Ask
-from task_shepherd.engine.events import FORMAT_VERSION, Event, event
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.events import FORMAT_VERSION, Event
+from task_shepherd.engine.requests import PLAN_EDIT, PLAN_INVALID, Request
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 from task_shepherd.plan import compare
@@ -30,13 +29,14 @@ def plan_started(plan: PlanDir) -> Event:
     model = plan_from(loaded.document)
     workdir = plan.workdir(model.workdir)
     commit = refs.head(workdir) if checkout_tracking(workdir) else ""
-    return event(
-        "plan_started",
-        version=FORMAT_VERSION,
-        commit=commit,
-        side_by_side=side_by_side(model) if commit else [],
-        **loaded._asdict(),
-    )
+    return {
+        "type": "plan_started",
+        "version": FORMAT_VERSION,
+        "commit": commit,
+        "side_by_side": side_by_side(model) if commit else [],
+        "document": loaded.document,
+        "files": loaded.files,
+    }
 
 
 def read_edit(plan: PlanDir, state: State) -> Edit | None:
@@ -44,7 +44,7 @@ def read_edit(plan: PlanDir, state: State) -> Edit | None:
         loaded = load_plan(plan.path)
     except BadInput as problems:
         text = f"{problems}\nMend {PLAN_FILE}, or put it back as it was."
-        return Edit(None, Request("", Ask("plan-invalid", text, verbs=())))
+        return Edit(None, Request("", PLAN_INVALID(text, {})))
     if loaded.document == state.document:
         return None
     if compare.only_adds_checks(state.document, loaded.document):
@@ -55,15 +55,25 @@ def read_edit(plan: PlanDir, state: State) -> Edit | None:
         f"{compare.difference(state.document, loaded.document)}"
     )
     digest = sha256(json.dumps(loaded.document, sort_keys=True).encode()).hexdigest()
-    request = Request("", Ask("plan-edit", text, facts={"plan": digest}))
+    request = Request("", PLAN_EDIT(text, {"plan": digest}))
     return Edit(_plan_changed(state, loaded, "approved", reworked), request)
 
 
-def _plan_changed(state: State, loaded: LoadedPlan, cause: str, reworked: list[str]) -> Event:
+def _plan_changed(
+    state: State,
+    loaded: LoadedPlan,
+    cause: Literal["approved", "checks added"],
+    reworked: list[str],
+) -> Event:
     # A plan that began in place stays there.
     apart = side_by_side(plan_from(loaded.document)) if state.worktree else []
     planned = [entry["id"] for entries in state.expansions.values() for entry in entries]
     apart += [each for each in planned if each in state.side_by_side]
-    return event(
-        "plan_changed", cause=cause, edited=reworked, side_by_side=apart, **loaded._asdict()
-    )
+    return {
+        "type": "plan_changed",
+        "cause": cause,
+        "edited": reworked,
+        "side_by_side": apart,
+        "document": loaded.document,
+        "files": loaded.files,
+    }

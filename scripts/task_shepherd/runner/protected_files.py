@@ -2,8 +2,8 @@
 
 from task_shepherd.engine import guards
 from task_shepherd.engine.agenda import AgendaItem
-from task_shepherd.engine.due import PLAN_WORKSPACE, Ask, Step
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.due import PLAN_WORKSPACE, Step
+from task_shepherd.engine.requests import PROTECTED, Request
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
@@ -47,8 +47,7 @@ class ProtectedFiles:
             f"Protected, but changed between steps: {guards.listed([*files], workdir)}. "
             f"Approve the change, or put it back.{_excerpt(snapshotter, files)}"
         )
-        facts = {"workspace": workspace, "files": files}
-        return Request(progress.id, Ask("protected", text, facts=facts))
+        return Request(progress.id, PROTECTED(text, {"workspace": workspace, "files": files}))
 
     def _at_rest(self, workspace: str) -> bool:
         state = self.state

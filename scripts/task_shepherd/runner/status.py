@@ -1,12 +1,12 @@
 """Where a plan stands: the journal's agenda, together with what the runner can see around it."""
 
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from task_shepherd.engine import agenda, order
 from task_shepherd.engine.agenda import AgendaItem
 from task_shepherd.engine.due import Act, Ask, Step
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.requests import POLICY, Request
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
@@ -31,8 +31,7 @@ class PlanStatus(NamedTuple):
     activities: list[Activity]
 
     @property
-    def name(self) -> str:
-        """ready, blocked, waiting or complete."""
+    def name(self) -> Literal["ready", "blocked", "waiting", "complete"]:
         if self.steps or self.acts:
             return "ready"
         if self.requests and not self.activities:
@@ -48,7 +47,7 @@ class PlanStatus(NamedTuple):
         return self.requests[0].ask.reason if self.requests else "outside"
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Literal["passed", "partial"]:
         return agenda.outcome(self.state)
 
     @property
@@ -71,12 +70,12 @@ class PlanStatus(NamedTuple):
 
 
 def read_status(plan: PlanDir, state: State, now: float | None = None) -> PlanStatus:
-    """Records nothing."""
+    """Work out where the plan stands. It records nothing."""
     now = now or time.time()
     found = PlanStatus(plan, state, state.seq, {}, {}, {}, {}, [], activities(plan))
     busy = {activity.segment for activity in found.activities}
     items = [item for item in agenda.agenda(state) if item.segment not in busy]
-    held = _lost_worktrees(plan, state, items) or _tampering(plan, state, items)
+    held = _lost_worktrees(plan, state, items) or _protected_changes(plan, state, items)
     found.requests.extend({repr(each.ask): each for each in held.values()}.values())
     for segment, due, from_kind in items:
         if isinstance(due, Ask):
@@ -103,7 +102,7 @@ def _lost_worktrees(plan: PlanDir, state: State, items: list[AgendaItem]) -> dic
     return {item.segment: lost for item in items if (lost := request_for(plan, state, item))}
 
 
-def _tampering(plan: PlanDir, state: State, items: list[AgendaItem]) -> dict[str, Request]:
+def _protected_changes(plan: PlanDir, state: State, items: list[AgendaItem]) -> dict[str, Request]:
     if not state.last_snapshots:
         return {}
     from task_shepherd.runner.protected_files import ProtectedFiles
@@ -120,6 +119,6 @@ def _apply_policy(found: PlanStatus) -> None:
     from task_shepherd.runner.policy_gate import policy_refusal
 
     if refusal := policy_refusal(state.plan, workdirs.workdir_of(found.plan, state, "")):
-        found.requests.append(Request(starts[0], Ask("policy", refusal, verbs=())))
+        found.requests.append(Request(starts[0], POLICY(refusal, {})))
         for segment in starts:
             del found.steps[segment]

@@ -1,7 +1,8 @@
 """The user's commands that answer no request: skip, reopen, notes and settings."""
 
 from task_shepherd.engine import order, steering
-from task_shepherd.engine.events import event
+from task_shepherd.engine.events import StaleChoice
+from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner.store import Store
@@ -14,39 +15,60 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
         segment = _known(state, segment) if segment else _current(state)
         if state.finished(segment):
             raise NotNow(f"{segment} is already {state.progress[segment].state}.")
+        note = user.note or "Skipped."
         transaction.record(
-            event("user_answered", segment=segment, verb="skip", reason="skip", **user._asdict()),
-            event("segment_ended", segment=segment, state="skipped", note=user.note or "Skipped."),
+            {
+                "type": "user_answered",
+                "segment": segment,
+                "verb": "skip",
+                "reason": "skip",
+                "note": user.note,
+                "via": user.via,
+            },
+            {"type": "segment_ended", "segment": segment, "state": "skipped", "note": note},
         )
     return segment
 
 
-def reopen(store: Store, segment: str, later: str, user: Speaker) -> None:
+def reopen(store: Store, segment: str, later: StaleChoice, user: Speaker) -> None:
     with store.transaction() as transaction:
         progress = transaction.state.progress[_known(transaction.state, segment)]
         if not (progress.finished or progress.stale):
             raise NotNow(f"{segment} is not finished, so it cannot reopen. Use `note` to steer it.")
         transaction.record(
-            event("segment_reopened", segment=segment, later=later, **user._asdict())
+            {
+                "type": "segment_reopened",
+                "segment": segment,
+                "later": later,
+                "note": user.note,
+                "via": user.via,
+            }
         )
 
 
 def add_note(store: Store, user: Speaker) -> None:
     with store.transaction() as transaction:
         steering.check_room_for_note(transaction.state, user.note)
-        transaction.record(event("note_added", **user._asdict()))
+        transaction.record({"type": "note_added", "note": user.note, "via": user.via})
 
 
 def drop_note(store: Store, note_id: int, user: Speaker) -> None:
     with store.transaction() as transaction:
         if all(note.id != note_id for note in transaction.state.notes):
             raise BadInput(f"There is no note {note_id}. `shepherd note PLAN --list` shows them.")
-        transaction.record(event("note_dropped", id=note_id, via=user.via))
+        transaction.record({"type": "note_dropped", "id": note_id, "via": user.via})
 
 
-def record_setting(store: Store, key: str, value: object, user: Speaker) -> None:
-    """A choice of the user's for this run, kept in `State.settings`."""
-    store.record({**event("setting_recorded", key=key, **user._asdict()), "value": value})
+def record_setting(store: Store, setting: Setting[Value], value: Value, user: Speaker) -> None:
+    store.record(
+        {
+            "type": "setting_recorded",
+            "key": setting.key,
+            "value": value,
+            "note": user.note,
+            "via": user.via,
+        }
+    )
 
 
 def _known(state: State, segment: str) -> str:

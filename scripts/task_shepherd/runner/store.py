@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from task_shepherd.engine import agenda, fold
-from task_shepherd.engine.events import Event, without_empty
+from task_shepherd.engine.catalog import KINDS
+from task_shepherd.engine.events import Event, event_shapes, without_empty
 from task_shepherd.engine.state import State
-from task_shepherd.errors import BadInput, ShepherdError
+from task_shepherd.errors import BadInput, DamagedJournal, ReplayFailed, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import is_bundled, project_plans
 from task_shepherd.plan.model import PLAN_FILE
@@ -17,9 +18,6 @@ from task_shepherd.runner.journal import Journal
 from task_shepherd.system.locks import locked
 
 LOCK_SECONDS = 20
-
-# What the fold raises for an event that is well-formed JSON and nothing more.
-UNREPLAYABLE = (LookupError, TypeError, ValueError, AttributeError, ImportError, AssertionError)
 
 
 class Transaction:
@@ -58,7 +56,7 @@ class Store:
         self._unsettled = False
 
     def read(self) -> State:
-        """Records nothing and takes no lock. A plan that has not begun has `started_at` 0."""
+        """The present state, read with no lock. A plan that has not begun has `started_at` 0."""
         try:
             state = self._replay()
             if self._opened(state, now=state.updated_at).lines:
@@ -73,7 +71,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """Begins the plan if need be. An exception in the block records nothing."""
+        """Lock the plan, beginning it if need be. An exception in the block records nothing."""
         if not self.plan.run_dir.is_dir():
             # A bad plan or a lost journal is refused before anything is written.
             self.read()
@@ -109,13 +107,12 @@ class Store:
         self._unsettled = bool(events)
         state = self._state
         for line, event in enumerate(events, state.seq + 1):
+            if event.get("seq") != line:
+                raise self._journal.damage(line, "this event is out of sequence")
             try:
-                if event["seq"] != line:
-                    raise ValueError("out of sequence")
                 fold.apply(state, event)
-            except UNREPLAYABLE as error:
-                what = f"this event cannot be replayed ({error!r}); a newer release may know it"
-                raise self._journal.damage(line, what) from None
+            except Exception as error:
+                raise self._unreplayable(line, event, error) from error
         return state
 
     def _opened(self, state: State, now: float) -> Transaction:
@@ -127,10 +124,24 @@ class Store:
         elif self._unsettled:
             try:
                 transaction.settle()
-            except UNREPLAYABLE as error:
-                what = f"the events up to this one do not fit together ({error!r})"
-                raise self._journal.damage(self._journal.end.lines, what) from None
+            except Exception as error:
+                raise self._bug(self._journal.end.lines, error) from error
         return transaction
+
+    def _unreplayable(self, line: int, event: Event, error: Exception) -> ShepherdError:
+        known = str(event.get("type")) in event_shapes()
+        if known and self._state.kinds_in_plan <= KINDS.keys():
+            return self._bug(line, error)
+        return DamagedJournal(
+            f"{self.plan.journal}:{line}: this event cannot be replayed, and a newer Task Shepherd "
+            "may have written it. Nothing was changed. Upgrade to go on."
+        )
+
+    def _bug(self, line: int, error: Exception) -> ReplayFailed:
+        return ReplayFailed(
+            f"Task Shepherd has a bug: {error!r}, in replaying {self.plan.journal}:{line}. "
+            "The journal's checksums hold, and nothing was changed."
+        )
 
     def _forget(self) -> None:
         self._journal = Journal(self.plan)

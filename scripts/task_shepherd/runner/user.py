@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from task_shepherd.engine.events import Via
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.system.environment import AGENT_MARK
 
@@ -11,8 +12,7 @@ TEXT_LIMIT = 2**20
 
 class Speaker(NamedTuple):
     note: str
-    # terminal or relayed
-    via: str
+    via: Via
 
 
 def the_user(what: str, note: str = "") -> Speaker:

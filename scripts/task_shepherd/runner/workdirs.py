@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from task_shepherd.engine.due import PLAN_WORKSPACE
-from task_shepherd.engine.events import Event
+from task_shepherd.engine.events import Event, TreeSeen
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
@@ -70,8 +70,9 @@ def recall(state: State, snapshotter: "Snapshotter", tree_id: str) -> "Tree":
         files = snapshotter.committed(chain[-1].head)
     except GitFailed as failure:
         raise ShepherdError(
-            f"{snapshotter.root}: git cannot read commit {chain[-1].head}, from which the guards count "
-            f"changes ({failure.output}). Fetch it back, or the user can run `shepherd reset`."
+            f"{snapshotter.root}: git cannot read commit {chain[-1].head}, from which the guards "
+            f"count changes ({failure.output}). Fetch it back, or the user can run "
+            "`shepherd reset`."
         ) from None
     for record in reversed(chain):
         files.update(record.files)
@@ -85,7 +86,7 @@ def tree_seen(state: State, snapshotter: "Snapshotter", tree: "Tree") -> list[Ev
 
     if tree.id in state.trees:
         return []
-    seen: Event = {"type": "tree_seen", "id": tree.id, "head": tree.head, "rules": tree.rules}
+    seen: TreeSeen = {"type": "tree_seen", "id": tree.id, "head": tree.head, "rules": tree.rules}
     parent = next(reversed(state.trees), "")
     if parent and state.trees[parent].head == tree.head:
         before = recall(state, snapshotter, parent)

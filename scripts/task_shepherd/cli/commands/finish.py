@@ -8,7 +8,7 @@ from task_shepherd.cli.closing import closed
 from task_shepherd.cli.options import Output
 from task_shepherd.cli.steps import next_step
 from task_shepherd.engine.due import Facts
-from task_shepherd.runner.finish import AgentReport, finish
+from task_shepherd.runner.finish import AgentReport, Status, finish
 from task_shepherd.runner.user import TEXT_LIMIT
 
 
@@ -34,7 +34,7 @@ from task_shepherd.runner.user import TEXT_LIMIT
 def command(
     plan: str,
     ticket: str,
-    status: str,
+    status: Status,
     note: str | None,
     note_file: str | None,
     result: str | None,

@@ -1,9 +1,7 @@
 import click
 
-from task_shepherd.cli.answers import afterwards
-from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument
-from task_shepherd.runner.steering import skip
-from task_shepherd.runner.user import the_user
+from task_shepherd.cli.answers import give_answer
+from task_shepherd.cli.options import json_option, note_option, plan_argument
 
 
 @click.command("skip")
@@ -13,6 +11,4 @@ from task_shepherd.runner.user import the_user
 @json_option
 def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
     """Skip a segment, by default the current one. The plan then ends partial. The user's alone."""
-    user = the_user("skip", note)
-    store = open_store(plan)
-    afterwards(store, f"Skipped {skip(store, segment, user)}.").print(as_json)
+    give_answer("skip", plan, segment, note).print(as_json)

@@ -4,7 +4,7 @@ import click
 
 from task_shepherd.cli.closing import closed
 from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
-from task_shepherd.runner.finish import waive
+from task_shepherd.runner.answers import answer
 from task_shepherd.runner.user import the_user
 
 
@@ -21,7 +21,8 @@ def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> 
     user = the_user("waive", note)
     store = open_store(plan)
     since = store.read().seq
-    attempt = waive(store, segment, user)
+    attempt = answer(store, "waive", segment, user).attempt
+    assert attempt
     verdict, follows = closed(store, attempt, since)
     Output(f"{verdict.text}\n\n{follows.text}", verdict.fields | follows.fields).print(as_json)
     sys.exit(0 if verdict.fields["status"] == "done" else 1)

@@ -30,7 +30,7 @@ def _file(checkout: Checkout) -> Path:
 def for_plan(store: Store, granted: bool, user: Speaker) -> str:
     if granted and not unfinished_follows(store.read()):
         raise BadInput(f"{store.plan.name} has no `follow` segment left, so it merges nothing.")
-    record_setting(store, MERGE_AUTHORITY.key, granted, user)
+    record_setting(store, MERGE_AUTHORITY, granted, user)
     _wake(store, user)
     if granted:
         return f"{store.plan.name} may merge what it follows, once that is green and ready."
@@ -59,7 +59,7 @@ def for_repository(folder: Path, granted: bool, user: Speaker) -> str:
 
 def _wake(store: Store, user: Speaker) -> None:
     """Make the next poll due at once. The time is rounded down, to precede any later event."""
-    record_setting(store, AUTHORITY_CHANGED_AT.key, int(time.time() * 1000) / 1000, user)
+    record_setting(store, AUTHORITY_CHANGED_AT, int(time.time() * 1000) / 1000, user)
 
 
 class Follower(NamedTuple):

@@ -25,7 +25,7 @@ SETUP_SECONDS = 1800
 
 
 def open_worktree(plan: PlanDir, state: State, workspace: Workspace) -> Worktree:
-    """Ready for a merge or rebase, whatever became of the last one."""
+    """Get a worktree ready for a merge or rebase, whatever became of the last one."""
     admin = worktrees.reach(workdirs.repository(plan, state), workspace)
     worktree = Worktree(Path(workspace.root), admin, workspace.branch)
     worktree.recover()
@@ -33,7 +33,7 @@ def open_worktree(plan: PlanDir, state: State, workspace: Workspace) -> Worktree
 
 
 def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[str]:
-    """Safe to repeat. Returns remarks for the user."""
+    """Make the worktree, copy files in and run `setup`. Safe to repeat. Returns remarks."""
     checkout, setup = workdirs.repository(plan, state), state.plan.worktree or WorktreeSetup()
     worktrees.add(checkout, workspace)
     admin = worktrees.reach(checkout, workspace)
@@ -61,7 +61,9 @@ def _copy(plan: PlanDir, state: State, workspace: Workspace, setup: WorktreeSetu
 
     source = plan.workdir(state.plan.workdir)
     missing = copy_untracked(source, Path(workspace.workdir), setup.copy)
-    return [f"`copy` matched no untracked file in {source}: {', '.join(missing)}."] * bool(missing)
+    return (
+        [f"`copy` matched no untracked file in {source}: {', '.join(missing)}."] if missing else []
+    )
 
 
 def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> list[str]:
@@ -84,7 +86,7 @@ def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> 
     put_back = (
         f"`{command}` rewrote tracked files, which were put back: {guards.listed(rewritten)}."
     )
-    return [put_back] * bool(rewritten)
+    return [put_back] if rewritten else []
 
 
 def copy_untracked(source: Path, target: Path, globs: Sequence[str]) -> list[str]:

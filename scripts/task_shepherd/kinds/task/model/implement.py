@@ -11,6 +11,9 @@ class Implement(Work):
     def step(self) -> Step:
         return implementer_step(self.segment.id, "implement")
 
+    def needs_a_change(self, step: Step) -> bool:
+        return True
+
     def status(self) -> dict[str, Any]:
         block = status_block(self.state)
         return block._asdict() if block else {}
