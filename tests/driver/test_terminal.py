@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -92,3 +93,15 @@ def test_end_of_input_at_a_question_is_no_answer(folder, agent):
     with at_a_terminal(folder, *agent("say done"), code=3) as screen:
         screen.expect("Answer (approve, decline, later)", "\x04")
     assert folder.events("user_answered") == []
+
+
+def test_resuming_at_the_prompt_makes_a_deleted_worktree_again(project, agent):
+    project.plan("a", worktree={})
+    worktree = project.next()["workdir"]
+    shutil.rmtree(worktree)
+    with at_a_terminal(project, *agent("echo a > a.txt; say done")) as screen:
+        screen.expect("Answer (resume, later)", "resume")
+        screen.expect("Note", "")
+        screen.expect("again from shepherd/demo")
+        screen.expect("complete: passed")
+    assert project.git("show", "shepherd/demo:a.txt") == "a"

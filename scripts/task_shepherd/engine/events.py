@@ -283,6 +283,11 @@ def without_empty(event: Event) -> dict[str, object]:
     }
 
 
+def add(event: Mapping[str, object], part: Mapping[str, object]) -> None:
+    """Add to an event the keys of one of its base TypedDicts, which mypy's `update` refuses."""
+    cast(dict[str, object], event).update(part)
+
+
 def as_json(record: object, shape: type[_Shape]) -> _Shape:
     """The attributes of a record that the TypedDict `shape` names, so none leaks by accident."""
     return cast(_Shape, {key: getattr(record, key) for key in shape.__annotations__})

@@ -4,7 +4,7 @@ import time
 
 from task_shepherd.engine import order
 from task_shepherd.engine.due import Step
-from task_shepherd.engine.events import Event, StartingPoint, StoredStep, TicketBegun, sparse
+from task_shepherd.engine.events import Event, StartingPoint, StoredStep, TicketBegun, add, sparse
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
@@ -104,7 +104,7 @@ def begin(
                 "step": sparse(step, StoredStep),
                 "driven": driven,
             }
-            begun.update(start)
+            add(begun, start)
             transaction.record(*trees, begun)
         elif agent not in ("", ticket.agent) or session not in ("", ticket.session):
             transaction.record(claims.claimed(ticket, agent, session))

@@ -15,6 +15,7 @@ from task_shepherd.engine.events import (
     Event,
     Files,
     StoredCheck,
+    add,
     sparse,
 )
 from task_shepherd.engine.records import CheckRecord
@@ -55,7 +56,7 @@ class Checked(NamedTuple):
 
     def event(self, segment: str) -> list[Event]:
         ran: ChecksRan = {"type": "checks_ran", "segment": segment}
-        ran.update(self.fields())
+        add(ran, self.fields())
         return [ran] if self.records else []
 
 

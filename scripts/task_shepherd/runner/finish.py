@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from task_shepherd.engine import order, questions
 from task_shepherd.engine.due import Facts
-from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed
+from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed, add
 from task_shepherd.engine.records import Attempt, CheckRecord, Ticket
 from task_shepherd.engine.requests import describe_failure
 from task_shepherd.engine.state import SegmentProgress, State
@@ -119,7 +119,7 @@ def _closing(
         "result": report.result or {},
         "remember": report.remember,
     }
-    closed.update(evidence)
+    add(closed, evidence)
     attempt = attempt_from(ticket, {**closed, "at": time.time()})
     if questions.questions_in(attempt.result):
         closed["answerer"] = questions.answerer(state, attempt)

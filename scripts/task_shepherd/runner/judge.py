@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import guards
-from task_shepherd.engine.events import Event, Evidence
+from task_shepherd.engine.events import Event, Evidence, add
 from task_shepherd.engine.records import CheckRecord, Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
@@ -94,7 +94,7 @@ class Judge:
             "commit": tree.head,
             "content": tree.content,
         }
-        fields.update(verdict.checked.fields())
+        add(fields, verdict.checked.fields())
         if not guards.all_protected(state.plan):
             return [], fields
         fields["tree"], fields["restore"] = tree.id, verdict.restore
