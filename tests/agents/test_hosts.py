@@ -11,7 +11,7 @@ import pytest
 
 from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
 from task_shepherd.agents import HOSTS
-from task_shepherd.agents.protocol import Exit, Heard, Job, Trouble
+from task_shepherd.agents.protocol import AgentOutput, Exit, Job, Trouble
 
 pytestmark = pytest.mark.external
 
@@ -42,7 +42,7 @@ class Site:
                 argv, input="Go", env=env | added, cwd=self.workdir, capture_output=True, text=True
             )
         self.exit = Exit(done.returncode, done.stderr)
-        return reduce(host.hear, done.stdout.splitlines(), Heard())
+        return reduce(host.read_line, done.stdout.splitlines(), AgentOutput())
 
 
 @pytest.fixture
@@ -71,19 +71,19 @@ def test_a_reviewer_reads_the_history_and_cannot_write(site, name):
     (site.home / ".claude/settings.json").write_text(json.dumps(allow_all))
     writes = ["touch a", "git log > b", "git log --output=c", "git log; touch d"]
 
-    heard = site.run(name, [*map(Shell, writes), Shell("git log --oneline"), DONE], writes=False)
+    output = site.run(name, [*map(Shell, writes), Shell("git log --oneline"), DONE], writes=False)
 
     assert [path.name for path in site.workdir.iterdir()] == [".git"]
     assert "first" in site.model.requests[-1].tool_output
-    assert HOSTS[name].closing(heard).status == "done"
-    assert heard.usage.tokens == 6600
+    assert HOSTS[name].closing(output).status == "done"
+    assert output.usage.tokens == 6600
 
 
 def test_a_claude_reviewer_signs_in_through_the_users_settings(site):
     (site.home / ".claude").mkdir(parents=True)
     (site.home / ".claude/settings.json").write_text('{"apiKeyHelper": "echo made-up"}')
-    heard = site.run("claude", [DONE], without=["ANTHROPIC_API_KEY"], writes=False)
-    assert HOSTS["claude"].closing(heard).status == "done"
+    output = site.run("claude", [DONE], without=["ANTHROPIC_API_KEY"], writes=False)
+    assert HOSTS["claude"].closing(output).status == "done"
 
 
 def test_claude_runs_no_program_unless_the_shell_was_allowed(site):
@@ -100,8 +100,8 @@ def test_claude_runs_no_program_unless_the_shell_was_allowed(site):
     ],
 )
 def test_an_api_error_is_told_by_its_cause(site, name, status, trouble):
-    heard = site.run(name, lambda _: Refuse(status))
-    assert HOSTS[name].trouble(heard, site.exit) == trouble
+    output = site.run(name, lambda _: Refuse(status))
+    assert HOSTS[name].trouble(output, site.exit) == trouble
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -109,5 +109,5 @@ def test_an_api_error_is_told_by_its_cause(site, name, status, trouble):
     "job", [{"session": str(uuid4())}, {"arguments": ["--bad"]}], ids=["id", "flag"]
 )
 def test_an_unknown_session_or_flag_is_no_failure_of_the_work(site, name, job):
-    heard = site.run(name, [DONE], **job)
-    assert HOSTS[name].trouble(heard, site.exit) == Trouble.CANNOT_START
+    output = site.run(name, [DONE], **job)
+    assert HOSTS[name].trouble(output, site.exit) == Trouble.CANNOT_START

@@ -8,15 +8,14 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.agents.closing import STATUSES, Closing, Unusable, closing_of_message
-from task_shepherd.agents.command import Command
-from task_shepherd.agents.protocol import Exit, Heard, Trouble
+from task_shepherd.agents.output import STATUSES, Closing, Unusable, closing_of_message
+from task_shepherd.agents.protocol import AgentOutput, CommandHost, Exit, Trouble
 
-EVERY_HOST = [*HOSTS.values(), Command("true")]
+EVERY_HOST = [*HOSTS.values(), CommandHost("true")]
 
 
-def heard_by(host, *lines):
-    return reduce(host.hear, lines, Heard())
+def output_of(host, *lines):
+    return reduce(host.read_line, lines, AgentOutput())
 
 
 @pytest.mark.parametrize(
@@ -61,25 +60,25 @@ def test_anything_else_is_unusable_for_a_named_reason(message, reason):
 
 
 def test_a_command_closes_with_its_last_line_only():
-    command = Command("true")
+    command = CommandHost("true")
     closing = '{"status": "done", "remember": "UTC", "usage": {"cost": 0.5, "tokens": 7}}'
-    heard = heard_by(command, "working", closing, "", " ")
-    assert (command.closing(heard), heard.usage) == (Closing("done", remember=("UTC",)), (0.5, 7))
+    output = output_of(command, "working", closing, "", " ")
+    assert (command.closing(output), output.usage) == (Closing("done", remember=("UTC",)), (0.5, 7))
     with pytest.raises(Unusable):
-        command.closing(heard_by(command, closing, "bye"))
+        command.closing(output_of(command, closing, "bye"))
 
 
 def test_what_the_model_says_is_never_taken_for_an_outage():
     said = {"type": "item.completed", "item": {"type": "agent_message", "text": "429 rate limit"}}
-    heard = heard_by(HOSTS["codex"], json.dumps(said))
-    assert HOSTS["codex"].trouble(heard, Exit(1)) == Trouble.OTHER
+    output = output_of(HOSTS["codex"], json.dumps(said))
+    assert HOSTS["codex"].trouble(output, Exit(1)) == Trouble.OTHER
 
 
 def test_a_host_that_was_still_retrying_at_the_time_limit_had_an_outage():
-    retrying = heard_by(HOSTS["codex"], '{"type": "error", "message": "Reconnecting... 1/5"}')
+    retrying = output_of(HOSTS["codex"], '{"type": "error", "message": "Reconnecting... 1/5"}')
     assert HOSTS["codex"].trouble(retrying, Exit(-15)) == Trouble.OUTAGE
-    assert HOSTS["opencode"].trouble(Heard(), Exit(-15)) == Trouble.OUTAGE
-    assert HOSTS["opencode"].trouble(Heard(action="bash: make"), Exit(-15)) == Trouble.OTHER
+    assert HOSTS["opencode"].trouble(AgentOutput(), Exit(-15)) == Trouble.OUTAGE
+    assert HOSTS["opencode"].trouble(AgentOutput(action="bash: make"), Exit(-15)) == Trouble.OTHER
 
 
 WORDS = """type subtype session_id sessionID thread_id result is_error errors api_error_status
@@ -107,13 +106,13 @@ events = st.builds(
 @given(st.lists(events | values.map(json.dumps) | st.text(), max_size=5), st.integers(-15, 255))
 def test_no_output_breaks_an_adapter(lines, exit_code):
     for host in EVERY_HOST:
-        heard = heard_by(host, *lines)
-        json.dumps(heard, allow_nan=False, ensure_ascii=False).encode()
-        assert all(amount is None or amount >= 0 for amount in heard.usage)
-        assert not heard.session.startswith("-")
-        assert host.trouble(heard, Exit(exit_code)) in Trouble
+        output = output_of(host, *lines)
+        json.dumps(output, allow_nan=False, ensure_ascii=False).encode()
+        assert all(amount is None or amount >= 0 for amount in output.usage)
+        assert not output.session.startswith("-")
+        assert host.trouble(output, Exit(exit_code)) in Trouble
         try:
-            assert host.closing(heard).status in STATUSES
+            assert host.closing(output).status in STATUSES
         except Unusable as reason:
             assert str(reason)
 

@@ -5,23 +5,22 @@ from hypothesis import strategies as st
 
 from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.plan.model import Segment
-from task_shepherd.views.folding import Fold, folded
-from task_shepherd.views.page import graph
-from task_shepherd.views.page.timeline import timeline
-from task_shepherd.views.progress import TONES, Row
+from task_shepherd.views.overview import TONES, Fold, Row, folded
+from task_shepherd.views.page import charts
+from task_shepherd.views.page.charts import timeline
 from task_shepherd.views.report.data import read_report
 from task_shepherd.views.usage import usage
 from views_support import Clock, store_of
 
 
-def row(name, standing="pending", needs=()):
-    return Row(Segment(name, needs), SegmentProgress(name), "pending", standing, 0, usage([], []))
+def row(name, label="pending", needs=()):
+    return Row(Segment(name, needs), SegmentProgress(name), "pending", label, 0, usage([], []))
 
 
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(list(TONES)), min_size=1, max_size=60), st.integers(3, 25))
-def test_folding_loses_no_segment_and_keeps_to_its_height(standings, most):
-    rows = [row(str(number), standing) for number, standing in enumerate(standings)]
+def test_folding_loses_no_segment_and_keeps_to_its_height(labels, most):
+    rows = [row(str(number), label) for number, label in enumerate(labels)]
     lines = folded(rows, most)
     assert len(lines) <= most
     assert [r for line in lines for r in (line.rows if isinstance(line, Fold) else [line])] == rows
@@ -34,17 +33,17 @@ def test_a_graph_is_drawn_left_to_right_with_no_node_on_another(wanted):
         row(str(number), needs=[str(need) for need in needs if need < number])
         for number, needs in enumerate(wanted)
     ]
-    drawing = graph.drawing(rows[::-1])
+    drawing = charts.drawing(rows[::-1])
     lefts = {node.row.id: node.x for node in drawing.nodes}
     assert all(lefts[need] < lefts[each.id] for each in rows for need in each.segment.needs)
-    assert all(0 <= node.y <= drawing.height - graph.NODE_HEIGHT for node in drawing.nodes)
+    assert all(0 <= node.y <= drawing.height - charts.NODE_HEIGHT for node in drawing.nodes)
     for one, other in combinations(drawing.nodes, 2):
-        assert one.x != other.x or abs(one.y - other.y) >= graph.NODE_HEIGHT
+        assert one.x != other.x or abs(one.y - other.y) >= charts.NODE_HEIGHT
 
 
 def test_a_need_that_another_implies_gets_no_edge():
     rows = [row("a"), row("b", needs=["a"]), row("c", needs=["a"]), row("d", needs=["a", "b", "c"])]
-    assert len(graph.drawing(rows).edges) == 4
+    assert len(charts.drawing(rows).edges) == 4
 
 
 def test_a_night_of_waiting_does_not_squash_the_work(plain_plan, monkeypatch):

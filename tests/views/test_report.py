@@ -1,7 +1,7 @@
 import pytest
 
 from released_support import RELEASED, restore
-from task_shepherd.views.page.rounds import shown_rounds
+from task_shepherd.views.page.render import shown_rounds
 from task_shepherd.views.report.data import read_report
 from task_support import advice, bug, finding
 from views_support import every_standing, report_usage, reviewed, store_of

@@ -12,7 +12,7 @@ import pytest
 from harness import SHEPHERD, heed_ctrl_c, until
 from task_shepherd.errors import NotNow
 from task_shepherd.system import watch
-from task_shepherd.views.live import changes
+from task_shepherd.views.board import changes
 from views_support import long_run, store_of
 
 CLEAR = "\x1b[2J"

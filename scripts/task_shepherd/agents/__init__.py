@@ -7,6 +7,4 @@ from task_shepherd.agents.opencode import Opencode
 from task_shepherd.agents.protocol import Host
 
 # In the order in which a default is looked for.
-_TABLE: list[Host] = [Claude(), Codex(), Gemini(), Opencode()]
-
-HOSTS = {host.name: host for host in _TABLE}
+HOSTS: dict[str, Host] = {host.name: host for host in (Claude(), Codex(), Gemini(), Opencode())}

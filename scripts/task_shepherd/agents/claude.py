@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from task_shepherd.agents.fields import Fields, Usage, token_count, tool_action
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
-from task_shepherd.agents.protocol import Heard, Job, Launch
+from task_shepherd.agents.output import Fields, ReportedUsage, token_count, tool_action
+from task_shepherd.agents.protocol import AgentOutput, Job, Launch
 
 _TOKEN_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _SETTINGS_FOR_SIGN_IN = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "env", "model")
@@ -23,8 +23,8 @@ class Claude(ModelHost):
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if any(argument.startswith("--settings") for argument in arguments):
             return False
-        _, output = ask_host(["claude", "auth", "status"])
-        return Fields.parse(output)["loggedIn"].value is False
+        _, text = ask_host(["claude", "auth", "status"])
+        return Fields.parse(text)["loggedIn"].value is False
 
     def launch(self, job: Job) -> Launch:
         # Permissions are not restored on resume, so they are always passed.
@@ -39,17 +39,17 @@ class Claude(ModelHost):
             ]
         )
 
-    def hear_event(self, heard: Heard, event: Fields) -> Heard:
-        heard = heard._replace(session=event["session_id"].identifier or heard.session)
+    def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
+        output = output._replace(session=event["session_id"].identifier or output.session)
         if event["type"].text == "result":
-            return _with_result(heard, event)
+            return _with_result(output, event)
         if event["subtype"].text == "api_retry":
-            return heard._replace(error=f"Reconnecting after status {event['error_status'].value}")
+            return output._replace(error=f"Reconnecting after status {event['error_status'].value}")
         if event["type"].text == "assistant" and not event["is_api_error_message"].value:
             for block in event["message"]["content"].each():
                 action = block["text"].text or tool_action(block["name"], block["input"])
-                heard = heard._replace(action=action or heard.action, error="")
-        return heard
+                output = output._replace(action=action or output.action, error="")
+        return output
 
 
 def _writing(job: Job) -> list[str]:
@@ -75,13 +75,15 @@ def _settings_that_allow_nothing() -> dict[str, object]:
     return {**kept, "permissions": {"deny": own["permissions"]["deny"].value or []}}
 
 
-def _with_result(heard: Heard, result: Fields) -> Heard:
+def _with_result(output: AgentOutput, result: Fields) -> AgentOutput:
     counts = [model[kind] for model in result["modelUsage"].each() for kind in _TOKEN_KINDS]
-    heard = heard._replace(usage=Usage(result["total_cost_usd"].amount, token_count(*counts)))
+    output = output._replace(
+        usage=ReportedUsage(result["total_cost_usd"].amount, token_count(*counts))
+    )
     if not result["is_error"].value:
-        return heard._replace(reply=result["result"].text, error="", http_status=0)
+        return output._replace(reply=result["result"].text, error="", http_status=0)
     errors = "; ".join(error.text for error in result["errors"].each())
-    return heard._replace(
+    return output._replace(
         error=result["result"].text or errors or result["subtype"].text or "unknown error",
         http_status=int(result["api_error_status"].amount or 0),
     )

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from task_shepherd.agents.fields import Fields, Usage, token_count
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
-from task_shepherd.agents.protocol import Heard, Job, Launch
+from task_shepherd.agents.output import Fields, ReportedUsage, token_count
+from task_shepherd.agents.protocol import AgentOutput, Job, Launch
 
 _PROVIDER_FLAG = re.compile(r"--oss|-p$|--profile|--remote|.*model_provider")
 
@@ -16,7 +16,7 @@ class Codex(ModelHost):
     name = "codex"
     sign_in_advice = "Run `codex login`, or set CODEX_API_KEY"
     reports_running_totals = True
-    project_settings: tuple[str, ...] = (".codex",)
+    project_settings = (".codex",)
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if _may_need_no_login(arguments):
@@ -38,25 +38,24 @@ class Codex(ModelHost):
             ]
         )
 
-    def hear_event(self, heard: Heard, event: Fields) -> Heard:
+    def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
         match event["type"].text:
             case "thread.started":
-                return heard._replace(session=event["thread_id"].identifier)
+                return output._replace(session=event["thread_id"].identifier)
             case "item.started" | "item.completed":
-                return _with_item(heard, event["item"])
+                return _with_item(output, event["item"])
             case "turn.completed":
-                tokens = token_count(
-                    event["usage"]["input_tokens"], event["usage"]["output_tokens"]
-                )
-                return heard._replace(usage=Usage(tokens=tokens), error="")
+                usage = event["usage"]
+                tokens = token_count(usage["input_tokens"], usage["output_tokens"])
+                return output._replace(usage=ReportedUsage(tokens=tokens), error="")
             case "error" | "turn.failed":
                 message = event["message"].text or event["error"]["message"].text
-                return heard._replace(error=message or "unknown error")
-        return heard
+                return output._replace(error=message or "unknown error")
+        return output
 
 
 def _may_need_no_login(arguments: Sequence[str]) -> bool:
-    """`codex login status` knows nothing of keys in the environment or of other providers."""
+    """Whether a key or another provider is set, of which `codex login status` knows nothing."""
     config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     return (
         bool({"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"} & os.environ.keys())
@@ -65,13 +64,13 @@ def _may_need_no_login(arguments: Sequence[str]) -> bool:
     )
 
 
-def _with_item(heard: Heard, item: Fields) -> Heard:
+def _with_item(output: AgentOutput, item: Fields) -> AgentOutput:
     match item["type"].text:
         case "agent_message":
-            return heard._replace(reply=item["text"].text, action=item["text"].text, error="")
+            return output._replace(reply=item["text"].text, action=item["text"].text, error="")
         case "command_execution":
-            return heard._replace(action=item["command"].text, error="")
+            return output._replace(action=item["command"].text, error="")
         case "file_change":
             paths = ", ".join(change["path"].text for change in item["changes"].each())
-            return heard._replace(action=f"edit: {paths}", error="")
-    return heard
+            return output._replace(action=f"edit: {paths}", error="")
+    return output

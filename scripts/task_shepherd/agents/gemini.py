@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from task_shepherd.agents.fields import Fields, Usage, token_count, tool_action
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
-from task_shepherd.agents.protocol import READING_COMMANDS, Exit, Heard, Job, Launch, Trouble
+from task_shepherd.agents.output import Fields, ReportedUsage, token_count, tool_action
+from task_shepherd.agents.protocol import READING_COMMANDS, AgentOutput, Exit, Job, Launch, Trouble
 
 _NOT_SIGNED_IN = 41
 # After an API error it exits with the HTTP status, of which the system keeps the low byte.
@@ -46,7 +46,7 @@ class Gemini(ModelHost):
     name = "gemini"
     sign_in_advice = "Start `gemini` once and sign in, or set GEMINI_API_KEY"
     asks_for_shell = True
-    project_settings: tuple[str, ...] = (".gemini", ".env")
+    project_settings = (".gemini", ".env")
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         # It looks for credentials first, and only then refuses the empty prompt.
@@ -65,26 +65,26 @@ class Gemini(ModelHost):
             ]
         )
 
-    def hear_event(self, heard: Heard, event: Fields) -> Heard:
+    def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
         match event["type"].text:
             case "init":
-                return heard._replace(session=event["session_id"].identifier)
+                return output._replace(session=event["session_id"].identifier)
             case "message" if event["role"].text == "assistant":
-                reply = heard.reply + event["content"].text
-                return heard._replace(reply=reply, action=reply)
+                reply = output.reply + event["content"].text
+                return output._replace(reply=reply, action=reply)
             case "tool_use":
                 action = tool_action(event["tool_name"], event["parameters"])
-                return heard._replace(action=action, reply="")
+                return output._replace(action=action, reply="")
             case "result":
-                usage = Usage(tokens=token_count(event["stats"]["total_tokens"]))
-                return heard._replace(usage=usage, error=event["error"]["message"].text)
-        return heard
+                usage = ReportedUsage(tokens=token_count(event["stats"]["total_tokens"]))
+                return output._replace(usage=usage, error=event["error"]["message"].text)
+        return output
 
-    def trouble(self, heard: Heard, ended: Exit) -> Trouble:
+    def trouble(self, output: AgentOutput, ended: Exit) -> Trouble:
         if ended.code == _NOT_SIGNED_IN:
             return Trouble.SIGN_IN
         status = _STATUS_BY_EXIT.get(ended.code, 0)
-        return super().trouble(heard._replace(http_status=status), ended)
+        return super().trouble(output._replace(http_status=status), ended)
 
 
 def _policies(job: Job) -> list[Path]:

@@ -4,9 +4,8 @@ import re
 import subprocess
 from collections.abc import Sequence
 
-from task_shepherd.agents.closing import Closing, closing_of_message
-from task_shepherd.agents.fields import Fields
-from task_shepherd.agents.protocol import Exit, Heard, Trouble
+from task_shepherd.agents.output import Closing, Fields, closing_of_message
+from task_shepherd.agents.protocol import AgentOutput, Exit, Host, Trouble
 
 _STATUS = re.compile(r"(?:status|API Error)\W{1,3}([45]\d\d)\b", re.IGNORECASE)
 _SIGN_IN = re.compile(
@@ -22,33 +21,28 @@ _OUTAGE = re.compile(
 )
 
 
-class ModelHost:
-    asks_for_shell = False
-    reports_running_totals = False
-    reports_cost = False
-    project_settings: tuple[str, ...] = ()
+class ModelHost(Host):
+    def read_line(self, output: AgentOutput, line: str) -> AgentOutput:
+        return self.read_event(output, Fields.parse(line))
 
-    def hear(self, heard: Heard, line: str) -> Heard:
-        return self.hear_event(heard, Fields.parse(line))
-
-    def hear_event(self, heard: Heard, event: Fields) -> Heard:
+    def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
         raise NotImplementedError
 
-    def trouble(self, heard: Heard, ended: Exit) -> Trouble:
-        """Judged by the host's own error alone: the model's words are never a cause."""
-        status = heard.http_status or _status_in(heard.error)
+    def trouble(self, output: AgentOutput, ended: Exit) -> Trouble:
+        """Classify a failure by the host's own error. The model's words are never a cause."""
+        status = output.http_status or _status_in(output.error)
         if status in (401, 403):
             return Trouble.SIGN_IN
-        if status in (408, 429) or status >= 500 or _OUTAGE.search(heard.error):
+        if status in (408, 429) or status >= 500 or _OUTAGE.search(output.error):
             return Trouble.OUTAGE
-        if _SIGN_IN.search(heard.error):
+        if _SIGN_IN.search(output.error):
             return Trouble.SIGN_IN
         # It ended by itself before any work: a flag or a model that it does not know.
-        idle = not (heard.action or heard.reply or heard.usage.tokens)
+        idle = not (output.action or output.reply or output.usage.tokens)
         return Trouble.CANNOT_START if idle and ended.code > 0 else Trouble.OTHER
 
-    def closing(self, heard: Heard) -> Closing:
-        return closing_of_message(heard.reply)
+    def closing(self, output: AgentOutput) -> Closing:
+        return closing_of_message(output.reply)
 
 
 def _status_in(message: str) -> int:

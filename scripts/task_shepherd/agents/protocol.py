@@ -1,12 +1,12 @@
-"""What the driver needs from an agent program."""
+"""What the driver needs from an agent program, and the plainest such host: `--agent-cmd`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from task_shepherd.agents.closing import Closing
-from task_shepherd.agents.fields import Usage
+from task_shepherd.agents.output import Closing, Fields, ReportedUsage, closing_line, token_count
 
 # All that a read-only agent may run where the host has no read-only shell of its own.
 READING_COMMANDS = ("git diff", "git log", "git show", "git status", "git blame", "git ls-files")
@@ -32,13 +32,13 @@ class Launch(NamedTuple):
     env: Mapping[str, str] = {}
 
 
-class Heard(NamedTuple):
+class AgentOutput(NamedTuple):
     """What an agent's output has said so far."""
 
     session: str = ""
     action: str = ""
     reply: str = ""
-    usage: Usage = Usage()
+    usage: ReportedUsage = ReportedUsage()
     error: str = ""
     http_status: int = 0
 
@@ -56,29 +56,72 @@ class Trouble(Enum):
     OTHER = "other"
 
 
-class Host(Protocol):
+class Host(ABC):
     name: str
     # What the user does after a failed sign-in.
     sign_in_advice: str
     # Headless, the host refuses shell commands unless they were allowed beforehand.
-    asks_for_shell: bool
+    asks_for_shell = False
     # Usage covers the whole session, earlier processes included.
-    reports_running_totals: bool
-    reports_cost: bool
+    reports_running_totals = False
+    reports_cost = False
     # Files of a project that can make the host run programs, even in its read-only mode.
-    project_settings: tuple[str, ...]
+    project_settings: tuple[str, ...] = ()
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
-        """True only where that is known without asking a model."""
+        """Whether the user is signed out, as far as is known without asking a model."""
+        return False
 
+    @abstractmethod
     def launch(self, job: Job) -> Launch:
         """The command, which reads the brief from stdin."""
 
-    def hear(self, heard: Heard, line: str) -> Heard:
-        """Takes in one line of stdout, whatever it holds."""
+    @abstractmethod
+    def read_line(self, output: AgentOutput, line: str) -> AgentOutput:
+        """Add one line of stdout, whatever it holds, to the output so far."""
 
-    def trouble(self, heard: Heard, ended: Exit) -> Trouble:
-        """Why a run failed."""
+    @abstractmethod
+    def trouble(self, output: AgentOutput, ended: Exit) -> Trouble:
+        """Why the agent process failed."""
 
-    def closing(self, heard: Heard) -> Closing:
-        """Raises Unusable where the agent did not say how the step ended."""
+    @abstractmethod
+    def closing(self, output: AgentOutput) -> Closing:
+        """How the agent says that its step ended. Raises `Unusable` if it did not say."""
+
+
+# EX_TEMPFAIL and EX_NOPERM of sysexits.h, and the shell's "cannot run" and "not found".
+_TROUBLE_BY_EXIT = {
+    75: Trouble.OUTAGE,
+    77: Trouble.SIGN_IN,
+    126: Trouble.CANNOT_START,
+    127: Trouble.CANNOT_START,
+}
+
+
+class CommandHost(Host):
+    """Any program as the agent."""
+
+    name = "command"
+    sign_in_advice = "Sign in as the agent command requires"
+    reports_cost = True
+
+    def __init__(self, shell_command: str) -> None:
+        self._shell_command = shell_command
+
+    def launch(self, job: Job) -> Launch:
+        script = f'{self._shell_command} "$@"' if job.arguments else self._shell_command
+        env = {"SHEPHERD_MODEL": job.model, "SHEPHERD_READ_ONLY": "" if job.writes else "1"}
+        return Launch(["bash", "-c", script, "agent", *job.arguments], env)
+
+    def read_line(self, output: AgentOutput, line: str) -> AgentOutput:
+        if not line.strip():
+            return output
+        usage = Fields.parse(line)["usage"]
+        spent = ReportedUsage(usage["cost"].amount, token_count(usage["tokens"]))
+        return AgentOutput(action=line, reply=line, usage=spent)
+
+    def trouble(self, output: AgentOutput, ended: Exit) -> Trouble:
+        return _TROUBLE_BY_EXIT.get(ended.code, Trouble.OTHER)
+
+    def closing(self, output: AgentOutput) -> Closing:
+        return closing_line(output.reply)

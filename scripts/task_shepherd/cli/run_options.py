@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Final
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.driver.agent_choice import DEFAULT
+from task_shepherd.driver.options import DEFAULT
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
 from task_shepherd.plan.normalise import parse_duration

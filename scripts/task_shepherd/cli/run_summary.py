@@ -17,7 +17,7 @@ from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.text import counted, joined
 from task_shepherd.views import usage
-from task_shepherd.views.units import duration
+from task_shepherd.views.usage import duration
 
 
 def conclude(store: Store, status: PlanStatus) -> tuple[Output, int]:

@@ -1,10 +1,13 @@
 """Asking the person at the terminal, for `run`."""
 
+from typing import cast
+
 import click
 
 from task_shepherd.cli.options import show
 from task_shepherd.cli.run_options import NO_LIMIT, read_limit
 from task_shepherd.cli.walkthrough import walk_through
+from task_shepherd.engine.budget import Limits
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
@@ -19,12 +22,12 @@ class TerminalUser:
     def allows_shell(self, question: str) -> bool:
         return click.confirm(question, default=None, err=True)
 
-    def chooses_limits(self, *, with_cost: bool) -> dict[str, float | None]:
+    def chooses_limits(self, *, with_cost: bool) -> Limits:
         limits = {
             "cost": _limit("cost", "Most to spend, in US dollars") if with_cost else None,
             "time": _limit("time", "Most working time, as in 90m or 8h"),
         }
-        return {key: limit for key, limit in limits.items() if limit is not None}
+        return cast(Limits, {key: limit for key, limit in limits.items() if limit is not None})
 
     def answers(self, store: Store, status: PlanStatus) -> bool:
         try:

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.agents.command import Command
-from task_shepherd.agents.fields import Usage
-from task_shepherd.agents.protocol import Heard, Host
-from task_shepherd.driver.transcript import Tail, Transcript, transcripts_of
-from task_shepherd.engine.events import Event, StoredAgentRun, event, sparse
+from task_shepherd.agents.output import ReportedUsage
+from task_shepherd.agents.protocol import AgentOutput, CommandHost, Host
+from task_shepherd.driver.agent_process import Tail, Transcript, transcripts_of
+from task_shepherd.engine.events import Event, StoredAgentRun, sparse
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.engine.state import State
 from task_shepherd.runner.store import Store
@@ -23,7 +22,9 @@ INTERRUPTED = "interrupted"
 _UNRECORDED = "unrecorded.json"
 
 
-class Account(NamedTuple):
+class CostRecord(NamedTuple):
+    """An agent run that has started and is not yet in the journal."""
+
     transcript: Transcript
     # As at its start: it ends when it begins, and has spent nothing.
     run: AgentRun
@@ -36,32 +37,33 @@ class Account(NamedTuple):
         replace_file(self._mark, json.dumps(sparse(self.run, StoredAgentRun)).encode())
 
     def note_alive(self) -> None:
-        """So that a silent agent's time counts too. An agent may have deleted the folder."""
+        """Touch the mark, so that a silent agent's time counts. The folder may be gone."""
         with suppress(FileNotFoundError):
             os.utime(self._mark)
 
-    def settle(self, store: Store, heard: Heard, outcome: str, ended_at: float) -> AgentRun:
+    def settle(self, store: Store, output: AgentOutput, outcome: str, ended_at: float) -> AgentRun:
         seconds = round(max(0, ended_at - self.run.ended_at), 3)
         with store.transaction() as transaction:
             state = transaction.state
-            cost, tokens = _own_share(state, _host_named(self.run.host), heard)
+            cost, tokens = _own_share(state, _host_named(self.run.host), output)
             run = self.run._replace(
                 ended_at=round(self.run.ended_at + seconds, 3),
                 seconds=seconds,
-                session=heard.session,
+                session=output.session,
                 cost=cost,
                 tokens=tokens,
                 outcome=outcome,
             )
             if self._is_owed(state):
                 transaction.record(
-                    event("agent_ran", run=sparse(run, StoredAgentRun)), *_claim(state, run, heard)
+                    {"type": "agent_ran", "run": sparse(run, StoredAgentRun)},
+                    *_claim(state, run, output),
                 )
         self._mark.unlink(missing_ok=True)
         return run
 
     def _is_owed(self, state: State) -> bool:
-        """Not where it is from before a reset, or a crash came between recording and tidying."""
+        """Whether the journal lacks it. It may predate a reset, or a crash left only the mark."""
         began = self.run.ended_at
         return began >= state.started_at and not any(
             each.transcript == self.run.transcript and each.ended_at >= began
@@ -70,35 +72,34 @@ class Account(NamedTuple):
 
 
 def settle_leftovers(store: Store) -> None:
-    """For the agents of a driver that was stopped. Their transcripts say what is known."""
+    """Record the agent runs of a driver that was stopped, from their transcripts."""
     for mark in sorted(transcripts_of(store.plan).glob(f"*/{_UNRECORDED}")):
-        account = Account(Transcript(mark.parent), AgentRun(**json.loads(mark.read_bytes())))
+        account = CostRecord(Transcript(mark.parent), AgentRun(**json.loads(mark.read_bytes())))
         with account.transcript.stdout.open("rb") as file:
             lines = Tail(file).lines(last=True)
-            heard = reduce(_host_named(account.run.host).hear, lines, Heard())
+            output = reduce(_host_named(account.run.host).read_line, lines, AgentOutput())
         last_sign = max(path.stat().st_mtime for path in mark.parent.iterdir())
-        account.settle(store, heard, INTERRUPTED, last_sign)
+        account.settle(store, output, INTERRUPTED, last_sign)
 
 
 def _host_named(name: str) -> Host:
-    return HOSTS.get(name) or Command("")
+    return HOSTS.get(name) or CommandHost("")
 
 
-def _own_share(state: State, host: Host, heard: Heard) -> Usage:
-    cost, tokens = heard.usage
-    if not (host.reports_running_totals and heard.session):
-        return heard.usage
-    earlier = [run for run in state.agent_runs if run.session == heard.session]
-    return Usage(
+def _own_share(state: State, host: Host, output: AgentOutput) -> ReportedUsage:
+    cost, tokens = output.usage
+    if not (host.reports_running_totals and output.session):
+        return output.usage
+    earlier = [run for run in state.agent_runs if run.session == output.session]
+    return ReportedUsage(
         cost and round(max(0, cost - sum(run.cost or 0 for run in earlier)), 6),
         tokens and max(0, tokens - sum(run.tokens or 0 for run in earlier)),
     )
 
 
-def _claim(state: State, run: AgentRun, heard: Heard) -> list[Event]:
-    """A session that did nothing is not worth resuming, and may not even exist."""
-    if not (
-        heard.session and heard.action and run.ticket in state.progress[run.segment].all_tickets()
-    ):
+def _claim(state: State, run: AgentRun, output: AgentOutput) -> list[Event]:
+    """Name the ticket's session, unless that did nothing: it may not even exist to be resumed."""
+    ticket, segment, session = run.ticket, run.segment, output.session
+    if not (session and output.action and ticket in state.progress[segment].all_tickets()):
         return []
-    return [event("ticket_claimed", segment=run.segment, ticket=run.ticket, agent=heard.session)]
+    return [{"type": "ticket_claimed", "segment": segment, "ticket": ticket, "agent": session}]

@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from task_shepherd.driver.progress import Progress, Row
+from task_shepherd.driver.progress import ProgressPrinter, RunningStep
 from task_shepherd.engine.records import AgentRun
 
 
-class LiveProgress(Progress):
+class LiveProgress(ProgressPrinter):
     def __init__(self, stream: TextIO, earlier: Sequence[AgentRun], seq: int) -> None:
         super().__init__(stream, earlier, seq)
         self._live = Live(
@@ -29,7 +29,7 @@ class LiveProgress(Progress):
         rows = [self._describe(row) for row in list(self._rows.values())]
         return Text("\n".join(rows), no_wrap=True, overflow="ellipsis")
 
-    def _changed(self, row: Row) -> None:
+    def _changed(self, row: RunningStep) -> None:
         """The next refresh shows it."""
 
     def _write(self, text: str) -> None:

@@ -1,16 +1,19 @@
-"""The driver's loop: look at the plan, set to work what may run, and sleep until that changes."""
+"""The driver's loop: read the status, start what is due in threads, and sleep until a change."""
 
+import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from queue import SimpleQueue
 
-from task_shepherd.driver.agent_choice import AgentChooser
-from task_shepherd.driver.options import Options
+from task_shepherd.driver.options import AgentChooser, Options
 from task_shepherd.driver.turn import Shared, Turn
-from task_shepherd.driver.workers import Workers
 from task_shepherd.engine import budget, order
-from task_shepherd.engine.due import Ask
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.requests import BUDGET, POLICY, Request
 from task_shepherd.engine.state import State
+from task_shepherd.errors import NotNow
+from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import perform
 from task_shepherd.runner.advance import read_and_notify
@@ -19,53 +22,126 @@ from task_shepherd.runner.policy_gate import policy_refusal
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.system.processes import end_all
+from task_shepherd.system.watch import watching
+
+
+class _WorkersStore(Store):
+    """Records nothing once the driver is stopping: what fails then is no fault of the work."""
+
+    def __init__(self, plan: PlanDir, stopping: threading.Event) -> None:
+        super().__init__(plan)
+        self._stopping = stopping
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        with super().lock():
+            if self._stopping.is_set():
+                raise NotNow("The driver is stopping.")
+            yield
+
+
+class Workers:
+    """The threads that work on segments. They are daemons: the next `run` resumes an action."""
+
+    def __init__(self, plan: PlanDir) -> None:
+        self._plan = plan
+        self.stopping = threading.Event()
+        self.busy: list[str] = []
+        self._wake = threading.Event()
+        self._done: SimpleQueue[tuple[str, Store, BaseException | None]] = SimpleQueue()
+        # Used again, since a store replays only what is new to it.
+        self._idle_stores: list[Store] = []
+        subscribed = threading.Event()
+        threading.Thread(target=self._watch, args=(subscribed,), daemon=True).start()
+        subscribed.wait()
+
+    def start(self, segment: str, work: Callable[[Store], object]) -> None:
+        idle = self._idle_stores
+        store = idle.pop() if idle else _WorkersStore(self._plan, self.stopping)
+        self.busy.append(segment)
+        threading.Thread(target=self._work, args=(segment, store, work), daemon=True).start()
+
+    def collect(self) -> None:
+        """Take back the segments whose work has ended. Raises what a worker raised."""
+        while not self._done.empty():
+            segment, store, error = self._done.get()
+            self.busy.remove(segment)
+            self._idle_stores.append(store)
+            if error:
+                raise error
+
+    def sleep(self, seconds: float | None) -> None:
+        """Sleep until a worker ends or the plan may have changed."""
+        self._wake.wait(seconds)
+        self._wake.clear()
+
+    def _work(self, segment: str, store: Store, work: Callable[[Store], object]) -> None:
+        error = None
+        try:
+            work(store)
+        except BaseException as raised:
+            error = raised
+        self._done.put((segment, store, error))
+        self._wake.set()
+
+    def _watch(self, subscribed: threading.Event) -> None:
+        try:
+            with watching(self._plan.path) as sleep:
+                subscribed.set()
+                while not self.stopping.is_set():
+                    sleep(None)
+                    self._wake.set()
+        finally:
+            subscribed.set()
 
 
 class DriverLoop:
     def __init__(
-        self, store: Store, options: Options, casting: AgentChooser, shared: Shared
+        self, store: Store, options: Options, chooser: AgentChooser, shared: Shared
     ) -> None:
-        self._store, self._options, self._casting, self._shared = store, options, casting, shared
-        self._crew = Workers(store.plan)
+        self._store, self._options, self._chooser, self._shared = store, options, chooser, shared
+        self._workers = Workers(store.plan)
         self._turns: dict[str, Turn] = {}
 
     def go_on(self) -> PlanStatus:
-        """Until the plan is complete or, unless watching, nothing goes on without the user."""
+        """Work until the plan is complete or, unless watching, nothing goes on without the user."""
         while True:
-            status = self._look()
+            status = self._read_status()
             pauses = self._dispatch(status)
-            working = self._crew.busy or pauses or status.activities
+            working = self._workers.busy or pauses or status.activities
             asking = status.requests and not self._options.watch
             if not working and (asking or status.name == "complete"):
                 return status
             self._shared.progress.tell_waits(status)
             moments = [*pauses, *filter(None, [status.wake_at])]
-            self._crew.sleep(max(0, min(moments) - time.time()) if moments else None)
+            self._workers.sleep(max(0, min(moments) - time.time()) if moments else None)
 
     def stop(self) -> None:
-        """Ends the agents, and returns when they are gone."""
-        self._crew.stopping.set()
+        """End the agents, and return when they are gone."""
+        self._workers.stopping.set()
         for turn in self._turns.values():
             turn.cancel()
         end_all()
         for turn in self._turns.values():
             turn.agent_alive.acquire()
 
-    def _look(self) -> PlanStatus:
-        self._crew.collect()
-        self._turns = {each: turn for each, turn in self._turns.items() if each in self._crew.busy}
+    def _read_status(self) -> PlanStatus:
+        self._workers.collect()
+        self._turns = {
+            each: turn for each, turn in self._turns.items() if each in self._workers.busy
+        }
         adopt_edit(self._store)
         while self._acted_meanwhile(status := read_and_notify(self._store)):
             pass
         self._shared.progress.tell_endings(status)
         for ticket in status.state.tickets:
-            idle = ticket.segment in status.steps and ticket.segment not in self._crew.busy
+            idle = ticket.segment in status.steps and ticket.segment not in self._workers.busy
             if idle and ticket.id not in self._shared.held:
                 self._hold_back(status, ticket.segment)
         return status
 
     def _acted_meanwhile(self, status: PlanStatus) -> bool:
-        """What goes on beside an open request, such as a poll, keeps no segment busy."""
+        """Perform what goes on beside an open request, such as a poll. It takes no worker."""
         return any(
             perform(self._store, segment, act, announced=False)
             for segment, act in status.meanwhile.items()
@@ -73,23 +149,23 @@ class DriverLoop:
         )
 
     def _hold_back(self, status: PlanStatus, segment: str) -> None:
-        """The runner asks budget and policy before a ticket begins. A second start asks again."""
+        """Replace an open ticket's step by a request, if budget or policy forbid a new agent."""
         state = status.state
         if refusal := budget.refusal(state, segment, status.steps[segment]):
-            ask = Ask("budget", f"{refusal}\nGive `run` a new limit to go on.", verbs=())
+            ask = BUDGET(f"{refusal}\nGive `run` a new limit to go on.", {})
         elif refusal := policy_refusal(state.plan, workdirs.workdir_of(status.plan, state, "")):
-            ask = Ask("policy", refusal, verbs=())
+            ask = POLICY(refusal, {})
         else:
             return
         del status.steps[segment]
         status.requests.append(Request(segment, ask))
 
     def _dispatch(self, status: PlanStatus) -> list[float]:
-        """Returns when the steps that wait out an outage may start."""
+        """Start what is due. Returns the times at which steps paused by an outage may start."""
         state, pauses = status.state, []
-        if self._has_stragglers(state):
+        if self._has_outlived_agents(state):
             return []
-        busy = list(self._crew.busy)
+        busy = list(self._workers.busy)
         # An edit may have removed a busy segment.
         planned = [each for each in busy if each in state.plan.segments]
         due = dict.fromkeys([*planned, *status.acts, *status.steps])
@@ -97,18 +173,18 @@ class DriverLoop:
             if segment in busy:
                 continue
             if act := status.acts.get(segment):
-                self._crew.start(segment, partial(perform, segment=segment, act=act))
+                self._workers.start(segment, partial(perform, segment=segment, act=act))
             elif len(self._turns) < self._options.jobs:
-                cast = self._casting.cast(state, segment, status.steps[segment])
-                if until := self._shared.backoff.paused_until(cast.host.name):
+                choice = self._chooser.choose(state, segment, status.steps[segment])
+                if until := self._shared.backoff.paused_until(choice.host.name):
                     pauses.append(until)
                 else:
-                    turn = self._turns[segment] = Turn(self._shared, cast, status, segment)
-                    self._crew.start(segment, turn.play)
+                    turn = self._turns[segment] = Turn(self._shared, choice, status, segment)
+                    self._workers.start(segment, turn.take)
         return pauses
 
-    def _has_stragglers(self, state: State) -> bool:
-        """Agents whose tickets were closed by others. Nothing starts beside them."""
+    def _has_outlived_agents(self, state: State) -> bool:
+        """Whether an agent works on though others closed its ticket. Nothing starts beside it."""
         found = False
         for segment, turn in self._turns.items():
             for attempt in state.progress[segment].attempts if turn.agent_alive.locked() else ():

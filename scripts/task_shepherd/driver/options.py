@@ -1,11 +1,24 @@
-"""What the user asked of this run."""
+"""The options of `shepherd run`, and the agent and model that they choose for each step."""
 
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
-# With the pauses in `backoff.py`, these outlast a five-hour usage limit.
+from task_shepherd.agents import HOSTS
+from task_shepherd.agents.protocol import CommandHost, Host
+from task_shepherd.engine.budget import Limits
+from task_shepherd.engine.due import FRESH, IMPLEMENTER, SHEPHERD, Actor, Step
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.skills import options_of
+from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, Segment
+
+# With the pauses in `outcomes.py`, these outlast a five-hour usage limit.
 OUTAGE_TRIES = 30
 STEP_SECONDS = 2 * 3600
+DEFAULT = "default"
 
 
 class Options(NamedTuple):
@@ -17,8 +30,116 @@ class Options(NamedTuple):
     arguments: Mapping[str, Sequence[str]] = {}
     # None: as answered before.
     allow_shell: bool | None = None
-    # The keys of `Budget` that were given. None lifts a limit.
-    limits: Mapping[str, float | None] = {}
+    limits: Limits = {}
     jobs: int = 1
     watch: bool = False
     outage_tries: int = OUTAGE_TRIES
+
+
+_CHOICES = f"{', '.join(HOSTS)}; or name any program with --agent-cmd"
+
+
+class AgentChoice(NamedTuple):
+    host: Host
+    model: str
+    arguments: tuple[str, ...]
+    read_only: bool
+
+    def __str__(self) -> str:
+        return f"{self.host.name} {self.model}".strip()
+
+
+class _Level(NamedTuple):
+    agent: str
+    model: str
+
+
+class AgentChooser:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._command = CommandHost(options.command) if options.command else None
+
+    def choose(self, state: State, segment_id: str, step: Step) -> AgentChoice:
+        """Choose by the most particular setting. A model stays with the agent it was named for."""
+        name, model = self._by_role(state, DEFAULT)
+        name = name or self._first_installed
+        for level in self._levels(state, segment_id, step):
+            if level.agent not in ("", name):
+                model = ""
+            name, model = level.agent or name, level.model or model
+        host = self._command or _installed(name)
+        extra = self._options.arguments
+        words = [word for key in (DEFAULT, host.name, step.role) for word in extra.get(key, ())]
+        return AgentChoice(host, model, tuple(words), _is_read_only(step))
+
+    def foreseen(self, state: State) -> dict[AgentChoice, set[str]]:
+        """Every agent choice that the rest of the plan may need, with its roles."""
+        found: dict[AgentChoice, set[str]] = {}
+        for segment in state.plan.segments.values():
+            for step in () if state.finished(segment.id) else _likely_steps(state, segment):
+                found.setdefault(self.choose(state, segment.id, step), set()).add(step.role)
+        return found
+
+    def _levels(self, state: State, segment_id: str, step: Step) -> Iterator[_Level]:
+        """The settings that apply to the step, from the most general to the most particular."""
+        yield self._by_role(state, step.role)
+        if step.actor == IMPLEMENTER and (home := _implement_segment(state, segment_id)):
+            yield _Level(home.agent, home.model)
+        segment, traits = state.segment(segment_id), state.traits(segment_id)
+        # A review's own agent is its reviewer's, not that of those who decide and fix.
+        if step.role == REVIEWER or traits.plain or not traits.reviews:
+            yield _Level(segment.agent, segment.model)
+
+    def _by_role(self, state: State, role: str) -> _Level:
+        """The role's agent and model: from the flags, or else from the plan."""
+        planned = state.plan.agent.get(role, "")
+        agent = self._options.agent.get(role, planned)
+        model = state.plan.model.get(role, "") if planned in ("", agent) else ""
+        return _Level(agent, self._options.model.get(role, model))
+
+    @cached_property
+    def _first_installed(self) -> str:
+        return next((name for name in HOSTS if shutil.which(name)), "")
+
+
+def _installed(name: str) -> Host:
+    if not name:
+        raise BadInput(f"No agent is installed. Install one of {_CHOICES}.")
+    if name not in HOSTS:
+        raise BadInput(f"`{name}` is no agent that `run` knows. Choose one of {_CHOICES}.")
+    if not shutil.which(name):
+        raise BadInput(f"`{name}` is not on PATH. Install it, or choose another with --agent.")
+    return HOSTS[name]
+
+
+def _is_read_only(step: Step) -> bool:
+    """Whether the agent only judges. Others that may not write can still run tests, under guard."""
+    judges_only = not step.writes and step.actor == SHEPHERD and step.brief != "work"
+    return step.role == REVIEWER or judges_only
+
+
+def _implement_segment(state: State, segment_id: str) -> Segment | None:
+    """The last task before this segment, whose implementer goes on with the work."""
+    earlier = takewhile(lambda each: each.id != segment_id, state.plan.segments.values())
+    tasks = [each for each in earlier if state.traits(each.id).task]
+    return tasks[-1] if tasks and not state.traits(segment_id).task else None
+
+
+def is_report_only(segment: Segment) -> bool:
+    """Whether it is a review that fixes nothing, as that of someone else's branch is."""
+    return options_of(segment).get("report_only", False)
+
+
+def _likely_steps(state: State, segment: Segment) -> list[Step]:
+    """A stand-in step for each actor that the segment may need."""
+    traits = state.traits(segment.id)
+    if traits.plain:
+        return [Step(segment.id, role=segment.role)]
+    steps: dict[Actor, Step] = {
+        FRESH: Step(segment.id, role=REVIEWER, actor=FRESH, writes=False),
+        IMPLEMENTER: Step(segment.id, role=EXECUTOR, actor=IMPLEMENTER),
+        SHEPHERD: Step(segment.id, segment.kind, PRIMARY, writes=False),
+    }
+    if traits.reviews and is_report_only(segment):
+        return [steps[FRESH]]
+    return [steps[actor] for actor in traits.actors]

@@ -12,25 +12,24 @@ from task_shepherd.engine.requests import why_failed
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.text import one_line, plain
-from task_shepherd.views.units import dollars, duration
-from task_shepherd.views.usage import usage
+from task_shepherd.views.usage import dollars, duration, usage
 
 _ACTION_WIDTH = 160
 
 
-class Row(NamedTuple):
+class RunningStep(NamedTuple):
     ticket: Ticket
     since: float
     action: str
 
 
-class Progress:
-    """Any thread may call it."""
+class ProgressPrinter:
+    """Prints a line for each change. Any thread may call it."""
 
     def __init__(self, stream: TextIO, earlier: Sequence[AgentRun], seq: int) -> None:
         self._stream, self._runs, self._seq = stream, list(earlier), seq
         self._lock = threading.RLock()
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, RunningStep] = {}
         self._told: set[str] = set()
         self._muted = False
 
@@ -40,10 +39,10 @@ class Progress:
                 self._write(plain(text).rstrip())
 
     def started(self, ticket: Ticket, agent: str) -> None:
-        self._rows[ticket.id] = Row(ticket, time.monotonic(), "starting")
+        self._rows[ticket.id] = RunningStep(ticket, time.monotonic(), "starting")
         self.say(f"{ticket.id} ({ticket.step.role}): started {agent}")
 
-    def heard(self, ticket: Ticket, action: str) -> None:
+    def show_action(self, ticket: Ticket, action: str) -> None:
         row, shown = self._rows[ticket.id], one_line(action[:2000])[:_ACTION_WIDTH]
         if shown and shown != row.action:
             self._rows[ticket.id] = row._replace(action=shown)
@@ -55,10 +54,10 @@ class Progress:
 
     def closed(self, attempt: Attempt) -> None:
         ticket = attempt.ticket
-        runs = [progress for progress in self._runs if progress.ticket == ticket.id]
+        runs = [each for each in self._runs if each.ticket == ticket.id]
         evidence = "verified" if attempt.checks else "self-reported"
-        outcome = attempt.outcome
-        if outcome == "done" and (attempt.checks or ticket.step.writes):
+        outcome: str = attempt.outcome
+        if attempt.outcome == "done" and (attempt.checks or ticket.step.writes):
             outcome += f", {evidence}"
         row = self._rows.get(ticket.id)
         took = duration(time.monotonic() - row.since if row else 0)
@@ -74,7 +73,7 @@ class Progress:
         self._seq = status.seq
 
     def tell_waits(self, status: PlanStatus) -> None:
-        """What is asked or awaited while the run goes on, each once."""
+        """Print what is asked or awaited, each once."""
         asked = [describe_request(status.plan, each) for each in status.requests]
         waits = [
             *(f"Waiting for you: {text}" for text in asked),
@@ -96,12 +95,12 @@ class Progress:
             self.pause()
             self._muted = True
 
-    def _describe(self, row: Row) -> str:
+    def _describe(self, row: RunningStep) -> str:
         took, ticket = duration(time.monotonic() - row.since), row.ticket
         so_far = f"; {describe_cost(self._runs)} so far" if self._runs else ""
         return f"{ticket.id} ({ticket.step.role}): {took}{so_far}; {row.action}"
 
-    def _changed(self, row: Row) -> None:
+    def _changed(self, row: RunningStep) -> None:
         self.say(self._describe(row))
 
     def _write(self, text: str) -> None:
@@ -109,5 +108,7 @@ class Progress:
 
 
 def describe_cost(runs: Sequence[AgentRun]) -> str:
-    _, cost, _, partial = usage((), runs)
-    return "cost unknown" if cost is None else dollars(cost) + " + unknown" * partial
+    spent = usage((), runs)
+    if spent.cost is None:
+        return "cost unknown"
+    return dollars(spent.cost) + (" + unknown" if spent.partial else "")

@@ -1,39 +1,130 @@
-"""One run of the driver, from taking the plan to letting it go."""
+"""One `shepherd run`: lock the plan, settle the foreseeable questions, and start the loop."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TextIO
+from typing import Protocol, TextIO
 
-from task_shepherd.driver import accounts, preflight
-from task_shepherd.driver.agent_choice import AgentChooser
-from task_shepherd.driver.backoff import Backoff
+from task_shepherd.driver import accounts
 from task_shepherd.driver.loop import DriverLoop
-from task_shepherd.driver.options import Options
-from task_shepherd.driver.preflight import Person
-from task_shepherd.driver.progress import Progress
-from task_shepherd.driver.turn import Shared
+from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
+from task_shepherd.driver.outcomes import Backoff
+from task_shepherd.driver.progress import ProgressPrinter
+from task_shepherd.driver.turn import ALLOW_SHELL, Shared
+from task_shepherd.engine import budget
+from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import Budget
 from task_shepherd.runner.actions import perform
 from task_shepherd.runner.activity import driver_lock
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
+from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import the_user
 from task_shepherd.system.locks import locked
 
-# Long enough to outlast another command's glance at the lock.
-_GLANCE_SECONDS = 0.3
+# Long enough to outlast another command's test of the lock.
+_LOCK_SECONDS = 0.3
 _LEFTOVER_SECONDS = 15
 
 
-def drive(store: Store, options: Options, person: Person | None, stream: TextIO) -> PlanStatus:
-    """Returns when the plan is complete or needs the user."""
-    casting = AgentChooser(options)
+class Prompter(Protocol):
+    """The user at a terminal."""
+
+    def allows_shell(self, question: str) -> bool: ...
+
+    def chooses_limits(self, *, with_cost: bool) -> budget.Limits: ...
+
+    def answers(self, store: Store, status: PlanStatus) -> bool:
+        """Ask the open requests. False if the user leaves them for later."""
+
+
+def record_flags(store: Store, options: Options) -> None:
+    if options.allow_shell is not None:
+        _remember(store, "run --allow-shell", ALLOW_SHELL, options.allow_shell)
+    if options.limits:
+        limits = budget.LIMITS.get(store.read()) | options.limits
+        _remember(store, "run --max-...", budget.LIMITS, limits)
+
+
+def open_questions(
+    store: Store, choices: list[AgentChoice], prompter: Prompter | None
+) -> list[str]:
+    """Ask the user, if one is there. Returns what is left, each with what answers it."""
+    left = _sign_ins(choices)
+    asking = sorted({c.host.name for c in choices if c.host.asks_for_shell and not c.read_only})
+    if asking and not ALLOW_SHELL.is_set(store.read()):
+        question = (
+            f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
+            "Otherwise only your own allow rules hold, and it may be unable to test or commit."
+        )
+        if prompter is None:
+            left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.")
+        elif not left:
+            _remember(store, "run --allow-shell", ALLOW_SHELL, prompter.allows_shell(question))
+    if prompter and choices and not left and _never_limited(store.read()):
+        limits = prompter.chooses_limits(
+            with_cost=any(choice.host.reports_cost for choice in choices)
+        )
+        _remember(store, "run --max-...", budget.LIMITS, limits)
+    return left
+
+
+def remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
+    """Who will work, within what limits, and where the user will be needed."""
+    roles: dict[str, set[str]] = {}
+    for choice, its_roles in choices.items():
+        roles.setdefault(str(choice), set()).update(its_roles)
+    limits = budget.limits(state)
+    given = [f"{key} {value:g}" for key, value in limits._asdict().items() if value is not None]
+    costless = sorted({choice.host.name for choice in choices if not choice.host.reports_cost})
+    stops = [
+        segment.id
+        for segment in state.plan.segments.values()
+        if (segment.gate or state.traits(segment.id).asks) and not state.finished(segment.id)
+    ]
+    return [
+        *(
+            f"Agent: {agent}" + (f", as {', '.join(sorted(its))}" if len(roles) > 1 else "")
+            for agent, its in roles.items()
+        ),
+        f"Budget: {', '.join(given) or 'none'}",
+        *(
+            f"warning: {name} reports no cost, so only the token, time and step limits hold it."
+            for name in (costless if limits.cost is not None else ())
+        ),
+        *([f"Needs your approval at: {', '.join(stops[:10])}"] if stops else []),
+    ]
+
+
+def _sign_ins(choices: list[AgentChoice]) -> list[str]:
+    hosts = {choice.host.name: choice for choice in choices}
+    return [
+        f"{name} is not signed in. {choice.host.sign_in_advice}, then repeat this command."
+        for name, choice in hosts.items()
+        if choice.host.signed_out(choice.arguments)
+    ]
+
+
+def _never_limited(state: State) -> bool:
+    return not budget.LIMITS.is_set(state) and state.plan.budget == Budget()
+
+
+def _remember(store: Store, what: str, setting: Setting[Value], value: Value) -> None:
+    state = store.read()
+    if not setting.is_set(state) or setting.get(state) != value:
+        record_setting(store, setting, value, the_user(what))
+
+
+def drive(store: Store, options: Options, prompter: Prompter | None, stream: TextIO) -> PlanStatus:
+    """Drive the plan until it is complete or needs the user."""
+    chooser = AgentChooser(options)
     # A plan that cannot be run is refused before anything is recorded.
-    casting.foreseen(store.read())
+    chooser.foreseen(store.read())
     refuse_invalid(read_and_notify(store).requests)
     store.record()
     with ExitStack() as stack:
@@ -41,42 +132,46 @@ def drive(store: Store, options: Options, person: Person | None, stream: TextIO)
         accounts.settle_leftovers(store)
         progress = _progress(stream, store.read())
         stack.callback(progress.close)
-        _prepare(store, options, casting, person, progress)
+        _prepare(store, options, chooser, prompter, progress)
         shared = Shared(progress, Backoff(options.outage_tries), lock_fd, {})
-        director = DriverLoop(store, options, casting, shared)
+        loop = DriverLoop(store, options, chooser, shared)
         # Through a store of its own: a signal may have stopped the other half-way through a read.
         stack.callback(accounts.settle_leftovers, Store(store.plan))
-        stack.callback(director.stop)
-        while (status := director.go_on()).name != "complete":
+        stack.callback(loop.stop)
+        while (status := loop.go_on()).name != "complete":
             progress.pause()
-            if not (person and person.answers(store, status)):
+            if not (prompter and prompter.answers(store, status)):
                 break
     return status
 
 
 def _prepare(
-    store: Store, options: Options, casting: AgentChooser, person: Person | None, progress: Progress
+    store: Store,
+    options: Options,
+    chooser: AgentChooser,
+    prompter: Prompter | None,
+    progress: ProgressPrinter,
 ) -> None:
-    preflight.record_flags(store, options)
-    casts = casting.foreseen(store.read())
-    if left := preflight.open_questions(store, [] if options.command else list(casts), person):
+    record_flags(store, options)
+    choices = chooser.foreseen(store.read())
+    if left := open_questions(store, [] if options.command else list(choices), prompter):
         asked = [describe_request(store.plan, each) for each in _opened(store).requests]
         raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
-    for remark in preflight.remarks(store.read(), casts) if casts else ():
+    for remark in remarks(store.read(), choices) if choices else ():
         progress.say(remark)
 
 
 def _opened(store: Store) -> PlanStatus:
-    """As far as the plan's own first questions, so that the user hears all of them at once."""
+    """Advance to the plan's own first questions, so that the user sees all of them at once."""
     while act := (status := read_and_notify(store)).acts.get(START.id):
         if not perform(store, START.id, act):
             break
     return status
 
 
-def _progress(stream: TextIO, state: State) -> Progress:
+def _progress(stream: TextIO, state: State) -> ProgressPrinter:
     if not stream.isatty():
-        return Progress(stream, state.agent_runs, state.seq)
+        return ProgressPrinter(stream, state.agent_runs, state.seq)
     from task_shepherd.driver.live import LiveProgress
 
     return LiveProgress(stream, state.agent_runs, state.seq)
@@ -84,12 +179,12 @@ def _progress(stream: TextIO, state: State) -> Progress:
 
 @contextmanager
 def sole_driver(plan: PlanDir) -> Iterator[int]:
-    """Gives the descriptor of a second lock, which each agent's process group inherits."""
+    """Lock the plan for this driver. Yields a second lock's descriptor, for agents to inherit."""
     agents = plan.run_dir / "agents.lock"
     driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
     leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
     with (
-        locked(driver_lock(plan), _GLANCE_SECONDS, driven),
+        locked(driver_lock(plan), _LOCK_SECONDS, driven),
         locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
     ):
         yield descriptor

@@ -1,4 +1,4 @@
-"""One ticket, from its beginning through its agent to its closing."""
+"""One ticket: begin it, give it to an agent with its folders and session, and close it."""
 
 import threading
 import time
@@ -6,32 +6,41 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from task_shepherd.agents.protocol import Heard, Job, Trouble
+from task_shepherd.agents.protocol import AgentOutput, Job, Trouble
 from task_shepherd.briefs import brief
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.driver import verdict
-from task_shepherd.driver.accounts import INTERRUPTED, Account
-from task_shepherd.driver.agent_choice import AgentChoice
-from task_shepherd.driver.agent_process import Ended, Start, run_agent
-from task_shepherd.driver.backoff import SESSION_LOST, Backoff
-from task_shepherd.driver.jobs import environment_for, job_for
-from task_shepherd.driver.options import STEP_SECONDS
-from task_shepherd.driver.progress import Progress
-from task_shepherd.driver.transcript import Transcript
+from task_shepherd.driver import outcomes
+from task_shepherd.driver.accounts import INTERRUPTED, CostRecord
+from task_shepherd.driver.agent_process import AgentStart, Ended, Transcript, run_agent
+from task_shepherd.driver.options import STEP_SECONDS, AgentChoice, is_report_only
+from task_shepherd.driver.outcomes import SESSION_LOST, Backoff
+from task_shepherd.driver.progress import ProgressPrinter
 from task_shepherd.driver.wording import say
 from task_shepherd.engine import budget, questions
+from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.engine.names import Setting
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.kinds.review.model import skills
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner import workdirs
 from task_shepherd.runner.advance import begin
 from task_shepherd.runner.finish import AgentReport, finish
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
+from task_shepherd.system.git import diffs
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.config import git_dir
+
+# These tell a program that it runs inside the conversation that started the driver.
+_CONVERSATION_MARKS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
 class Shared(NamedTuple):
     """What the turns of one run have in common."""
 
-    progress: Progress
+    progress: ProgressPrinter
     backoff: Backoff
     lock_fd: int
     # By ticket: reports that could not be recorded yet, as while a plan edit waits for the user.
@@ -39,9 +48,11 @@ class Shared(NamedTuple):
 
 
 class Turn:
-    def __init__(self, shared: Shared, cast: AgentChoice, status: PlanStatus, segment: str) -> None:
-        self._shared, self._cast = shared, cast
-        self._situation, self._segment = status, segment
+    def __init__(
+        self, shared: Shared, choice: AgentChoice, status: PlanStatus, segment: str
+    ) -> None:
+        self._shared, self._choice = shared, choice
+        self._status, self._segment = status, segment
         self._was_open = status.state.progress[segment].ticket is not None
         self._unwanted = False
         self.ticket: Ticket | None = None
@@ -51,9 +62,9 @@ class Turn:
     def cancel(self) -> None:
         self._unwanted = True
 
-    def play(self, store: Store) -> None:
-        """Returns early where the ticket must be taken up again later."""
-        ticket = self.ticket = begin(store, self._situation, self._segment, driven=True)
+    def take(self, store: Store) -> None:
+        """Begin the ticket, run its agent and close it, or leave it open to be taken up later."""
+        ticket = self.ticket = begin(store, self._status, self._segment, driven=True)
         if ticket is None:
             return
         try:
@@ -64,66 +75,55 @@ class Turn:
 
     def _ask_agent(self, store: Store, ticket: Ticket) -> AgentReport | None:
         with TemporaryDirectory(prefix="shepherd-") as scratch:
-            job = job_for(store.plan, store.read(), ticket, self._cast, Path(scratch))
-            outcome, report = self._run(store, ticket, job)
+            job = job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
+            outcome, report = self._run_agent(store, ticket, job)
             if outcome == SESSION_LOST:
                 self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new implementer")
-                outcome, report = self._run(store, ticket, job._replace(session=""))
+                outcome, report = self._run_agent(store, ticket, job._replace(session=""))
         return report
 
-    def _run(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, AgentReport | None]:
+    def _run_agent(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, AgentReport | None]:
         account = self._open_account(store, ticket, job)
-        start = self._start(store, ticket, job, account.transcript)
-        self._shared.progress.started(ticket, f"{self._cast}{', resumed' if job.session else ''}")
+        host, limit = self._choice.host, budget.limits(store.read()).step_time
+        seconds = STEP_SECONDS if limit is None else limit
+        env, lock_fd = _environment_for(store.plan, ticket, job.workdir), self._shared.lock_fd
+        start = AgentStart(
+            host, host.launch(job), job.workdir, env, account.transcript, seconds, lock_fd
+        )
+        self._shared.progress.started(ticket, f"{self._choice}{', resumed' if job.session else ''}")
         with self.agent_alive:
-            ended = run_agent(start, lambda heard: self._glance(ticket, account, heard))
+            ended = run_agent(start, lambda output: self._on_output(ticket, account, output))
         if self._unwanted:
             outcome, report = INTERRUPTED, None
         else:
-            outcome, report = verdict.judge(self._cast.host, job, ended, start.seconds)
-        progress = account.settle(store, ended.heard, outcome, time.time())
-        self._shared.progress.agent_ended(ticket, progress)
-        self._deal_with(store, ticket, outcome, ended)
+            outcome, report = outcomes.judge(host, job, ended, seconds)
+        agent_run = account.settle(store, ended.output, outcome, time.time())
+        self._shared.progress.agent_ended(ticket, agent_run)
+        self._handle_trouble(store, ticket, outcome, ended)
         return outcome, report
 
-    def _open_account(self, store: Store, ticket: Ticket, job: Job) -> Account:
+    def _open_account(self, store: Store, ticket: Ticket, job: Job) -> CostRecord:
         plan = store.plan
+        again, continued = self._was_open, bool(job.session)
         context = BriefContext(
-            plan,
-            store.read(),
-            ticket,
-            driven=True,
-            again=self._was_open,
-            continued=bool(job.session),
+            plan, store.read(), ticket, driven=True, again=again, continued=continued
         )
         transcript = Transcript.create(plan, ticket.id, prompt_for(context))
         where = str(transcript.stdout.relative_to(plan.path))
-        who = (ticket.id, ticket.segment, ticket.step.role, self._cast.host.name)
+        who = (ticket.id, ticket.segment, ticket.step.role, self._choice.host.name)
         run = AgentRun(*who, round(time.time(), 3), 0, model=job.model, transcript=where)
-        account = Account(transcript, run)
+        account = CostRecord(transcript, run)
         account.open()
         return account
 
-    def _start(self, store: Store, ticket: Ticket, job: Job, transcript: Transcript) -> Start:
-        seconds = budget.limits(store.read()).step_time
-        return Start(
-            self._cast.host,
-            self._cast.host.launch(job),
-            job.workdir,
-            environment_for(store.plan, ticket, job.workdir),
-            transcript,
-            STEP_SECONDS if seconds is None else seconds,
-            self._shared.lock_fd,
-        )
-
-    def _glance(self, ticket: Ticket, account: Account, heard: Heard) -> bool:
+    def _on_output(self, ticket: Ticket, account: CostRecord, output: AgentOutput) -> bool:
         account.note_alive()
-        self._shared.progress.heard(ticket, heard.error or heard.action)
+        self._shared.progress.show_action(ticket, output.error or output.action)
         return not self._unwanted
 
-    def _deal_with(self, store: Store, ticket: Ticket, outcome: str, ended: Ended) -> None:
-        """The troubles that are not the work's fault, and so spend no retry."""
-        host, cause = self._cast.host, verdict.cause_of(ended)
+    def _handle_trouble(self, store: Store, ticket: Ticket, outcome: str, ended: Ended) -> None:
+        """Stop or pause for the troubles that are not the work's fault. They spend no retry."""
+        host, cause = self._choice.host, outcomes.cause_of(ended)
         still_open = f"{ticket.id} stays open, and no retry was spent."
         if outcome == Trouble.SIGN_IN.value:
             raise NotNow(
@@ -132,7 +132,7 @@ class Turn:
             )
         if outcome == Trouble.CANNOT_START.value:
             raise BadInput(
-                f"The agent ({self._cast}) could not start: {cause}\n"
+                f"The agent ({self._choice}) could not start: {cause}\n"
                 f"It is started in the step's workdir. Mend that and repeat. {still_open}"
             )
         if outcome == Trouble.OUTAGE.value:
@@ -157,7 +157,7 @@ def _finish(store: Store, ticket: Ticket, report: AgentReport) -> Attempt:
     try:
         return finish(store, ticket.id, report)
     except BadInput as problem:
-        return finish(store, ticket.id, verdict.unusable(str(problem)))
+        return finish(store, ticket.id, outcomes.unusable(str(problem)))
 
 
 def prompt_for(context: BriefContext) -> str:
@@ -167,3 +167,72 @@ def prompt_for(context: BriefContext) -> str:
         example, status = "example-with-result" if context.step.result else "example", "status"
     closing = say("driven.close", example=say(f"driven.{example}"), status=say(f"driven.{status}"))
     return f"{brief.render(context)}\n{closing}\n"
+
+
+ALLOW_SHELL: Setting[bool] = Setting("allow-shell", False)
+
+
+def job_for(plan: PlanDir, state: State, ticket: Ticket, choice: AgentChoice, scratch: Path) -> Job:
+    workdir = workdirs.usable_workdir(plan, state, ticket.step.workspace)
+    _refuse_foreign_settings(state, ticket, choice, workdir)
+    outside = [path for path in _named_folders(plan, state, ticket) if path.is_dir()]
+    return Job(
+        workdir,
+        scratch,
+        writes=not choice.read_only,
+        may_use_shell=ALLOW_SHELL.get(state),
+        readable=[path for path in dict.fromkeys(outside) if not path.is_relative_to(workdir)],
+        # Trying the checks writes to the plan directory.
+        writable=[plan.path, *_git_dirs(workdir)],
+        model=choice.model,
+        session=_session_to_resume(state, ticket, choice),
+        arguments=choice.arguments,
+    )
+
+
+def _environment_for(plan: PlanDir, ticket: Ticket, workdir: Path) -> dict[str, str]:
+    env = workdirs.environment_in(plan, workdir)
+    kept = {name: value for name, value in env.items() if name not in _CONVERSATION_MARKS}
+    return {**kept, "SHEPHERD_TICKET": ticket.id, "SHEPHERD_ROLE": ticket.step.role}
+
+
+def _session_to_resume(state: State, ticket: Ticket, choice: AgentChoice) -> str:
+    """The implementer's session, only on its own host and in its workspace: some hosts hang."""
+    runs = (run for run in reversed(state.agent_runs) if run.session == state.implementer)
+    last = next(runs, None) if state.implementer and ticket.step.actor == IMPLEMENTER else None
+    if last is None or last.host != choice.host.name:
+        return ""
+    before = state.progress[last.segment].all_tickets().get(last.ticket)
+    return last.session if before and before.step.workspace == ticket.step.workspace else ""
+
+
+def _named_folders(plan: PlanDir, state: State, ticket: Ticket) -> list[Path]:
+    """Where the files that a brief points to are."""
+    references = [(plan.path / name).resolve() for name in state.segment(ticket.segment).references]
+    skill = skills.setup(state).get("skills", {}).get(ticket.segment)
+    files = [*references, Path(skill["path"])] if skill and skill["path"] else references
+    return [plan.path, *(file.parent for file in files if not file.is_relative_to(plan.path))]
+
+
+def _git_dirs(workdir: Path) -> list[Path]:
+    """Git's folders, for a sandbox. A linked worktree has one of its own as well."""
+    checkout = checkout_around(workdir)
+    if checkout is None:
+        return []
+    if (checkout.root / ".git").is_dir():
+        return [checkout.common_dir]
+    return [checkout.common_dir, git_dir(workdir)]
+
+
+def _refuse_foreign_settings(
+    state: State, ticket: Ticket, choice: AgentChoice, workdir: Path
+) -> None:
+    """Refuse to review someone else's branch if its settings could make the host run its code."""
+    files = choice.host.project_settings
+    if not (files and is_report_only(state.segment(ticket.segment))):
+        return
+    if changed := diffs.changed_since(workdir, state.start_commit, files):
+        raise NotNow(
+            f"The branch under review changes {', '.join(changed[:5])}, through which "
+            f"{choice.host.name} could run its code. Repeat with `--agent reviewer=claude`."
+        )

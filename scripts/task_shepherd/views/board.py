@@ -1,20 +1,33 @@
-"""The board of `shepherd status`: what needs the user, then the segments, then the totals."""
+"""The board of `shepherd status`, drawn once or, with `--watch`, on every change."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from math import ceil
 
 from rich.text import Text
 
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine.requests import Request
+from task_shepherd.errors import NotNow
+from task_shepherd.runner.store import Store
+from task_shepherd.system.watch import watching
 from task_shepherd.text import one_line
-from task_shepherd.views import commands, sentences, usage
-from task_shepherd.views.asked import FINDING_COLUMNS, Asked, asked
-from task_shepherd.views.folding import Fold, folded
-from task_shepherd.views.progress import TONES, Progress, Row
+from task_shepherd.views import sentences, usage
+from task_shepherd.views.overview import TONES, Fold, Overview, Row, folded, read_overview
+from task_shepherd.views.requests import (
+    FINDING_COLUMNS,
+    ShownRequest,
+    answers,
+    command,
+    shown_request,
+)
 from task_shepherd.views.terminal import Column, Screen, cell, cut, paragraphs, pasteable, toned
-from task_shepherd.views.units import duration
+from task_shepherd.views.usage import duration
 
 _REQUESTS = 5
 # Lines of a request's text.
 _SHORT_TEXT, _LONG_TEXT = 6, 300
+_FEWEST_ROWS = 3
 _COLUMNS = (
     Column("Segment"),
     Column("State"),
@@ -25,52 +38,55 @@ _COLUMNS = (
 )
 
 
-def board(screen: Screen, found: Progress, rows: int | None, short: bool = False) -> list[Text]:
-    """With `rows` None, nothing is folded. `short` cuts the requests' texts, for a small window."""
-    lines = folded(found.rows, rows or len(found.rows))
-    table = [[_fold(each)] if isinstance(each, Fold) else _cells(found, each) for each in lines]
+def board(screen: Screen, overview: Overview, rows: int | None, short: bool = False) -> list[Text]:
+    """Draw the board. With `rows` None nothing is folded. `short` cuts the requests' texts."""
+    lines = folded(overview.rows, rows or len(overview.rows))
+    table = [
+        [toned(f"… {each.summary}", "idle")] if isinstance(each, Fold) else _cells(overview, each)
+        for each in lines
+    ]
     return paragraphs(
-        heading(screen, found),
-        requests(screen, found, _SHORT_TEXT if short else _LONG_TEXT if rows else None),
+        heading(screen, overview),
+        requests(screen, overview, _SHORT_TEXT if short else _LONG_TEXT if rows else None),
         screen.table(_COLUMNS, table),
-        _totals(screen, found, has_folds=len(lines) < len(found.rows)),
-        _whats_next(screen, found),
+        _totals(screen, overview, has_folds=len(lines) < len(overview.rows)),
+        _whats_next(screen, overview),
     )
 
 
-def heading(screen: Screen, found: Progress) -> list[Text]:
-    _, tone = found.verdict
-    name = cut(cell(found.situation.plan.name, "strong"), screen.width // 2)
-    title = Text.assemble(name, ": ", toned(sentences.headline(found), tone))
-    goal = found.situation.state.plan.goal
+def heading(screen: Screen, overview: Overview) -> list[Text]:
+    _, tone = overview.verdict
+    name = cut(cell(overview.status.plan.name, "strong"), screen.width // 2)
+    title = Text.assemble(name, ": ", toned(sentences.headline(overview), tone))
+    goal = overview.status.state.plan.goal
     return [cut(line, screen.width) for line in (title, cell(goal, "idle")) if line]
 
 
-def requests(screen: Screen, found: Progress, lines: int | None = _LONG_TEXT) -> list[Text]:
-    """With `lines` None, all of them in full."""
-    wanted = found.situation.requests
+def requests(screen: Screen, overview: Overview, lines: int | None = _LONG_TEXT) -> list[Text]:
+    """Draw the first requests, each cut to `lines`. With None, all of them in full."""
+    wanted = overview.status.requests
     shown = wanted[:_REQUESTS] if lines else wanted
-    parts = [_request(screen, found, each, lines) for each in shown]
+    parts = [_request(screen, overview, each, lines) for each in shown]
     if more := len(wanted) - len(shown):
         parts.append([toned(f"And {more:,} more, which `status --all` shows.", "warn")])
     return paragraphs(*parts)
 
 
-def _request(screen: Screen, found: Progress, request: Request, lines: int | None) -> list[Text]:
-    shown = asked(found.situation.state, request)
-    answers = commands.answers(found.situation.plan, request)
+def _request(screen: Screen, overview: Overview, request: Request, lines: int | None) -> list[Text]:
+    shown = shown_request(overview.status.state, request)
+    commands = answers(overview.status.plan, request)
     text = _request_text(screen, shown)
     if lines and len(text) > lines:
         text[lines - 1 :] = [toned("  … Read the rest first: `status --all` shows it.", "warn")]
     return [
         *screen.wrap(f"Needs you: {shown.title}", "bad" if request.ask.blocks else "warn"),
         *text,
-        *([toned("  Answer with:", "idle")] if answers else []),
-        *map(pasteable, answers),
+        *([toned("  Answer with:", "idle")] if commands else []),
+        *map(pasteable, commands),
     ]
 
 
-def _request_text(screen: Screen, shown: Asked) -> list[Text]:
+def _request_text(screen: Screen, shown: ShownRequest) -> list[Text]:
     lines = screen.wrap(shown.lead, indent=2)
     if shown.findings:
         cells = [[*map(cell, each), Text()] for each in shown.findings]
@@ -80,27 +96,23 @@ def _request_text(screen: Screen, shown: Asked) -> list[Text]:
     return lines + [cut(toned(f"  | {line}", "idle"), screen.width) for line in output]
 
 
-def _cells(found: Progress, row: Row) -> list[Text]:
-    flaky = toned(", flaky" * row.flaky, "warn")
+def _cells(overview: Overview, row: Row) -> list[Text]:
+    flaky = toned(", flaky" if row.flaky else "", "warn")
     return [
         cell(row.id),
-        Text.assemble(toned(row.standing, TONES[row.standing]), flaky),
+        Text.assemble(toned(row.label, TONES[row.label]), flaky),
         cell(str(row.attempts or "")),
         cell(duration(row.seconds) if row.attempts else ""),
         cell(row.usage.price, "idle" if row.usage.cost is None else ""),
-        cell(sentences.detail(found, row) or row.segment.title, "idle"),
+        cell(sentences.detail(overview, row) or row.segment.title, "idle"),
     ]
 
 
-def _fold(fold: Fold) -> Text:
-    return toned(f"… {fold.summary}", "idle")
-
-
-def _totals(screen: Screen, found: Progress, has_folds: bool) -> list[Text]:
-    state = found.situation.state
-    lines = screen.wrap(f"{found.tally}.{' --all lists every segment.' * has_folds}")
-    if found.begun:
-        lines += screen.wrap(sentences.spending(found, usage.total(state)))
+def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
+    state = overview.status.state
+    lines = screen.wrap(overview.tally + (". --all lists every segment." if has_folds else "."))
+    if overview.begun:
+        lines += screen.wrap(sentences.spending(overview, usage.total(state)))
     if limits := sentences.budget_use(state):
         lines += screen.wrap(f"Budget: {limits}.")
     if state.worktree:
@@ -108,16 +120,76 @@ def _totals(screen: Screen, found: Progress, has_folds: bool) -> list[Text]:
     return lines
 
 
-def _whats_next(screen: Screen, found: Progress) -> list[Text]:
-    status = found.situation
-    if going_on := sentences.going_on(found):
+def _whats_next(screen: Screen, overview: Overview) -> list[Text]:
+    status = overview.status
+    if going_on := sentences.going_on(overview):
         return [line for each in going_on for line in screen.wrap(one_line(each), "live")]
     if status.name == "ready":
-        return [
-            toned("The next step:", "idle"),
-            pasteable(commands.command("next", status.plan)),
-        ]
-    complete = status.name == "complete"
-    if taking := complete and branch_commands(status.plan, status.state):
-        return [toned("To take the work over and tidy up:", "idle"), *map(pasteable, taking)]
+        return [toned("The next step:", "idle"), pasteable(command("next", status.plan))]
+    if status.name == "complete" and (commands := branch_commands(status.plan, status.state)):
+        return [toned("To take the work over and tidy up:", "idle"), *map(pasteable, commands)]
     return []
+
+
+def overviews(store: Store) -> Iterator[Overview]:
+    """Yield one at once, then one for each change or slow poll, until the plan is complete."""
+    with watching(store.plan.path) as sleep:
+        while True:
+            overview = read_overview(store)
+            yield overview
+            if overview.status.name == "complete":
+                return
+            sleep(None)
+            if not store.plan.path.is_dir():
+                raise NotNow(f"{store.plan.name} was archived or moved. `list --all` shows plans.")
+
+
+def changes(store: Store) -> Iterator[Overview]:
+    """Yield only those that differ by more than the passing of time, for a pipe."""
+    last = None
+    for overview in overviews(store):
+        status = overview.status
+        news = status.seq, status.name, status.requests, status.activities
+        if news != last:
+            yield overview
+        last = news
+
+
+def watch_board(store: Store, rows: int | None) -> None:
+    screen = Screen()
+    if not screen.console.is_terminal or screen.console.is_dumb_terminal:
+        for overview in changes(store):
+            screen.print([*board(screen, overview, rows), Text()])
+        return
+    last: Overview | None = None
+    try:
+        with screen.console.screen():
+            for last in overviews(store):
+                _draw(Screen(), last, rows)
+    finally:
+        # The live screen goes when it ends, and the last board stays.
+        if last:
+            screen.print(board(screen, last, rows))
+
+
+def _draw(screen: Screen, overview: Overview, rows: int | None) -> None:
+    """Fold the segments to the window. What still does not fit is left off at the bottom."""
+    columns, height = screen.console.size
+
+    def excess(lines: Sequence[Text]) -> int:
+        return max(0, sum(_heights(lines, columns)) - height + 1)
+
+    short = excess(board(screen, overview, _FEWEST_ROWS)) > 0
+    lines = board(screen, overview, rows, short)
+    if rows and excess(lines):
+        fewer = max(_FEWEST_ROWS, min(rows, len(overview.rows)) - excess(lines) - 1)
+        lines = board(screen, overview, fewer, short)
+    fitting = sum(used < height for used in accumulate(_heights(lines, columns)))
+    # One write, so that it does not flicker.
+    with screen.console:
+        screen.console.clear()
+        screen.print(lines[:fitting])
+
+
+def _heights(lines: Sequence[Text], columns: int) -> list[int]:
+    return [max(1, ceil(line.cell_len / columns)) for line in lines]

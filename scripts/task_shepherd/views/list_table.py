@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from task_shepherd.views.asked import asked
-from task_shepherd.views.commands import command
-from task_shepherd.views.listing import Listed
-from task_shepherd.views.progress import Progress
+from task_shepherd.views.listing import ListedPlan
+from task_shepherd.views.overview import Overview, Tone
+from task_shepherd.views.requests import command, shown_request
 from task_shepherd.views.terminal import Column, Screen, cell, pasteable, toned
-from task_shepherd.views.units import duration
+from task_shepherd.views.usage import duration
 
 _COLUMNS = (Column("Plan"), Column("State"), Column("Done", right=True), Column(""))
 
 
-def list_table(screen: Screen, plans: Sequence[Listed]) -> list[Text]:
+def list_table(screen: Screen, plans: Sequence[ListedPlan]) -> list[Text]:
     lines = screen.table(_COLUMNS, [_cells(each) for each in plans])
     current = [each for each in plans if each.source == "project"]
-    wanting = [each for each in current if each.progress is None or each.progress.needs_user]
+    wanting = [each for each in current if each.overview is None or each.overview.needs_user]
     if wanting:
         lines += [Text(), toned("To see what is asked of you:", "idle")]
         lines += [pasteable(command("status", each.plan)) for each in wanting]
@@ -26,31 +25,31 @@ def list_table(screen: Screen, plans: Sequence[Listed]) -> list[Text]:
     return lines
 
 
-def _cells(listed: Listed) -> list[Text]:
-    found, name = listed.progress, cell(listed.plan.name, "strong")
-    if found is None:
+def _cells(listed: ListedPlan) -> list[Text]:
+    overview, name = listed.overview, cell(listed.plan.name, "strong")
+    if overview is None:
         fault = str(listed.error).replace(f"{listed.plan.path}/", "")
         return [name, cell(listed.fault, "bad"), cell(""), cell(fault)]
-    done = cell(f"{found.finished}/{len(found.rows)}")
+    done = cell(f"{overview.finished}/{len(overview.rows)}")
     source = "" if listed.source == "project" else f"({listed.source}) "
-    tone = "warn" if found.needs_user else "idle"
-    return [name, cell(*found.verdict), done, cell(source + _remark(found), tone)]
+    tone: Tone = "warn" if overview.needs_user else "idle"
+    return [name, cell(*overview.verdict), done, cell(source + _remark(overview), tone)]
 
 
-def _remark(found: Progress) -> str:
-    doubts = {"waived": found.counts.get("waived"), "flaky": sum(row.flaky for row in found.rows)}
+def _remark(overview: Overview) -> str:
+    doubts = {"waived": overview.counts.get("waived"), "flaky": overview.flaky}
     marks = ", ".join(f"{count} {word}" for word, count in doubts.items() if count)
-    return f"[{marks}] " * bool(marks) + _standing(found)
+    return f"[{marks}] {_position(overview)}" if marks else _position(overview)
 
 
-def _standing(found: Progress) -> str:
-    status = found.situation
+def _position(overview: Overview) -> str:
+    status = overview.status
     if status.requests:
-        lead = asked(status.state, status.requests[0]).lead
+        lead = shown_request(status.state, status.requests[0]).lead
         return f"needs you: {lead.replace(f'{status.plan.path}/', '')}"
-    if not found.begun:
+    if not overview.begun:
         return status.state.plan.goal
     if status.name == "complete":
-        return found.tally
-    at = next((row.id for row in found.rows if not row.run.finished), "")
-    return f"at {at}, last change {duration(found.now - status.state.updated_at)} ago"
+        return overview.tally
+    at = next((row.id for row in overview.rows if not row.progress.finished), "")
+    return f"at {at}, last change {duration(overview.now - status.state.updated_at)} ago"

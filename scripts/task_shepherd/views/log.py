@@ -2,22 +2,35 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TypedDict, assert_never, cast
 
+from task_shepherd.engine import events as ev
 from task_shepherd.engine.events import Event
+from task_shepherd.engine.questions import questions_in
 from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.errors import BadInput
 from task_shepherd.runner.store import Store
-from task_shepherd.text import counted, one_line
-from task_shepherd.views.units import dollars, duration, moment
-
-_BOOKKEEPING = ("tree_seen", "action_started")
+from task_shepherd.text import counted, joined, one_line
+from task_shepherd.views.usage import dollars, duration, moment
 
 
-class Entry(NamedTuple):
-    summary: str
-    details: Sequence[str] = ()
+class _NumberedTicket(ev.TicketBegun):
+    """The log adds the ticket's id, which the journal leaves to be counted."""
+
+    ticket: str
+
+
+class _ShownFinding(TypedDict):
+    severity: str
+    title: str
+
+
+class _ShownFacts(TypedDict, total=False):
+    """What the log shows of a review's result and of a waiver's facts."""
+
+    findings: Sequence[_ShownFinding]
+    failures: Sequence[str]
 
 
 def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Event]:
@@ -29,107 +42,121 @@ def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Ev
         event
         for event in _with_tickets(store.events())
         if segment in (None, _segment_of(event))
-        and (bookkeeping or event["type"] not in _BOOKKEEPING)
+        and (bookkeeping or (event["type"] != "tree_seen" and event["type"] != "action_started"))
     ]
 
 
 def _with_tickets(events: Sequence[Event]) -> Iterator[Event]:
-    """The journal leaves an attempt's number to be counted."""
     attempts = Counter[tuple[str, str]]()
     for event in events:
         if event["type"] == "ticket_begun":
             key = event["segment"], event["step"]["id"]
             attempts[key] += 1
-            event = {**event, "ticket": f"{key[1]}@{attempts[key]}"}
+            event = cast(_NumberedTicket, {**event, "ticket": f"{key[1]}@{attempts[key]}"})
         yield event
 
 
 def log_lines(events: Sequence[Event]) -> Iterator[str]:
     for event in events:
-        entry = _WORDS.get(event["type"], _by_type)(event)
-        yield f"{moment(event['at'])}  {one_line(entry.summary)}"
+        summary, *details = _describe(event)
+        yield f"{moment(event['at'])}  {one_line(summary)}"
         # Indented, so that nothing which an agent wrote can pass for an event.
-        for detail in (*entry.details, event.get("note", ""), event.get("comment", "")):
+        for detail in details:
             yield from (f"    {line}".rstrip() for line in detail.splitlines())
 
 
 def check_outcome(check: CheckRecord) -> str:
-    code = f" with exit {check.exit_code}" * (check.outcome == "failed")
-    marks = [name for name in ("waived", "flaky", "reused") if getattr(check, name)]
-    return ", ".join([f"{check.outcome}{code}", *marks])
+    code = f" with exit {check.exit_code}" if check.outcome == "failed" else ""
+    marks = {"waived": check.waived, "flaky": check.flaky, "reused": check.reused}
+    return joined(", ", check.outcome + code, *(name for name, holds in marks.items() if holds))
 
 
-def _segment_of(event: Event) -> str:
-    return str(event.get("segment") or event.get("run", {}).get("segment", ""))
+def _describe(event: Event) -> list[str]:
+    """The event's own line, and then its details."""
+    match event["type"]:
+        case "plan_started":
+            return [f"plan started, with {counted(len(event['document']['segments']), 'segment')}"]
+        case "plan_changed":
+            return [f"plan changed ({event.get('cause', 'edited')})"]
+        case "ticket_begun":
+            return [f"{cast(_NumberedTicket, event)['ticket']} begun"]
+        case "ticket_claimed":
+            agent: str = event.get("agent") or event.get("session", "an agent")
+            return [f"{event['ticket']} taken by {agent}"]
+        case "ticket_closed":
+            return _closed(event)
+        case "segment_ended":
+            return [f"{event['segment']} is {event['state']}", event.get("note", "")]
+        case "segment_suspended":
+            return [f"{event['segment']} suspended"]
+        case "segment_reopened":
+            return _by_user(event, f"reopen {event['segment']}")
+        case "user_answered":
+            return _answered(event)
+        case "user_notified":
+            return [f"notified of: {', '.join(event.get('requests', ['nothing']))}"]
+        case "action_started":
+            return [f"{event['segment']}: {event['name']} started"]
+        case "action_ended":
+            error = event.get("error", "")
+            return [f"{event['segment']}: {event['name']} {'failed' if error else 'done'}", error]
+        case "checks_ran":
+            return [f"{event['segment']}: checks ran", *_checks(event)]
+        case "tree_seen":
+            return ["tree seen"]
+        case "note_added":
+            return _by_user(event, "note")
+        case "note_dropped":
+            return _by_user(event, f"drop note {event['id']}")
+        case "setting_recorded":
+            return _by_user(event, f"set {event['key']} to {json.dumps(event['value'])}")
+        case "agent_ran":
+            return [_agent_ran(AgentRun(**event["run"]))]
+        case "journal_repaired":
+            return ["journal repaired", event.get("note", "")]
+        case _:
+            assert_never(event)
 
 
-def _checks(event: Event) -> list[str]:
+def _segment_of(event: Event) -> object:
+    return event["run"]["segment"] if event["type"] == "agent_ran" else event.get("segment", "")
+
+
+def _checks(event: ev.CheckResults) -> list[str]:
     checks = [CheckRecord(**check) for check in event.get("checks", ())]
     return [f"check {check_outcome(c)} ({duration(c.seconds)}): {c.run}" for c in checks]
 
 
-def _user(event: Event) -> str:
-    return "the user (relayed)" if event.get("via") == "relayed" else "the user"
+def _by_user(event: ev.Said, what: str, *details: str) -> list[str]:
+    user = "the user (relayed)" if event.get("via") == "relayed" else "the user"
+    return [f"{user}: {what}", *details, event.get("note", "")]
 
 
-def _is_review(closing: Event) -> bool:
-    """Any step may return `findings`, but only a review's have a known shape."""
-    step = closing.get("ticket", "").removeprefix(closing["segment"])
-    return closing["outcome"] == "done" and ".find@" in step
+def _closed(event: ev.TicketClosed) -> list[str]:
+    ticket, result = event.get("ticket", event["segment"]), event.get("result", {})
+    # Any step may return `findings`, but only a review's have a known shape.
+    reviewed = event["outcome"] == "done" and ".find@" in ticket.removeprefix(event["segment"])
+    findings = cast(_ShownFacts, result).get("findings", ()) if reviewed else ()
+    return [
+        f"{ticket} closed: {event['outcome']}",
+        *_checks(event),
+        *event.get("violations", ()),
+        *(f"{each['severity']}: {one_line(each['title'])}" for each in findings),
+        *(f"asks: {each}" for each in questions_in(result)),
+        f"remember: {event['remember']}" if "remember" in event else "",
+        event.get("note", ""),
+    ]
 
 
-def _closed(event: Event) -> Entry:
-    questions = [f"asks: {each}" for each in event.get("result", {}).get("questions", ())]
-    remembered = [f"remember: {event['remember']}"] if "remember" in event else []
-    findings = event.get("result", {}).get("findings", ()) if _is_review(event) else ()
-    found = [f"{each['severity']}: {one_line(each['title'])}" for each in findings]
-    details = [*_checks(event), *event.get("violations", ()), *found, *questions, *remembered]
-    return Entry(f"{event.get('ticket', event['segment'])} closed: {event['outcome']}", details)
+def _answered(event: ev.UserAnswered) -> list[str]:
+    what = joined(" ", event["verb"], event.get("segment"), event.get("request"))
+    facts = cast(_ShownFacts, event.get("facts", {}))
+    failures = facts.get("failures", ()) if event["verb"] == "waive" else ()
+    return [*_by_user(event, what, *(f"waived: {f}" for f in failures)), event.get("comment", "")]
 
 
-def _answered(event: Event) -> Entry:
-    about = " ".join(filter(None, [event.get("segment"), event.get("request")]))
-    failures = event.get("facts", {}).get("failures", ()) if event["verb"] == "waive" else ()
-    return Entry(f"{_user(event)}: {event['verb']} {about}", [f"waived: {f}" for f in failures])
-
-
-def _acted(event: Event) -> Entry:
-    if "error" in event:
-        return Entry(f"{event['segment']}: {event['name']} failed", [event["error"]])
-    return Entry(f"{event['segment']}: {event['name']} done")
-
-
-def _agent_ran(event: Event) -> Entry:
-    run = AgentRun(**event["run"])
+def _agent_ran(run: AgentRun) -> str:
     cost = "cost unknown" if run.cost is None else dollars(run.cost)
     tokens = "" if run.tokens is None else counted(run.tokens, "token")
-    told = ", ".join(filter(None, [run.outcome, duration(run.seconds), cost, tokens]))
-    return Entry(f"{run.ticket} run by {run.host}: {told}")
-
-
-def _by_type(event: Event) -> Entry:
-    return Entry(f"{_segment_of(event)} {event['type'].replace('_', ' ')}")
-
-
-_WORDS: dict[str, Callable[[Event], Entry]] = {
-    "plan_started": lambda e: Entry(
-        f"plan started, with {counted(len(e['document']['segments']), 'segment')}"
-    ),
-    "plan_changed": lambda e: Entry(f"plan changed ({e.get('cause', 'edited')})"),
-    "ticket_begun": lambda e: Entry(f"{e['ticket']} begun"),
-    "ticket_claimed": lambda e: Entry(
-        f"{e['ticket']} taken by {e.get('agent') or e.get('session', 'an agent')}"
-    ),
-    "ticket_closed": _closed,
-    "segment_ended": lambda e: Entry(f"{e['segment']} is {e['state']}"),
-    "segment_suspended": lambda e: Entry(f"{e['segment']} suspended"),
-    "segment_reopened": lambda e: Entry(f"{_user(e)}: reopen {e['segment']}"),
-    "user_answered": _answered,
-    "user_notified": lambda e: Entry(f"notified of: {', '.join(e.get('requests', ['nothing']))}"),
-    "action_ended": _acted,
-    "checks_ran": lambda e: Entry(f"{e['segment']}: checks ran", _checks(e)),
-    "note_added": lambda e: Entry(f"{_user(e)}: note"),
-    "note_dropped": lambda e: Entry(f"{_user(e)}: drop note {e['id']}"),
-    "setting_recorded": lambda e: Entry(f"{_user(e)}: set {e['key']} to {json.dumps(e['value'])}"),
-    "agent_ran": _agent_ran,
-}
+    told = joined(", ", run.outcome, duration(run.seconds), cost, tokens)
+    return f"{run.ticket} run by {run.host}: {told}"

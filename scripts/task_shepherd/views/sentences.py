@@ -1,43 +1,41 @@
-"""Sentences about a run that the board and both reports share."""
+"""Sentences about a plan that the board and both reports share."""
 
 from task_shepherd.engine import budget
 from task_shepherd.engine.state import State
-from task_shepherd.text import counted
-from task_shepherd.views.progress import Progress, Row
-from task_shepherd.views.units import dollars, duration
-from task_shepherd.views.usage import Usage
+from task_shepherd.text import counted, joined
+from task_shepherd.views.overview import Overview, Row
+from task_shepherd.views.usage import Usage, dollars, duration
 
 _AT_ONCE = 8
 _WORTH_TELLING_SECONDS = 60
 
 
-def headline(found: Progress) -> str:
-    word, _ = found.verdict
-    if found.situation.name == "complete":
+def headline(overview: Overview) -> str:
+    word, _ = overview.verdict
+    if overview.status.name == "complete":
         return f"complete, {word}"
-    needs = ", needs you" * found.needs_user
-    return f"{word}{needs} ({found.finished:,} of {len(found.rows):,} finished)"
+    needs = ", needs you" if overview.needs_user else ""
+    return f"{word}{needs} ({overview.finished:,} of {len(overview.rows):,} finished)"
 
 
-def detail(found: Progress, row: Row) -> str:
+def detail(overview: Overview, row: Row) -> str:
     """What a segment's kind adds to its state."""
-    status = found.situation.state.kind(row.id).status()
-    rounds = status.get("rounds")
-    told = [counted(rounds, "round") if rounds else "", status.get("stop_reason")]
-    if pull := status.get("pull_request"):
-        told += [f"#{pull['number']} {pull.get('state', '')}".strip()]
-    return ", ".join(filter(None, [*told, status.get("verdict")]))
+    status = overview.kind_status(row)
+    rounds, pull = status.get("rounds"), status.get("pull_request")
+    count = counted(rounds, "round") if rounds else ""
+    request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
+    return joined(", ", count, status.get("stop_reason"), request, status.get("verdict"))
 
 
-def spending(found: Progress, spent: Usage) -> str:
-    working = budget.spent(found.situation.state).time
-    idle = working and found.elapsed - working > _WORTH_TELLING_SECONDS
+def spending(overview: Overview, spent: Usage) -> str:
+    working = budget.spent(overview.status.state).time
+    idle = working and overview.elapsed - working > _WORTH_TELLING_SECONDS
     work = f" ({duration(working)} of work)" if idle else ""
-    steps = f"{counted(spent.steps, 'attempt')} in {duration(found.elapsed)}{work}."
+    steps = f"{counted(spent.steps, 'attempt')} in {duration(overview.elapsed)}{work}."
     if not spent.steps:
         return steps
     tokens = "" if spent.tokens is None else f", {counted(spent.tokens, 'token')}"
-    partial = " (some steps reported none)" * spent.partial
+    partial = " (some steps reported none)" if spent.partial else ""
     return f"{steps} Cost {spent.price}{partial}{tokens}."
 
 
@@ -47,9 +45,8 @@ def budget_use(state: State) -> str:
     counted_tokens = any(run.tokens is not None for run in state.agent_runs) or not spent.steps
     told = []
     if limits.cost is not None:
-        told.append(
-            f"cost {dollars(spent.cost) if priced else 'unknown'} of {dollars(limits.cost)}"
-        )
+        used = dollars(spent.cost) if priced else "unknown"
+        told.append(f"cost {used} of {dollars(limits.cost)}")
     if limits.tokens is not None:
         used = f"{spent.tokens:,}" if counted_tokens else "unknown"
         told.append(f"tokens {used} of {limits.tokens:,}")
@@ -60,8 +57,8 @@ def budget_use(state: State) -> str:
     return ", ".join(told)
 
 
-def going_on(found: Progress) -> list[str]:
-    status, now = found.situation, found.now
+def going_on(overview: Overview) -> list[str]:
+    status, now = overview.status, overview.now
     busy = {activity.segment for activity in status.activities}
     lines = [f"Running: {a.doing}, for {duration(now - a.since)}" for a in status.activities]
     lines += [

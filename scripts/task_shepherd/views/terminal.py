@@ -10,13 +10,14 @@ from rich.console import Console
 from rich.text import Text
 
 from task_shepherd.text import one_line, plain
+from task_shepherd.views.overview import Tone
 
 _WIDEST = 120
 _NARROWEST_NAME = 12
 _GUTTER = "  "
 # Stands for a space at which no line may break. Unicode keeps it for such uses.
 _GLUE = "\ufdd0"
-_STYLES = {
+_STYLES: dict[Tone, str] = {
     "good": "green",
     "unproven": "magenta",
     "warn": "yellow",
@@ -44,12 +45,12 @@ class Screen:
     def print(self, lines: Iterable[Text]) -> None:
         self.console.print(Text("\n").join(lines))
 
-    def wrap(self, text: str, tone: str = "", indent: int = 0) -> list[Text]:
+    def wrap(self, text: str, tone: Tone = "", indent: int = 0) -> list[Text]:
         lines = plain(text).rstrip().expandtabs(4).splitlines()
         return [toned(each, tone) for line in lines for each in self._wrapped(" " * indent + line)]
 
     def _wrapped(self, line: str) -> list[str]:
-        """Keeps the indent and any quotation mark on each line, and `a command` in one piece."""
+        """Wrap a line, repeating its indent and quotation mark, with `a command` in one piece."""
         if cell_len(line) <= self.width:
             return [line.rstrip()]
         words = line.lstrip(" >")
@@ -61,7 +62,7 @@ class Screen:
     def table(
         self, columns: Sequence[Column], rows: Sequence[Sequence[Text]], indent: int = 0
     ) -> list[Text]:
-        """The last column gives way first, then the first. A row of one cell spans the table."""
+        """Lay out a table. The last column is cut first, then the first. A lone cell spans it."""
         rows = [[toned(column.title, "idle") for column in columns], *rows]
         full = [row for row in rows if len(row) > 1]
         widths = [max(each.cell_len for each in cells) for cells in zip(*full, strict=True)]
@@ -76,16 +77,16 @@ def paragraphs(*parts: Sequence[Text]) -> list[Text]:
     return [line for part in parts if part for line in (Text(), *part)][1:]
 
 
-def toned(text: str, tone: str = "") -> Text:
+def toned(text: str, tone: Tone = "") -> Text:
     return Text(plain(text), _STYLES[tone])
 
 
-def cell(text: str, tone: str = "") -> Text:
+def cell(text: str, tone: Tone = "") -> Text:
     return toned(one_line(text), tone)
 
 
 def pasteable(command: str) -> Text:
-    """Never wrapped or cut: the terminal folds it without breaking it."""
+    """A command that is never wrapped or cut, so that it can be copied whole."""
     return toned(f"    {command}", "strong")
 
 

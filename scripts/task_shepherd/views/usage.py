@@ -1,14 +1,34 @@
-"""What work has cost. Only hosts that `shepherd run` starts report that, and not all of them."""
+"""What work has taken in time, money and tokens, and how those amounts are written."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from task_shepherd.engine.records import AgentRun, Ticket
 from task_shepherd.engine.state import State
-from task_shepherd.views.units import dollars
+
+
+def duration(seconds: float) -> str:
+    whole = max(0, round(seconds))
+    if whole < 60:
+        return f"{whole}s" if whole else "<1s"
+    minutes, hours = whole // 60, whole // 3600
+    if not hours:
+        return f"{minutes}m {whole % 60:02}s"
+    return f"{hours}h {minutes % 60:02}m" if hours < 48 else f"{hours // 24}d {hours % 24}h"
+
+
+def moment(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 class Usage(NamedTuple):
+    """Only hosts that `shepherd run` starts report cost and tokens, and not all of them."""
+
     steps: int
     # The sums of what was reported; None where nothing was.
     cost: float | None
@@ -20,7 +40,7 @@ class Usage(NamedTuple):
     def price(self) -> str:
         if self.cost is None:
             return "unknown" if self.steps else ""
-        return dollars(self.cost) + "+" * self.partial
+        return dollars(self.cost) + ("+" if self.partial else "")
 
     def json(self) -> dict[str, object]:
         return {"cost": self.cost, "cost_is_partial": self.partial, "tokens": self.tokens}

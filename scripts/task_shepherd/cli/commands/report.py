@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
-from task_shepherd.views.report.data import Report, read_report, report_json
+from task_shepherd.views.report.data import PlanReport, read_report, report_json
 
 
 @click.command("report")
@@ -34,7 +34,7 @@ def command(plan: str | None, html: Path | None, as_json: bool) -> None:
         show(f"Wrote {html.absolute()}")
 
 
-def _write_page(report: Report, file: Path) -> None:
+def _write_page(report: PlanReport, file: Path) -> None:
     from task_shepherd.views.page.render import render, save
 
     if file == Path("-"):

@@ -1,5 +1,6 @@
 import os
 import sys
+from typing import cast
 
 import click
 
@@ -10,6 +11,7 @@ from task_shepherd.cli.run_summary import conclude
 from task_shepherd.cli.terminal_user import TerminalUser
 from task_shepherd.driver.options import OUTAGE_TRIES, Options
 from task_shepherd.driver.session import drive
+from task_shepherd.engine.budget import Limits
 from task_shepherd.errors import NotNow
 from task_shepherd.system.environment import AGENT_MARK
 
@@ -74,13 +76,14 @@ def command(
     """
     if agent_cmd is not None and (agent or not agent_cmd.strip()):
         raise click.UsageError("--agent-cmd takes a command, and stands in place of --agent.")
+    given = {key: read_limit(key, text) for key, text in limits.items() if text is not None}
     options = Options(
         agent=by_role("--agent", agent),
         model=by_role("--model", model),
         command=agent_cmd or "",
         arguments=extra_arguments(agent_args),
         allow_shell=allow_shell,
-        limits={key: read_limit(key, text) for key, text in limits.items() if text is not None},
+        limits=cast(Limits, given),
         jobs=jobs,
         watch=watch,
         outage_tries=outage_tries,

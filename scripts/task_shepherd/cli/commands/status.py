@@ -4,7 +4,7 @@ import click
 
 from task_shepherd.cli.options import json_option, open_store, plan_argument, show_json
 from task_shepherd.runner.store import Store
-from task_shepherd.views.progress import glance, status_json
+from task_shepherd.views.overview import read_overview, status_json
 
 _ROWS: Final = 25
 
@@ -25,22 +25,22 @@ def command(plan: str | None, watch: bool, unfolded: bool, as_json: bool) -> Non
 
 def _print_json(store: Store, watch: bool) -> None:
     if watch:
-        from task_shepherd.views.live import changes
+        from task_shepherd.views.board import changes
 
         for found in changes(store):
             show_json(status_json(found))
     else:
-        show_json(status_json(glance(store)))
+        show_json(status_json(read_overview(store)))
 
 
 def _print_board(store: Store, watch: bool, rows: int | None) -> None:
     if watch:
-        from task_shepherd.views import live
+        from task_shepherd.views.board import watch_board
 
-        live.watch(store, rows)
+        watch_board(store, rows)
     else:
         from task_shepherd.views.board import board
         from task_shepherd.views.terminal import Screen
 
         screen = Screen()
-        screen.print(board(screen, glance(store), rows))
+        screen.print(board(screen, read_overview(store), rows))

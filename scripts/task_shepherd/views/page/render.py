@@ -1,25 +1,34 @@
-"""Filling the page's templates, and saving the page."""
+"""Filling the page's templates, with each review round and its fix's diff, and saving the page."""
 
 import time
+from collections import Counter
+from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from task_shepherd import text
 from task_shepherd.engine import budget
-from task_shepherd.errors import BadInput
-from task_shepherd.text import plain
-from task_shepherd.views import asked, commands, units, usage
-from task_shepherd.views import sentences as telling
-from task_shepherd.views.folding import Fold
+from task_shepherd.errors import BadInput, ShepherdError
+from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Entry, Round
+from task_shepherd.kinds.review.model.reviewer import Reviewer
+from task_shepherd.system.git import diffs
+from task_shepherd.text import counted, plain
+from task_shepherd.views import requests, sentences, usage
 from task_shepherd.views.log import check_outcome
-from task_shepherd.views.page import graph, rounds
-from task_shepherd.views.page.timeline import timeline
-from task_shepherd.views.progress import TONES
-from task_shepherd.views.report import digest, facts
-from task_shepherd.views.report.data import Report
+from task_shepherd.views.overview import TONES, Fold, Tone
+from task_shepherd.views.page import charts
+from task_shepherd.views.report import data, text
+from task_shepherd.views.report.data import PlanReport
+from task_shepherd.views.report.text import DECIDED
+from task_shepherd.views.usage import duration, moment
 
-_OUTCOME_TONES = {
+_SEGMENTS_IN_A_GROUP = 100
+_PATCH_CHARACTERS = 40_000
+
+_OUTCOME_TONES: dict[str, Tone] = {
     "done": "good",
     "passed": "good",
     "open": "live",
@@ -27,37 +36,33 @@ _OUTCOME_TONES = {
     "error": "bad",
     "not run": "idle",
 }
-_SEGMENTS_IN_A_GROUP = 100
 
 
-def render(report: Report) -> str:
-    found, state = report.progress, report.state
-    rows, size = found.rows, _SEGMENTS_IN_A_GROUP
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            progress=found,
-            plan=found.situation.plan,
-            state=state,
-            # By number, since a segment's id may be any text.
-            anchors={row.id: f"s{number}" for number, row in enumerate(rows, 1)},
-            groups=[Fold(rows[first : first + size]) for first in range(0, len(rows), size)],
-            facts=digest.outcome_facts(report),
-            sections=digest.sections(report),
-            tests=facts.tests(found),
-            timeline=timeline(report),
-            rounds=rounds.shown_rounds(report),
-            working=budget.spent(state).time,
-            spent=usage.total(state),
-            roles=usage.by_role(state),
-            zone=time.strftime("%Z", time.localtime(found.now)),
-        )
+def render(report: PlanReport) -> str:
+    overview, state = report.overview, report.state
+    rows, size = overview.rows, _SEGMENTS_IN_A_GROUP
+    page = _environment().get_template("page.html")
+    return page.render(
+        overview=overview,
+        plan=overview.status.plan,
+        state=state,
+        # By number, since a segment's id may be any text.
+        anchors={row.id: f"s{number}" for number, row in enumerate(rows, 1)},
+        groups=[Fold(rows[first : first + size]) for first in range(0, len(rows), size)],
+        facts=text.outcome_facts(report),
+        sections=text.sections(report),
+        tests=data.tests(overview),
+        timeline=charts.timeline(report),
+        rounds=shown_rounds(report),
+        working=budget.spent(state).time,
+        spent=usage.total(state),
+        roles=usage.by_role(state),
+        zone=time.strftime("%Z", time.localtime(overview.now)),
     )
 
 
-def save(report: Report, path: Path) -> None:
-    plan = report.progress.situation.plan
+def save(report: PlanReport, path: Path) -> None:
+    plan = report.overview.status.plan
     own = [plan.journal, *(plan.path / name for name in report.state.files)]
     if path.resolve() in map(Path.resolve, own):
         raise BadInput(
@@ -78,17 +83,98 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "duration": units.duration,
-        "moment": units.moment,
-        "counted": text.counted,
+        "duration": duration,
+        "moment": moment,
+        "counted": counted,
         "check_outcome": check_outcome,
-        "fate": rounds.fate,
-        "tone": {**TONES, **rounds.FATES, **_OUTCOME_TONES}.__getitem__,
+        "fate": fate,
+        "tone": dict([*TONES.items(), *FATES.items(), *_OUTCOME_TONES.items()]).__getitem__,
     }
-    environment.globals |= {
-        "telling": telling,
-        "commands": commands,
-        "graph": graph,
-        "asked": asked,
-    }
+    environment.globals |= {"sentences": sentences, "requests": requests, "charts": charts}
     return environment
+
+
+# What became of a finding, with the tone that colours it.
+FATES: dict[str, Tone] = {
+    "accepted": "good",
+    "modified": "unproven",
+    "rejected": "bad",
+    "deferred": "warn",
+    "undecided": "live",
+    "nit": "idle",
+}
+
+
+class FileChange(NamedTuple):
+    path: str
+    # Lines; None for a binary file and where git cannot say.
+    added: int | None = None
+    removed: int | None = None
+
+
+class FixDiff(NamedTuple):
+    files: list[FileChange]
+    patch: str = ""
+    cut: bool = False
+    command: str = ""
+
+
+class ShownRound(NamedTuple):
+    segment: str
+    reviewer: str
+    record: Round
+    change: FixDiff
+
+    @property
+    def fates(self) -> dict[str, int]:
+        counts = Counter(map(fate, self.record.entries))
+        return {name: counts[name] for name in FATES if counts[name]}
+
+
+def fate(entry: Entry) -> str:
+    return DECIDED.get(entry.action) or ("undecided" if entry.blocking else "nit")
+
+
+def shown_rounds(report: PlanReport) -> list[ShownRound]:
+    workdir = report.overview.status.plan.workdir(report.state.plan.workdir)
+    return [
+        ShownRound(
+            review.id, ledger.reviewer_of(review, each), each, _change(workdir, review, each)
+        )
+        for review in ledger.reviews(report.state)
+        for each in review.rounds
+    ]
+
+
+def _change(workdir: Path, review: Reviewing, found: Round) -> FixDiff:
+    """The round's diff, or only the files' names if it was not committed or git has lost it."""
+    after = review.rounds[found.number] if found.number < len(review.rounds) else None
+    until, fixers = found.fix_commit, [review.id]
+    if isinstance(review, Reviewer) and any(entry.accepted for entry in found.entries):
+        # It fixes nothing itself, but sends the work back.
+        until, fixers = after.commit if after else "", list(review.writers(nearest=False))
+    if change := _from_git(workdir, found.commit, until):
+        return change
+    tickets = review.progress.all_tickets()
+    start, end = tickets[found.ticket].begun_at, tickets[after.ticket].begun_at if after else inf
+    paths = {
+        path
+        for fixer in fixers
+        for attempt in review.state.progress[fixer].attempts
+        if attempt.outcome == "done" and start < attempt.closed_at <= end
+        for path in attempt.changed
+    }
+    return FixDiff([FileChange(path) for path in sorted(paths)])
+
+
+def _from_git(workdir: Path, since: str, until: str) -> FixDiff | None:
+    if not since or until in ("", since):
+        return None
+    try:
+        counts = diffs.line_counts(workdir, since, until)
+        patch = diffs.display_patch(workdir, since, until)
+    except ShepherdError:
+        return None
+    files = [FileChange(path, *(lines or ())) for path, lines in counts.items()]
+    command = f"git diff {since[:12]} {until[:12]}"
+    return FixDiff(files, patch[:_PATCH_CHARACTERS], len(patch) > _PATCH_CHARACTERS, command)

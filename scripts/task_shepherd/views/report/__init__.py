@@ -1,1 +1,1 @@
-"""The account of a run that `shepherd report` gives as text, as JSON and on its page."""
+"""The account of a plan that `shepherd report` gives as text, as JSON and on its page."""

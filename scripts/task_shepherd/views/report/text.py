@@ -1,28 +1,210 @@
-"""The report for a terminal."""
+"""The report in words, which the page uses too, and their layout for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
+from task_shepherd.briefs.branch import branch_commands
+from task_shepherd.engine.requests import describe_failure, why_failed
+from task_shepherd.kinds.review.model import ledger
+from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views import board, sentences, usage
-from task_shepherd.views.report import digest
-from task_shepherd.views.report.data import Report
-from task_shepherd.views.report.digest import Fact, Section
+from task_shepherd.views.log import check_outcome
+from task_shepherd.views.overview import Overview, Row
+from task_shepherd.views.report import data
+from task_shepherd.views.report.data import PlanReport, UserDecision, ledger_counts
 from task_shepherd.views.terminal import Screen, paragraphs, toned
+from task_shepherd.views.usage import moment
+
+DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
+_STOPS = {
+    "": "still going",
+    "clean": "stopped clean: nothing more was accepted",
+    "thrash": "stopped on thrash: it went over ground already decided",
+    "cap": "stopped at the cap on rounds",
+    "user": "stopped by the user",
+    "once": "runs only once",
+}
+_CHECKS_NAMED = 6
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    # To be copied whole, such as a commit.
+    literal: bool = False
+
+
+class DigestItem(NamedTuple):
+    title: str
+    text: str = ""
+    segment: str = ""
+    aside: str = ""
+
+
+class Section(NamedTuple):
+    title: str
+    items: list[DigestItem]
+
+
+def outcome_facts(report: PlanReport) -> list[Fact]:
+    overview, code = report.overview, data.code(report.state)
+    short_range = "..".join(commit[:12] for commit in (code["range"] or "").split(".."))
+    places = {"Branch": code["branch"], "Commit": code["commit"], "Range": short_range}
+    return [
+        *(Fact(label, text, literal=True) for label, text in places.items() if text),
+        *_whereabouts(report),
+        *_shipping(overview),
+        Fact("Tests", _tests(overview)),
+        *(Fact("Verification", _verification(each)) for each in data.verifications(overview)),
+        *_reviews(report),
+    ]
+
+
+def sections(report: PlanReport) -> list[Section]:
+    """The report's sections that have anything in them."""
+    state, asked = report.state, data.agent_questions(report.state)
+    answered = [_question(each) for each in asked if each["answered_by"] == "shepherd"]
+    passed_on = [_question(each) for each in asked if each["answered_by"] != "shepherd"]
+    by_title = {
+        "Failed, waived, skipped or flaky": [
+            item for row in report.overview.rows for item in _shortfalls(report, row)
+        ],
+        "Worth revisiting": [_finding(each) for each in ledger.worth_revisiting(state)],
+        "Decided by the shepherd": [*map(_finding, ledger.decided_by_shepherd(state)), *answered],
+        "Escalated to the user": [*map(_escalation, ledger.escalations(state)), *passed_on],
+        "The user's decisions": [_said(each) for each in report.user_decisions],
+    }
+    return [Section(title, items) for title, items in by_title.items() if items]
+
+
+def _whereabouts(report: PlanReport) -> Iterator[Fact]:
+    state, status = report.state, report.overview.status
+    if state.worktree is None and state.start_commit and state.attempts:
+        yield Fact("Work", "done in place, so it may be uncommitted: see `git status`")
+    elif status.name == "complete":
+        for command in branch_commands(status.plan, state):
+            yield Fact("Still to run", command, literal=True)
+
+
+def _shipping(overview: Overview) -> Iterator[Fact]:
+    statuses = [overview.kind_status(row) for row in overview.rows]
+    if pushed := [commit for status in statuses if (commit := status.get("pushed"))]:
+        yield Fact("Pushed", pushed[-1], literal=True)
+    pulls = {pull["url"]: pull for status in statuses if (pull := status.get("pull_request"))}
+    for url, pull in pulls.items():
+        state = f" ({pull['state']}, CI {pull['ci']})" if "ci" in pull else ""
+        yield Fact("Pull request", url + state, literal=True)
+    writes = ([*status.get("applied", ()), *status.get("actions", ())] for status in statuses)
+    if actions := [action for each in writes for action in each]:
+        yield Fact("On the forge", "\n".join(actions))
+
+
+def _tests(overview: Overview) -> str:
+    verdict = data.tests(overview)
+    if verdict == "self-reported":
+        return "self-reported: the plan has no checks"
+    latest = data.latest_checks(overview)
+    checks = [check._replace(reused=False) for _, check in latest]
+    ran = dict.fromkeys(
+        f"{check_outcome(check)}: `{one_line(check.run)}`{'' if check.passed else f' in {segment}'}"
+        for (segment, _), check in zip(latest, checks, strict=True)
+    )
+    if len(ran) <= _CHECKS_NAMED:
+        return "\n".join(ran) or verdict
+    outcomes = Counter(map(check_outcome, checks))
+    return "\n".join(f"{name}: {counted(count, 'check')}" for name, count in outcomes.items())
+
+
+def _verification(verified: data.Verification) -> str:
+    if verified["state"] != "done" or not verified["commit"]:
+        return f"{verified['segment']} is {verified['state']}"
+    which = "the final commit" if verified["of_final_commit"] else "not the final commit"
+    return f"done on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
+
+
+def _reviews(report: PlanReport) -> Iterator[Fact]:
+    state = report.state
+    rounds, lines = ledger.rounds(state), []
+    for review in ledger.summaries(state):
+        progress = state.progress[review.segment]
+        own = [each for each in rounds if each.segment == review.segment]
+        if progress.finished and not review.stop_reason:
+            why = one_line(progress.note) or progress.state
+        else:
+            why = _STOPS.get(review.stop_reason, review.stop_reason)
+        lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
+        lines += own[-1].thrash if own else ()
+    final = data.code(state)["commit"] if report.overview.status.name == "complete" else None
+    if final and rounds and rounds[-1].commit != final:
+        lines.append(f"The last review was of {rounds[-1].commit[:12]}, not the final commit.")
+    if lines:
+        yield Fact("Reviews", "\n".join(lines))
+    counts = ledger_counts(state)
+    if total := counts.pop("findings"):
+        words = {**DECIDED, "undecided": "undecided", "nit": "non-blocking"}
+        told = ", ".join(f"{count} {words[key]}" for key, count in counts.items() if count)
+        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}. `shepherd ledger` lists them.")
+
+
+def _shortfalls(report: PlanReport, row: Row) -> Iterator[DigestItem]:
+    progress = row.progress
+    if row.state == "failed" or row.state == "skipped":
+        why = progress.note or (why_failed(progress.attempts[-1]) if progress.attempts else "")
+        yield DigestItem(f"{row.id}: {row.state}", why, row.id)
+    if waived := dict.fromkeys(describe_failure(check) for check in row.checks if check.waived):
+        waivers = (each for each in report.user_decisions if each["verb"] == "waive")
+        notes = [each["note"] for each in waivers if each["segment"] == row.id]
+        why = "\n".join([*waived, *(f"The user: {note}" for note in notes if note)])
+        yield DigestItem(f"{row.id}: waived", why, row.id)
+    if flaky := dict.fromkeys(check.run for check in row.checks if check.flaky):
+        why = "\n".join(f"Passed only on a rerun: {each}" for each in flaky)
+        yield DigestItem(f"{row.id}: flaky", why, row.id)
+
+
+def _finding(line: ledger.Line) -> DigestItem:
+    place = f"{line.file}:{line.line}" if line.file and line.line else line.file
+    title = f"{line.segment} {line.id}: {line.title}"
+    decided = f"{DECIDED[line.decision].capitalize()} by the {line.decided_by}"
+    return DigestItem(
+        title, f"{decided}: {line.reason}" if line.reason else f"{decided}.", aside=place
+    )
+
+
+def _escalation(escalation: ledger.Escalation) -> DigestItem:
+    answer = f"The user: {escalation.answer}" if escalation.answer else "Not answered."
+    return DigestItem(
+        f"{escalation.segment} {escalation.subject}", "\n".join([*escalation.why, answer])
+    )
+
+
+def _question(asked: data.AgentQuestion) -> DigestItem:
+    answer = f"The {asked['answered_by']}: {asked['answer'] or '(no words)'}"
+    told = "Not answered yet." if asked["answer"] is None else answer
+    return DigestItem(f"{asked['ticket']} asked: {asked['question']}", told)
+
+
+def _said(said: UserDecision) -> DigestItem:
+    about = "" if said["about"] in (said["verb"], "waiver") else said["about"]
+    marks = joined(", ", about, "relayed" if said["via"] == "relayed" else "", moment(said["at"]))
+    return DigestItem(f"{said['verb']} {said['segment']}".strip(), said["note"], aside=marks)
+
 
 _LABEL = len("Verification  ")
 
 
-def report_text(screen: Screen, report: Report) -> list[Text]:
-    found = report.progress
-    totals = [Fact("Segments", found.tally)]
-    if found.begun:
-        totals.append(Fact("Spent", sentences.spending(found, usage.total(report.state))))
+def report_text(screen: Screen, report: PlanReport) -> list[Text]:
+    overview = report.overview
+    totals = [Fact("Segments", overview.tally)]
+    if overview.begun:
+        totals.append(Fact("Spent", sentences.spending(overview, usage.total(report.state))))
     return paragraphs(
-        board.heading(screen, found),
-        board.requests(screen, found),
-        list(_facts(screen, [*digest.outcome_facts(report), *totals])),
-        *(list(_section(screen, section)) for section in digest.sections(report)),
+        board.heading(screen, overview),
+        board.requests(screen, overview),
+        list(_facts(screen, [*outcome_facts(report), *totals])),
+        *(list(_section(screen, section)) for section in sections(report)),
     )
 
 
@@ -37,5 +219,6 @@ def _facts(screen: Screen, facts: Sequence[Fact]) -> Iterator[Text]:
 def _section(screen: Screen, section: Section) -> Iterator[Text]:
     yield toned(section.title, "strong")
     for item in section.items:
-        yield from screen.wrap(item.title + f" ({item.aside})" * bool(item.aside), indent=2)
+        title = f"{item.title} ({item.aside})" if item.aside else item.title
+        yield from screen.wrap(title, indent=2)
         yield from screen.wrap(item.text, indent=6)

@@ -2,8 +2,7 @@
 
 import pytest
 
-from task_shepherd.driver.agent_choice import AgentChooser
-from task_shepherd.driver.options import Options
+from task_shepherd.driver.options import AgentChooser, Options
 from task_shepherd.engine.due import FRESH, IMPLEMENTER, Step
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
@@ -22,14 +21,14 @@ def installed(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
 
-def cast(step, plan=(), implement=(), review=(), **options):
+def choose(step, plan=(), implement=(), review=(), **options):
     state = State()
     segments = [
         {"id": "implement", "kind": "implement", **dict(implement)},
         {"id": "review", "kind": "review", **dict(review)},
     ]
     state.accept({**dict(plan), "segments": segments})
-    return AgentChooser(Options(**options)).cast(state, "review", step)
+    return AgentChooser(Options(**options)).choose(state, "review", step)
 
 
 @pytest.mark.parametrize(
@@ -72,15 +71,15 @@ def cast(step, plan=(), implement=(), review=(), **options):
     ],
 )
 def test_the_most_particular_setting_wins(given, agents):
-    assert [str(cast(step, **given)) for step in (FIND, RECOMMEND, DECIDE)] == agents
+    assert [str(choose(step, **given)) for step in (FIND, RECOMMEND, DECIDE)] == agents
 
 
 def test_only_those_who_judge_get_the_hosts_read_only_mode():
     steps = (FIND, DECIDE, RECOMMEND, Step("work", writes=False))
-    assert [cast(step).read_only for step in steps] == [True, True, False, False]
+    assert [choose(step).read_only for step in steps] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(("name", "said"), [("claude", "not on PATH"), ("hal", "Choose one of")])
 def test_an_agent_that_cannot_be_had_is_named(name, said):
     with pytest.raises(BadInput, match=said):
-        cast(FIND, agent={"default": name})
+        choose(FIND, agent={"default": name})

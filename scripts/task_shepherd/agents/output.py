@@ -1,0 +1,145 @@
+"""Reading what an agent program printed: its JSON, its usage, and how it closed its step."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Final, Literal, NamedTuple
+
+ClosingStatus = Literal["done", "error", "blocked"]
+STATUSES: Final[tuple[ClosingStatus, ...]] = ("done", "error", "blocked")
+_LIMIT = 2 * 2**20  # a note and a result, of 1 MB each
+_OPENINGS_TRIED = 100
+
+
+class ReportedUsage(NamedTuple):
+    """Cost is in US dollars. None is unknown."""
+
+    cost: float | None = None
+    tokens: int | None = None
+
+    def plus(self, other: "ReportedUsage") -> "ReportedUsage":
+        tokens = _sum(self.tokens, other.tokens)
+        return ReportedUsage(_sum(self.cost, other.cost), None if tokens is None else int(tokens))
+
+
+def _sum(*amounts: float | None) -> float | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None
+
+
+class Fields:
+    """Typed reads from another program's JSON. A field of the wrong shape is absent."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    @classmethod
+    def parse(cls, line: str) -> "Fields":
+        try:
+            return cls(json.loads(line))
+        except (ValueError, RecursionError):
+            return cls(None)
+
+    def __getitem__(self, key: str) -> "Fields":
+        return Fields(self.value.get(key) if isinstance(self.value, dict) else None)
+
+    def each(self) -> list["Fields"]:
+        items = list(self.value.values()) if isinstance(self.value, dict) else self.value
+        return [Fields(item) for item in items] if isinstance(items, list) else []
+
+    @property
+    def text(self) -> str:
+        # JSON can spell half a surrogate pair, which no file can hold.
+        return self.value.encode(errors="replace").decode() if isinstance(self.value, str) else ""
+
+    @property
+    def identifier(self) -> str:
+        """Text that is safe to hand back to the host as an argument."""
+        return self.text if re.fullmatch(r"\w[\w.-]{0,199}", self.text, re.ASCII) else ""
+
+    @property
+    def amount(self) -> float | None:
+        if isinstance(self.value, bool) or not isinstance(self.value, int | float):
+            return None
+        return float(self.value) if 0 <= self.value < 1e15 else None
+
+
+def token_count(*counts: Fields) -> int | None:
+    total = _sum(*(count.amount for count in counts))
+    return None if total is None else int(total)
+
+
+def tool_action(tool: Fields, arguments: Fields) -> str:
+    """Describe a tool call, as in `Bash: pytest -q`."""
+    subjects = ("command", "file_path", "filePath", "pattern", "path", "url", "description")
+    subject = next((arguments[key].text for key in subjects if arguments[key].text), "")
+    return f"{tool.text}: {subject}" if subject else tool.text
+
+
+# Not the value of a key or the start of a list: that is a piece of an object that was cut short.
+_OPENING = re.compile(r'(?<!": )(?<!":)(?<!\[)\{\s*"(?:status|note|result|remember)"')
+
+
+class Unusable(Exception):
+    """The message completes "The agent gave no usable result: ..."."""
+
+
+class Closing(NamedTuple):
+    """The object with which an agent says how its step ended."""
+
+    status: ClosingStatus
+    note: str = ""
+    result: Mapping[str, object] | None = None
+    remember: tuple[str, ...] = ()
+
+
+def closing_line(line: str) -> Closing:
+    """Read the closing from a line that holds the object and nothing else."""
+    _check_size(line)
+    return _closing_from(Fields.parse(line))
+
+
+def closing_of_message(message: str) -> Closing:
+    """Read the closing at the end of a model's message, on several lines or fenced as it likes.
+
+    An object that is followed by prose was only quoted, and closes nothing.
+    """
+    _check_size(message)
+    text = message.rstrip().rstrip("`").rstrip()
+    starts = [match.start() for match in _OPENING.finditer(text)][-_OPENINGS_TRIED:]
+    objects = (Fields.parse(text[start:]) for start in reversed(starts))
+    return _closing_from(next((found for found in objects if found.value), Fields(None)))
+
+
+def _check_size(text: str) -> None:
+    if len(text) > _LIMIT:
+        raise Unusable("it is over the limit of 1 MB for a note or a result")
+
+
+def _closing_from(fields: Fields) -> Closing:
+    if not isinstance(fields.value, dict):
+        raise Unusable('its output did not end with a JSON object such as {"status": "done"}')
+    status = next((each for each in STATUSES if each == fields["status"].text), None)
+    if status is None:
+        raise Unusable('"status" must be "done", "error" or "blocked"')
+    if not isinstance(fields["note"].value, str | None):
+        raise Unusable('"note" must be text')
+    result, facts = _result_from(fields["result"]), _facts_from(fields["remember"])
+    return Closing(status, fields["note"].text, result, facts)
+
+
+def _result_from(result: Fields) -> Mapping[str, object] | None:
+    if not isinstance(result.value, dict | None):
+        raise Unusable('"result" must be an object')
+    try:
+        json.dumps(result.value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        raise Unusable('"result" holds a number or a character that JSON cannot store') from None
+    return result.value
+
+
+def _facts_from(remember: Fields) -> tuple[str, ...]:
+    facts = remember.each() if isinstance(remember.value, list) else [remember]
+    if not all(isinstance(fact.value, str | None) for fact in facts):
+        raise Unusable('"remember" must be a text or a list of texts')
+    return tuple(fact.text for fact in facts if fact.text)

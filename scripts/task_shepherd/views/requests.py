@@ -1,0 +1,88 @@
+"""A request as a person reads it, and the commands that answer it."""
+
+import shlex
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from task_shepherd.engine.records import HoldReason
+from task_shepherd.engine.requests import Request
+from task_shepherd.engine.state import START, State
+from task_shepherd.errors import ShepherdError
+from task_shepherd.kinds.review.model import messages
+from task_shepherd.kinds.review.model.base import Reviewing
+from task_shepherd.kinds.review.model.records import Entry
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import find_plan
+from task_shepherd.runner import commands
+from task_shepherd.runner.request_text import answer_commands
+from task_shepherd.text import joined
+
+FINDING_COLUMNS = ("Finding", "Recommendation", "Decision")
+_OUTPUT_LINES = 5
+_FAILED: HoldReason = "failed"
+
+
+class ShownRequest(NamedTuple):
+    title: str
+    # The request's text, before and after the table.
+    lead: str
+    findings: list[tuple[str, str, str]]
+    rest: str
+    # The last lines of the check that failed, where that is the cause.
+    output: str
+
+
+def shown_request(state: State, request: Request) -> ShownRequest:
+    """Part the request's text at its table of findings, which is laid out to fit the screen."""
+    kind = state.kind(request.segment) if request.from_kind else None
+    entries = kind.rounds[-1].entries if isinstance(kind, Reviewing) and kind.rounds else []
+    lead, table, rest = request.ask.text.partition(messages.table(entries))
+    nameless = request.segment in ("", START.id)
+    return ShownRequest(
+        request.id if nameless else f"{request.segment} ({request.id})",
+        lead.rstrip(),
+        [_cells(entry) for entry in entries] if table else [],
+        rest.strip("\n"),
+        _failure_output(state, request),
+    )
+
+
+def _cells(entry: Entry) -> tuple[str, str, str]:
+    advice = entry.recommendation
+    recommended = joined(" ", advice.action, "(unsure)" if advice.unsure else "") if advice else ""
+    return f"{entry.finding.id} {entry.finding.title}", recommended, messages.decision_label(entry)
+
+
+def _failure_output(state: State, request: Request) -> str:
+    if request.ask.reason != _FAILED:
+        return ""
+    checks = state.progress[request.segment].attempts[-1].checks
+    output = next((check.output for check in checks if not check.passed), "")
+    return "\n".join(output.splitlines()[-_OUTPUT_LINES:])
+
+
+def command(verb: str, plan: PlanDir) -> str:
+    """The command, as short as it can be and still run from the current folder."""
+    return shlex.join([*_program(), verb, _reference(plan)])
+
+
+def answers(plan: PlanDir, request: Request) -> list[str]:
+    return [
+        command(verb, plan) + whole.removeprefix(commands.command(verb, plan))
+        for verb, whole in answer_commands(plan, request).items()
+    ]
+
+
+def _program() -> list[str]:
+    whole, on_path = commands.program(), shutil.which("shepherd")
+    same = on_path and Path(on_path).resolve() == Path(whole[0]).resolve()
+    return ["shepherd"] if same else whole
+
+
+def _reference(plan: PlanDir) -> str:
+    with suppress(ShepherdError):
+        if not plan.name.startswith("-") and find_plan(plan.name, reading=True).path == plan.path:
+            return plan.name
+    return str(plan.path)
