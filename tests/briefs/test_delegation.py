@@ -83,3 +83,14 @@ def test_a_segment_with_no_write_runs_alone(folder):
     assert len(folder.next("--all")["tickets"]) == 1
     assert folder.next("--segment", "b")["ticket"] == "b@1"
     folder.run("next", "demo", "--segment", "a", code=3)
+
+
+@pytest.mark.parametrize(
+    "url", ["https://example.com/a/../spec?x=1#y", "HTTP://x.test/", "s3://b/k"]
+)
+def test_a_url_among_the_references_stays_a_url_and_a_file_gets_its_path(project, url):
+    folder = project.plan({"id": "a", "references": [url, "notes.md"]})
+    (folder / "notes.md").write_text("Read me.\n")
+    lines = project.next()["brief"].splitlines()
+    assert f"- {url}" in lines
+    assert f"- {folder / 'notes.md'}" in lines

@@ -8,22 +8,21 @@ from task_shepherd.engine.branch import has_work, is_task, merged_pull, status_b
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git import refs
-
-_DELIVERING = ("ship", "follow")
+from task_shepherd.text import joined
 
 
 def status_text(state: State) -> str:
-    """Empty for a plan with no worktree."""
+    """The status block as text. Empty for a plan with no worktree."""
     block = status_block(state)
     if block is None:
         return ""
     tests = f"{block.tests} ({'; '.join(block.checks)})" if block.checks else block.tests
     questions = "\n".join(block.open_questions) or "none"
-    return say("branch.status", **{**block._asdict(), "tests": tests}, questions=questions)
+    return say("branch.status", block=block, tests=tests, questions=questions)
 
 
 def branch_text(plan: PlanDir, state: State) -> str:
-    """For the end of a run, when the worktree may be gone."""
+    """Where the work is once the plan has ended, when the worktree may be gone."""
     block = status_block(state)
     assert block
     pull = merged_pull(state)
@@ -34,18 +33,19 @@ def branch_text(plan: PlanDir, state: State) -> str:
         say("branch.result-tests", tests=block.tests) if is_task(state) else "",
         say("branch.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]
-    text, commands = " ".join(filter(None, sentences)), branch_commands(plan, state)
+    text, commands = joined(" ", *sentences), branch_commands(plan, state)
     return "\n  ".join([f"{text}\n{say('branch.take')}", *commands]) if commands else text
 
 
 def branch_commands(plan: PlanDir, state: State) -> list[str]:
-    """Those that are still to be run, in the user's checkout."""
-    worktree, segments = state.worktree, state.plan.segments.values()
+    """The commands that take the work over, less those that the user has run already."""
+    worktree = state.worktree
     if not (worktree and worktree.branch and plan.checkout):
         return []
-    if not has_work(state) or any(each.kind in _DELIVERING for each in segments):
+    if not has_work(state) or any(state.traits(each).delivers for each in state.plan.segments):
         return []
     unmerged = refs.is_unmerged(plan.checkout.root, worktree.branch)
     commands = [["git", "merge", worktree.branch]] if unmerged else []
-    commands += [["git", "worktree", "remove", worktree.root]] * Path(worktree.root).exists()
+    if Path(worktree.root).exists():
+        commands.append(["git", "worktree", "remove", worktree.root])
     return [shlex.join(each) for each in commands]

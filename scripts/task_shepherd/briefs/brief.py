@@ -5,31 +5,33 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine import agenda, catalog, questions
 from task_shepherd.engine.due import SHEPHERD
-from task_shepherd.plan.model import Check
+from task_shepherd.plan.model import Check, is_url
 from task_shepherd.runner.commands import command, in_claude_code
-from task_shepherd.text import bullets
+from task_shepherd.text import bullets, fence, joined
 
 
 def render(context: BriefContext) -> str:
-    sections = [
-        _heading(context),
-        *_background(context),
-        *_own_sections(context),
-        *_terms(context),
-        *history.sections(context),
-        *_closing(context),
-    ]
-    return "\n\n".join(filter(None, sections)) + "\n"
-
-
-def _own_sections(context: BriefContext) -> list[str]:
     if questions.is_answer(context.step):
-        from task_shepherd.briefs import answer
+        body = _question_to_answer(context)
+    else:
+        briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
+        body = [*briefs[context.step.brief](context), *_terms(context), *history.sections(context)]
+    return joined("\n\n", _heading(context), *_background(context), *body, _closing(context)) + "\n"
 
-        return answer.sections(context)
-    briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
-    sections: list[str] = briefs[context.step.brief](context)
-    return sections
+
+def _question_to_answer(context: BriefContext) -> list[str]:
+    """For the shepherd of an unsupervised plan, who tries an agent's question before the user."""
+    state, hold = context.state, context.progress.hold
+    tasks = [each for each in state.plan.segments.values() if state.traits(each.id).task]
+    task = joined("\n\n", *dict.fromkeys(each.instructions for each in [*tasks, context.segment]))
+    replies = bullets(f"{each.question} The {each.by}: {each.text}" for each in state.replies)
+    earlier = history.shortened(context, "answers", replies)
+    question = fence("the question", hold.text) if hold else ""
+    return [
+        say("core.answer", step=hold.step, question=question) if hold else "",
+        say("core.answer-task", task=task) if task else "",
+        say("core.answer-earlier", answers=earlier) if earlier else "",
+    ]
 
 
 def _heading(context: BriefContext) -> str:
@@ -60,14 +62,13 @@ def _background(context: BriefContext) -> list[str]:
 def _terms(context: BriefContext) -> list[str]:
     """What the step is given, what it may touch and how it is judged."""
     segment, step = context.segment, context.step
-    if questions.is_answer(step):
-        return []
-    references = bullets(str(context.plan.path / each) for each in segment.references)
+    folder = context.plan.path
+    references = bullets(ref if is_url(ref) else str(folder / ref) for ref in segment.references)
     return [
         say("core.references", references=references) if references else "",
         say("core.criteria", criteria=bullets(segment.criteria)) if segment.criteria else "",
         _checks(context, context.kind.checks(step)),
-        "\n".join(_scope(context)),
+        _scope(context),
     ]
 
 
@@ -77,42 +78,37 @@ def _checks(context: BriefContext, checks: list[Check]) -> str:
     listed = say("core.checks", checks=bullets(check.run for check in checks))
     if not context.step.writes and context.driven:
         return listed
-    rehearse = command("check", context.plan, context.ticket.id)
-    return f"{listed}\n{say('core.rehearse', command=rehearse)}"
+    check = command("check", context.plan, context.ticket.id)
+    return f"{listed}\n{say('core.try-checks', command=check)}"
 
 
-def _scope(context: BriefContext) -> list[str]:
+def _scope(context: BriefContext) -> str:
     segment, step = context.segment, context.step
     write, protect = context.kind.scope(step)
-    external = "; ".join(segment.external)
-    lines = [
+    protected = ", ".join(dict.fromkeys(protect)) if step.writes else ""
+    external = "; ".join(segment.external) or ("" if step.actor == SHEPHERD else "none")
+    return joined(
+        "\n",
         say("core.read", globs=", ".join(segment.read)) if segment.read else "",
         say("core.write", globs=", ".join(write)) if write else "",
         say("core.read-only") if write is not None and not write else "",
-        say("core.protect", globs=", ".join(dict.fromkeys(protect)))
-        if protect and step.writes
-        else "",
-        say("core.external", actions=external or "none")
-        if external or step.actor != SHEPHERD
-        else "",
-    ]
-    return [line for line in lines if line]
+        say("core.protect", globs=protected) if protected else "",
+        say("core.external", actions=external) if external else "",
+    )
 
 
-def _closing(context: BriefContext) -> list[str]:
+def _closing(context: BriefContext) -> str:
     step = context.step
     if context.driven:
-        return []
-    close = command("finish", context.plan, context.ticket.id)
+        return ""
+    finish = command("finish", context.plan, context.ticket.id)
     if step.result:
-        lines = [say("core.close-with-result", command=with_result(close))]
+        close = say("core.close-with-result", command=with_result(finish))
     elif questions.is_answer(step):
-        lines = [say("core.close-answer", command=close)]
+        close = say("core.close-answer", command=finish)
     else:
-        lines = [say("core.close", command=close)]
-    if step.actor != SHEPHERD:
-        lines.append(say("core.close-delegated"))
-    return ["\n".join(lines)]
+        close = say("core.close", command=finish)
+    return close if step.actor == SHEPHERD else f"{close}\n{say('core.close-delegated')}"
 
 
 def with_result(finish: str) -> str:

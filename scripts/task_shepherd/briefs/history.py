@@ -2,20 +2,20 @@
 
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
-from task_shepherd.engine import questions
+from task_shepherd.engine.events import AttemptOutcome
 from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, joined
 
 _LONGEST_NOTE = 4000
 _MOST_NOTES = 5
+_WITH_WORK: tuple[AttemptOutcome, ...] = ("refused", "done")
+_NOT_JUDGED: tuple[AttemptOutcome, ...] = ("suspended", "blocked")
 
 
 def sections(context: BriefContext) -> list[str]:
-    if questions.is_answer(context.step):
-        return []
     earlier = [each for each in context.progress.attempts if each.ticket.step.id == context.step.id]
     return [
         _notes_before(context),
@@ -27,13 +27,11 @@ def sections(context: BriefContext) -> list[str]:
 
 def failed_check(plan: PlanDir, check: CheckRecord) -> str:
     output = fence("its output", check.output) if check.output else ""
-    return "\n".join(
-        filter(None, [describe_failure(check), output, say("core.log", log=plan.path / check.log)])
-    )
+    return joined("\n", describe_failure(check), output, say("core.log", log=plan.path / check.log))
 
 
 def shortened(context: BriefContext, name: str, text: str) -> str:
-    """Long text is cut, with the path to the whole."""
+    """The text, or if it is long its start and the path of a file with the whole."""
     if len(text) <= _LONGEST_NOTE:
         return text
     return say("core.cut", text=text[:_LONGEST_NOTE], path=context.attach(f".{name}.md", text))
@@ -41,20 +39,13 @@ def shortened(context: BriefContext, name: str, text: str) -> str:
 
 def _notes_before(context: BriefContext) -> str:
     # A reviewer judges the work and not its author's account; a synthesizer has its own list.
-    if context.step.role in (REVIEWER, SYNTHESIZER) or context.segment.kind not in (
-        "work",
-        "implement",
-    ):
+    authors = context.state.traits(context.segment.id).authors
+    if not authors or context.step.role in (REVIEWER, SYNTHESIZER):
         return ""
-    runs = [context.state.progress[need] for need in context.segment.needs]
-    notes = [
-        f"{progress.id} ({progress.state}): {progress.note}" for progress in runs if progress.note
-    ]
-    notes += [
-        say("core.waived", segment=progress.id, words=progress.waiver)
-        for progress in runs
-        if progress.waived
-    ]
+    needs = [context.state.progress[need] for need in context.segment.needs]
+    notes = [f"{each.id} ({each.state}): {each.note}" for each in needs if each.note]
+    waived = (each for each in needs if each.waived)
+    notes += [say("core.waived", segment=each.id, words=each.waiver) for each in waived]
     if len(notes) > _MOST_NOTES:
         return say("core.many-before", path=context.attach(".before.md", bullets(notes)))
     return say("core.before", notes=shortened(context, "before", bullets(notes))) if notes else ""
@@ -64,36 +55,31 @@ def _under_way(context: BriefContext, earlier: list[Attempt]) -> str:
     if not context.step.writes or not (context.again or earlier):
         return ""
     commit = (earlier[0].ticket if earlier else context.ticket).commit
-    lines = [say("core.under-way"), say("core.began-at", commit=commit[:12]) if commit else ""]
-    noted = [each for each in earlier[-1:] if each.note and each.outcome in ("refused", "done")]
-    notes = [
-        say("core.own-note", ticket=a.ticket.id, note=shortened(context, "note", a.note))
-        for a in noted
-    ]
-    return "\n".join([" ".join(lines).strip(), *notes])
+    began = say("core.began-at", commit=commit[:12]) if commit else ""
+    text = joined(" ", say("core.under-way"), began)
+    if earlier and (last := earlier[-1]).note and last.outcome in _WITH_WORK:
+        note = shortened(context, "note", last.note)
+        return f"{text}\n{say('core.own-note', ticket=last.ticket.id, note=note)}"
+    return text
 
 
 def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
-    judged = [each for each in earlier if each.outcome not in ("suspended", "blocked")]
-    last = judged[-1] if judged and judged[-1].outcome in ("refused", "error") else None
+    judged = [each for each in earlier if each.outcome not in _NOT_JUDGED]
+    last = judged[-1] if judged and judged[-1].outcome != "done" else None
     # Without a failed attempt, these come from `check` or from rechecking a stale segment.
     checks = last.checks if last else context.progress.checks if earlier else ()
-    reasons = [
-        failed_check(context.plan, each) for each in checks if not (each.passed or each.waived)
-    ]
-    if last:
-        reasons += last.violations
-        if last.outcome == "error":
-            reasons.append(
-                say("core.error", note=shortened(context, "error", last.note or "(no note)"))
-            )
+    failed = (each for each in checks if not (each.passed or each.waived))
+    reasons = [failed_check(context.plan, each) for each in failed]
+    reasons += last.violations if last else ()
+    if last and last.outcome == "error":
+        note = shortened(context, "error", last.note or "(no note)")
+        reasons.append(say("core.error", note=note))
     if not reasons:
         return ""
-    hint = context.segment.on_error.hint
-    reasons += [say("core.hint", hint=hint)] if hint else []
-    return say(
-        "core.failed", what=last.ticket.id if last else "the last check", why="\n".join(reasons)
-    )
+    if hint := context.segment.on_error.hint:
+        reasons.append(say("core.hint", hint=hint))
+    what = last.ticket.id if last else "the last check"
+    return say("core.failed", what=what, why="\n".join(reasons))
 
 
 def _reply(context: BriefContext, reply: Reply) -> str:

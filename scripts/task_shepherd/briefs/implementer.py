@@ -7,22 +7,19 @@ from task_shepherd.briefs.wording import say
 from task_shepherd.engine.branch import status_block, task_of
 from task_shepherd.engine.due import IMPLEMENTER
 from task_shepherd.engine.records import Reply
-from task_shepherd.text import bullets
+from task_shepherd.text import bullets, joined
 
 
 def sections(context: BriefContext, task: str = "") -> list[str]:
-    """`task` replaces the text of the whole task."""
+    """The task, the branch and what went before. `task` replaces the plan's whole task."""
     task = task or ("" if context.continued else task_of(context.state))
     goal = context.state.plan.goal.strip()
-    terms = [
-        say("implementer.stay") if context.state.worktree else "",
-        say("implementer.commits") if context.step.committed else "",
-    ]
+    stay = say("implementer.stay") if context.state.worktree else ""
     return [
         say("implementer.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
         status_text(context.state),
         *(() if context.continued else (_earlier(context), _settled(context))),
-        " ".join(filter(None, terms)),
+        joined(" ", stay, say("implementer.commits") if context.step.committed else ""),
     ]
 
 
@@ -35,9 +32,8 @@ def _earlier(context: BriefContext) -> str:
     ]
     if not (block and notes):
         return ""
-    return say(
-        "implementer.earlier", range=block.range, notes=shortened(context, "notes", bullets(notes))
-    )
+    listed = shortened(context, "notes", bullets(notes))
+    return say("implementer.earlier", range=block.range, notes=listed)
 
 
 def _settled(context: BriefContext) -> str:

@@ -2,40 +2,55 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Required, TypedDict
 
 from task_shepherd.briefs.wording import say
+from task_shepherd.engine.branch import has_work
+from task_shepherd.engine.due import Facts
+from task_shepherd.engine.events import as_json
 from task_shepherd.engine.state import START, State
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.status import PlanStatus
 
 
+class RunningJson(TypedDict):
+    segment: str
+    reason: str
+    doing: str
+    since: float
+
+
+class StateJson(TypedDict, total=False):
+    state: Required[str]
+    plan: Required[str]
+    outcome: str
+    reason: str
+    requests: Sequence[Facts]
+    running: list[RunningJson]
+    worktree: str
+    branch: str
+
+
 def status_message(status: PlanStatus) -> str:
-    plan, name = status.plan, status.name
-    wait = command("wait", plan)
-    if name == "ready":
-        return say("turn.ready", next=command("next", plan), wait=wait)
-    if name == "complete":
+    name, wait = status.plan.name, command("wait", status.plan)
+    if status.name == "ready":
+        return say("turn.ready", next=command("next", status.plan), wait=wait)
+    if status.name == "complete":
         return _complete(status)
     if status.activities:
-        first = status.activities[0]
-        since, seconds = time.strftime("%X", time.localtime(first.since)), time.time() - first.since
-        return say(
-            "turn.activity",
-            plan=plan.name,
-            since=since,
-            seconds=seconds,
-            doing=first.doing,
-            wait=wait,
-        )
+        doing, began = status.activities[0].doing, status.activities[0].since
+        since, age = time.strftime("%X", time.localtime(began)), time.time() - began
+        return say("turn.activity", plan=name, since=since, seconds=age, doing=doing, wait=wait)
     if status.requests:
         return _needs_user(status, wait)
     doing = "; ".join(act.doing or act.name for act in status.later.values())
-    return say("turn.outside", plan=plan.name, doing=doing, wait=wait)
+    return say("turn.outside", plan=name, doing=doing, wait=wait)
 
 
-def state_json(status: PlanStatus) -> dict[str, object]:
-    fields: dict[str, object] = {"state": status.name, "plan": str(status.plan.path)}
+def state_json(status: PlanStatus) -> StateJson:
+    fields: StateJson = {"state": status.name, "plan": str(status.plan.path)}
     if status.name == "complete":
         fields["outcome"] = status.outcome
     elif status.name != "ready":
@@ -45,7 +60,7 @@ def state_json(status: PlanStatus) -> dict[str, object]:
 
         fields["requests"] = [request_json(status.plan, each) for each in status.requests]
     if status.activities:
-        fields["running"] = [each._asdict() for each in status.activities]
+        fields["running"] = [as_json(each, RunningJson) for each in status.activities]
     if worktree := status.state.worktree:
         fields |= {"worktree": worktree.root, "branch": worktree.branch}
     return fields
@@ -58,7 +73,8 @@ def endings(state: State, since: int, own_note: str = "") -> list[str]:
         for progress in state.progress.values()
         if progress.ended_seq > since and (note := progress.note.removesuffix(own_note).strip())
         if progress.id in state.plan.segments or progress.id == START.id
-        if state.kind_name(progress.id) != "work"
+        # Plain work ends with its agent's own note, unless a merge or a review adds to that.
+        if not (traits := state.traits(progress.id)).plain or traits.merges or traits.reviews
     ]
     return [*notes, *_status_block(state, since)]
 
@@ -91,8 +107,6 @@ def _complete(status: PlanStatus) -> str:
         counts=", ".join(f"{count} {what}" for what, count in counts.items()),
         report=command("report" if state.worktree else "status", plan),
     )
-    from task_shepherd.engine.branch import has_work
-
     if not has_work(state):
         return text
     from task_shepherd.briefs.branch import branch_text

@@ -31,6 +31,8 @@ class Traits(NamedTuple):
     merges: bool = False
     # It takes the branch to the remote, so the user need not merge that by hand.
     delivers: bool = False
+    # It makes a worktree for each pull request, and needs none for the plan.
+    follows: bool = False
     # It is sure to ask the user something.
     asks: bool = False
 
@@ -53,7 +55,7 @@ KINDS = {
     "verify": Traits("task.model.verify.Verify"),
     "cleanup": Traits("task.model.cleanup.Cleanup", ()),
     "ship": Traits("pulls.model.ship.Ship", delivers=True, asks=True),
-    "follow": Traits("pulls.model.follow.Follow", delivers=True),
+    "follow": Traits("pulls.model.follow.Follow", delivers=True, follows=True),
     "tracker": Traits("pulls.model.tracker.Tracker", ("shepherd",)),
     "publish": Traits("pulls.model.publish.Publish", ()),
 }

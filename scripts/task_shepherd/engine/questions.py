@@ -26,6 +26,7 @@ class StepResult(TypedDict, total=False):
     """What any step's result may hold: `schemas/step-result.schema.json`."""
 
     summary: str
+    evidence: str | list[object]
     questions: Sequence[str]
 
 

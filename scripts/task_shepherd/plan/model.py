@@ -141,6 +141,12 @@ def _checks_from(entry: Document) -> tuple[Check, ...]:
     return tuple(Check(**check) for check in entry.get("checks", ()))
 
 
+def is_url(reference: str) -> bool:
+    """Whether one of a segment's `references` is a URL, and so no path from the plan directory."""
+    scheme, separator, _ = reference.partition("://")
+    return bool(separator) and scheme.isalnum()
+
+
 def skill_name(text: str) -> str:
     """A name as people type it: perhaps quoted, or with the `/` or `$` that invokes the skill."""
     name = text.strip().strip("`'\"").lstrip("/$")

@@ -1,6 +1,5 @@
 """Plan data to a document, with everything that is wrong with it."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.graph import graph_problems
-from task_shepherd.plan.model import Document, plan_from
+from task_shepherd.plan.model import Document, is_url, plan_from
 from task_shepherd.plan.normalise import normalised
 from task_shepherd.plan.problems import Problem, Route, excerpt
 from task_shepherd.plan.schema import bundled_schema, schema_problems, typed
@@ -121,7 +120,7 @@ class _Validation:
 
     def _find_references(self, segment: Document, route: Route) -> None:
         for index, name in enumerate(segment.get("references", ())):
-            if self._dir and not re.match(r"https?://", name) and not (self._dir / name).exists():
+            if self._dir and not is_url(name) and not (self._dir / name).exists():
                 self._missing((*route, "references", index), "file", name)
 
     def _type_options(self, segment: Document, route: Route) -> None:

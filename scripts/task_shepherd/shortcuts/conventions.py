@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
 from task_shepherd.system.files import read_text
+from task_shepherd.system.git.files import ignored_entries
 
 _LARGEST_FILE = 2**20
 # By lock file. An install that rewrote it would leave the worktree dirty.
@@ -88,8 +89,6 @@ def _by_file(root: Path) -> str:
 
 
 def _ignored_env_files(root: Path) -> list[str]:
-    from task_shepherd.system.git.files import ignored_entries
-
     return [
         f"/{path}" if "/" not in path else path
         for path in ignored_entries(root)
@@ -97,7 +96,7 @@ def _ignored_env_files(root: Path) -> list[str]:
     ]
 
 
-def _manifest(path: Path) -> dict[str, Any]:
+def _manifest(path: Path) -> dict[str, object]:
     try:
         manifest = json.loads(_text(path))
     except ValueError:
@@ -106,7 +105,7 @@ def _manifest(path: Path) -> dict[str, Any]:
 
 
 def _text(path: Path) -> str:
-    """A file that is missing or unreadable suggests nothing."""
+    """The file's text, or nothing if it is missing or unreadable."""
     try:
         return read_text(path, _LARGEST_FILE)
     except BadInput:

@@ -13,7 +13,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.model import Document, WorktreeSetup
 from task_shepherd.shortcuts.conventions import Conventions, usual
-from task_shepherd.shortcuts.task_plan import Choices, with_choices
+from task_shepherd.shortcuts.new import Choices, with_choices
 from task_shepherd.system.files import unused
 
 _NUMBERS_IN_A_NAME = 5

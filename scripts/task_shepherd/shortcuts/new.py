@@ -1,6 +1,8 @@
 """Making the plan for a task or a goal. What the user left unsaid is proposed from the project."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
@@ -8,15 +10,15 @@ from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.kinds.pulls.targets import number_in
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.find import project_root
-from task_shepherd.plan.model import Document, skill_name
+from task_shepherd.plan.model import Document, WorktreeSetup, skill_name
 from task_shepherd.runner.user import the_user
 from task_shepherd.runner.worktrees.left_out import left_out
 from task_shepherd.shortcuts.conventions import usual
-from task_shepherd.shortcuts.task_plan import Choices, split_plan, task_plan, with_choices
 from task_shepherd.system.git import base
 from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.text import fence
+from task_shepherd.text import fence, joined
 
+_GOAL_WIDTH = 120
 _COMMENT = "A reviewed task. Edit it freely until the first `shepherd next`."
 _SELF_REPORTED = (
     "No check was given and no usual test command was found, so the task is self-reported: "
@@ -27,6 +29,14 @@ _STILL_ASKED = (
     "and before any change to the tracker."
 )
 _MERGE_ASKED = " So is the merge, unless the user runs `shepherd authorize PLAN merge`."
+
+
+class Choices(NamedTuple):
+    checks: Sequence[str] = ()
+    worktree: WorktreeSetup = WorktreeSetup()
+    unsupervised: bool = False
+    code_review: str = ""
+    clarity_review: str = ""
 
 
 class Made(NamedTuple):
@@ -40,34 +50,65 @@ def new_task(name: str, text: str, issue: str, follow: bool, choices: Choices) -
         raise BadInput("The task is empty. Say what is to be done: --task TEXT.")
     choices = _with_skills(choices)
     root, lacking = _repository(choices)
-    number, reported = issue_task(root, issue) if issue else (None, "")
-    task = "\n\n".join(filter(None, [text.strip("\n"), reported]))
+    number, reported = _issue_task(root, issue) if issue else (None, "")
+    task = joined("\n\n", text.strip("\n"), reported)
     choices, remarks = _with_proposals(root, choices)
-    plan = task_plan(task, choices, after_ship(root, follow), number)
-    stops = [_STILL_ASKED + _MERGE_ASKED * follow] * choices.unsupervised
-    return Made(_created(name, plan, _COMMENT, remarks), [*remarks, *lacking, *stops])
+    segments = [
+        {**_segment("implement"), "instructions": task},
+        _segment("review", skill=choices.code_review),
+        _segment("clarity", skill=choices.clarity_review),
+        _segment("verify"),
+        _segment("ship", issue=number),
+        *([_segment("tracker")] if _may_have_tracker(root) else []),
+        *([_segment("follow")] if follow else []),
+        _segment("cleanup"),
+    ]
+    plan = with_choices({"goal": _goal(task), "segments": segments}, choices)
+    path = create_plan(name, plan, comment="\n".join([_COMMENT, *remarks]))
+    stops = [_STILL_ASKED + (_MERGE_ASKED if follow else "")] if choices.unsupervised else []
+    return Made(path, [*remarks, *lacking, *stops])
 
 
 def new_split(name: str, goal: str, choices: Choices) -> Made:
     if any(choices.worktree):
         _repository(choices)
-    return Made(create_plan(name, with_choices(split_plan(goal), choices)), [])
+    if not goal.strip():
+        raise BadInput("The goal is empty. Say what is to be done: --split GOAL.")
+    segment = {**_segment("split"), "title": "Split the goal into tasks"}
+    return Made(create_plan(name, with_choices({"goal": goal, "segments": [segment]}, choices)), [])
 
 
-def _created(name: str, plan: Document, comment: str, remarks: list[str]) -> Path:
-    return create_plan(name, plan, comment="\n".join([comment, *remarks]))
+def with_choices(plan: Document, choices: Choices) -> Document:
+    start, copy, setup = choices.worktree
+    mode = "unsupervised" if choices.unsupervised else ""
+    worktree = _filled(base=start, copy=copy, setup=setup)
+    return plan | _filled(mode=mode, worktree=worktree, checks=list(choices.checks))
+
+
+def _segment(kind: str, **options: object) -> Document:
+    return _filled(id=kind, kind=kind, options=_filled(**options))
+
+
+def _filled(**keys: object) -> Document:
+    return {key: value for key, value in keys.items() if value}
+
+
+def _goal(task: str) -> str:
+    first = task.strip().splitlines()[0].lstrip("# ").strip() or task
+    short = shorten(first, _GOAL_WIDTH, placeholder=" ...")
+    return first[:_GOAL_WIDTH] if short == "..." else short
 
 
 def _with_skills(choices: Choices) -> Choices:
-    skills = {"code_review": choices.code_review, "clarity_review": choices.clarity_review}
-    if any(skills.values()):
-        the_user("new --code-review" if choices.code_review else "new --clarity-review")
-    code, clarity = (skill and skill_name(skill) for skill in skills.values())
+    code, clarity = choices.code_review, choices.clarity_review
+    if code or clarity:
+        the_user("new --code-review" if code else "new --clarity-review")
+    code, clarity = code and skill_name(code), clarity and skill_name(clarity)
     return choices._replace(code_review=code, clarity_review=clarity)
 
 
 def _repository(choices: Choices) -> tuple[Path, list[str]]:
-    """Its root, and what the worktree will lack of it."""
+    """The repository's root, and what the worktree will lack of the checkout."""
     root = project_root()
     if checkout_around(root) is None:
         raise BadInput(
@@ -94,16 +135,15 @@ def _with_proposals(root: Path, choices: Choices) -> tuple[Choices, list[str]]:
     return choices._replace(worktree=worktree), remarks
 
 
-def after_ship(checkout: Path, follow: bool) -> list[Document]:
-    """A remote whose forge is unclear gets a tracker too: the plan asks when it gets there."""
+def _may_have_tracker(checkout: Path) -> bool:
+    """True also for a remote whose forge is unclear: the plan asks when it gets there."""
     try:
-        tracked = bool(locate(checkout).forge)
+        return bool(locate(checkout).forge)
     except BadInput:
-        tracked = True
-    return [{"id": kind, "kind": kind} for kind in ["tracker"] * tracked + ["follow"] * follow]
+        return True
 
 
-def issue_task(checkout: Path, reference: str) -> tuple[int, str]:
+def _issue_task(checkout: Path, reference: str) -> tuple[int, str]:
     site = forge_site(checkout)
     issue = forge_of(site).issue(number_in(reference, site))
     text = fence(f"issue #{issue.number}", f"{issue.title}\n\n{issue.body}".replace("\r\n", "\n"))

@@ -21,25 +21,23 @@ from task_shepherd.system.git import refs, remotes
 from task_shepherd.system.git.base import pin
 from task_shepherd.system.git.checkouts import checkout_around
 
-SEGMENT = "review"
 
-
-def review_plan(base: str, head: str, goal: str, skill: str = "", about: str = "") -> Document:
-    """Takes commits' hashes. It has no checks and no set-up, so none of the branch's code runs.
+def _review_plan(base: str, head: str, goal: str, skill: str = "", about: str = "") -> Document:
+    """A review of two commits. It has no checks or set-up, so none of the branch's code runs.
 
     `about` is the author's description, which the reviewer is shown as data.
     """
     chosen = {"skill": skill, "base": base, "report_only": True, "about": about}
     options = {key: value for key, value in chosen.items() if value}
     segments = [
-        {"id": SEGMENT, "kind": "review", "options": options},
+        {"id": "review", "kind": "review", "options": options},
         {"id": "cleanup", "kind": "cleanup"},
     ]
     return {"goal": goal, "worktree": {"base": head}, "segments": segments}
 
 
 def plan_for_range(project: Path, span: str, skill: str) -> Path:
-    """`BASE..HEAD`, `BASE...HEAD` or `BASE`. They default to the default branch and to HEAD."""
+    """Make the plan for `BASE..HEAD`, `BASE...HEAD` or `BASE`. Either end may be left out."""
     if checkout_around(project) is None:
         raise BadInput(f"{project} is in no git repository, so there is no branch to review.")
     base_name, _, head_name = span.replace("...", "..").partition("..")
@@ -51,7 +49,7 @@ def plan_for_range(project: Path, span: str, skill: str) -> Path:
         why = "has no commits" if fork else "joins two unrelated histories"
         raise BadInput(f"{shown} {why}. Name what to review: shepherd review BASE..HEAD")
     name = unused(project / PLANS / f"review-{head[:8]}").name
-    return create_plan(name, review_plan(base.commit, head, f"Review {shown}", skill))
+    return create_plan(name, _review_plan(base.commit, head, f"Review {shown}", skill))
 
 
 class PullReview(NamedTuple):
@@ -64,7 +62,7 @@ class PullReview(NamedTuple):
 
 
 def pull_reviews(root: Path, references: Sequence[str], skill: str = "") -> Iterator[PullReview]:
-    """With no reference, for every open pull request."""
+    """Find or make a plan for each pull request named, or else for every open one."""
     site = forge_site(root)
     forge = forge_of(site)
     known = {plan.name: plan for plan in project_plans(archived=True)}
@@ -90,7 +88,7 @@ def _plan(root: Path, site: Site, forge: Forge, pull: Pull, skill: str) -> Docum
     remotes.fetch(root, site.remote, forge.head_ref(pull))
     base = remotes.fetch(root, site.remote, f"refs/heads/{pull.base}")
     about = f"{pull.title}\n\n{posted.unsigned(pull.body)}".replace("\r\n", "\n")
-    plan = review_plan(base, pull.head, f"Review {site.name_of(pull.number)}", skill, about)
+    plan = _review_plan(base, pull.head, f"Review {site.name_of(pull.number)}", skill, about)
     options = {"number": pull.number, "head": pull.head}
     *before, cleanup = plan["segments"]
     publish = {"id": "publish", "kind": "publish", "options": options}

@@ -9,16 +9,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from task_shepherd.engine import due, guards
-from task_shepherd.engine.due import Facts, workspace_of
+from task_shepherd.engine import guards
+from task_shepherd.engine.due import workspace_of
 from task_shepherd.engine.events import StoredWorkspace, sparse
 from task_shepherd.engine.kind import Scope
-from task_shepherd.engine.records import CheckRecord, Workspace
+from task_shepherd.engine.names import Nothing
+from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import ShepherdError
-from task_shepherd.kinds.graph.model import parallel
+from task_shepherd.kinds.graph.model import parallel, split
 from task_shepherd.plan.model import Check
 from task_shepherd.runner import workdirs
-from task_shepherd.runner.actions import ActionContext
+from task_shepherd.runner.actions import ActionContext, performs
 from task_shepherd.runner.checks import Checked, Checker
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
@@ -31,7 +32,7 @@ from task_shepherd.system.git.index import commit_paths
 from task_shepherd.system.git.merging import Worktree
 
 
-def branch_off(context: ActionContext) -> Facts:
+def branch_off(context: ActionContext, args: Nothing) -> parallel.BranchedOff:
     """Give a segment a worktree of its own, which starts with all the work merged so far."""
     plan, state, segment = context.plan, context.state, context.segment.id
     assert state.worktree
@@ -52,14 +53,14 @@ def _site_beside(plan: Workspace, segment_id: str, start: str) -> Workspace:
     return Workspace(plan.root + suffix, str(workdir), plan.branch + suffix, start, plan.branch)
 
 
-def survey_checkout(context: ActionContext) -> Facts:
+def survey_checkout(context: ActionContext, args: Nothing) -> split.Surveyed:
     """Note what a worktree would lack, while the user can still do something about it."""
     root, setup = repository(context.plan, context.state).root, context.state.plan.worktree
     start = base.last_known(root, setup.base if setup else "HEAD")
     return {"remarks": left_out(root, start) if start else []}
 
 
-def retire_worktree(context: ActionContext) -> Facts:
+def retire_worktree(context: ActionContext, args: Nothing) -> parallel.Retired:
     """Remove a segment's worktree and branch once its work is merged, unless more is in it."""
     state = context.state
     checkout = repository(context.plan, state)
@@ -72,11 +73,11 @@ def retire_worktree(context: ActionContext) -> Facts:
     return {"removed": True}
 
 
-def merge(context: ActionContext) -> Facts:
+def merge(context: ActionContext, args: parallel.MergeConflicts) -> parallel.MergeResult:
     """Merge a segment's work into the plan's branch, if it passes together with what is there."""
     assert context.state.worktree
-    own = context.state.workspaces[due.workspace_of(context.segment.id)]
-    return _Merge(context, own, context.state.worktree).perform()
+    own = context.state.workspaces[workspace_of(context.segment.id)]
+    return _Merge(context, own, context.state.worktree).perform(args["conflicts"])
 
 
 class _Merge:
@@ -85,37 +86,38 @@ class _Merge:
         self.plan, self.state, self.segment = context.plan, context.state, context.segment
         self.remarks: list[str] = []
 
-    def perform(self) -> Facts:
+    def perform(self, conflicts: list[str]) -> parallel.MergeResult:
         source = open_worktree(self.plan, self.state, self.own)
         target = open_worktree(self.plan, self.state, self.shared)
         if not target.on_branch:
             raise ShepherdError(f"Put {target.root} back on the branch {self.shared.branch}.")
         tip = refs.head(target.root)
-        if setback := self._combine(source, tip) or self._strays(source, tip) or self._check():
-            return {"setback": setback, "tree": self._snapshot()}
+        if failure := self._combine(source, tip, conflicts):
+            return {"setback": failure, "tree": self._snapshot()}
+        if text := self._undone_work(source, tip) or self._failed_check():
+            return {"setback": {"text": text}, "tree": self._snapshot()}
         merged = refs.head(source.root)
         target.fast_forward(merged)
         return {"head": merged, "remarks": self.remarks}
 
     def _snapshot(self) -> str:
-        """What the next attempt is judged against, though the agent may mend before it begins."""
+        """Record the tree to judge the next attempt by: the agent may mend before that begins."""
         snapshotter = workdirs.snapshotter_in(self.plan, self.state, Path(self.own.workdir))
         tree = snapshotter.take()
         with self.context.store.transaction() as transaction:
             transaction.record(*workdirs.tree_seen(transaction.state, snapshotter, tree))
         return tree.id
 
-    def _combine(self, source: Worktree, tip: str) -> Facts:
-        conflicts = source.unresolved(self.context.args["conflicts"])
-        if not conflicts:
-            conflicts = source.merge(tip, f"Merge {self.segment.id} into {self.shared.branch}")
+    def _combine(self, source: Worktree, tip: str, earlier: list[str]) -> parallel.MergeFailure:
+        message = f"Merge {self.segment.id} into {self.shared.branch}"
+        conflicts = source.unresolved(earlier) or source.merge(tip, message)
         if not conflicts:
             return {}
         text = f"It conflicts with {self.shared.branch} in: {guards.listed(conflicts)}."
         return {"text": text, "conflicts": conflicts}
 
-    def _strays(self, source: Worktree, tip: str) -> Facts:
-        """A merge that was resolved by dropping the other side shows in no step's changes."""
+    def _undone_work(self, source: Worktree, tip: str) -> str:
+        """Find conflicts resolved by dropping the other side, which no step's changes show."""
         workdir = os.path.relpath(self.own.workdir, self.own.root)
 
         def outside_scope(paths: Iterable[str]) -> list[str]:
@@ -127,10 +129,10 @@ class _Merge:
             theirs = diffs.changed_between(source.root, self.own.base, tip)
             if found := outside_scope(set(altered) & set(theirs)):
                 text = f"It would undo or alter other work on {self.shared.branch}."
-                return {"text": "\n".join([text, *found])}
-        return {}
+                return "\n".join([text, *found])
+        return ""
 
-    def _check(self) -> Facts:
+    def _failed_check(self) -> str:
         siblings = parallel.sibling_checks(self.state, self.segment.id)
         checks = [*parallel.own_checks(self.state, self.segment.id), *siblings]
         while checks:
@@ -142,13 +144,15 @@ class _Merge:
             check = next(each for each in checks if each.run == failed.run)
             owner = siblings.get(check)
             if owner is None or self._passes_on_branch(check):
-                return self._failure(failed, owner)
+                which = f"a check of {owner}, which is already merged," if owner else "a check"
+                text = f"Together with {self.shared.branch}, {which} fails."
+                return f"{text}\n{failure_of(self.plan, failed)}"
             self.remarks.append(f"A check of {owner} fails without this work too: {check.run}")
             checks.remove(check)
-        return {}
+        return ""
 
     def _passes_on_branch(self, check: Check) -> bool:
-        """Later work may have outdated a sibling's check, which is no fault of this segment."""
+        """Run a sibling's check without this work, since other work may have outdated it."""
         snapshotter = workdirs.snapshotter_in(self.plan, self.state, Path(self.shared.workdir))
         checker = Checker(self.plan, self.state, snapshotter, self.segment.id)
         return checker.run([check._replace(cache=False)]).passed
@@ -160,15 +164,12 @@ class _Merge:
             if paths := [path for path in changed if path in tracked]:
                 commit_paths(snapshotter.root, paths, "Apply the changes that the checks made")
 
-    def _failure(self, failed: CheckRecord, owner: str | None) -> Facts:
-        which = f"a check of {owner}, which is already merged," if owner else "a check"
-        text = f"Together with {self.shared.branch}, {which} fails."
-        return {"text": f"{text}\n{failure_of(self.plan, failed)}"}
 
-
-ACTIONS = {
-    "branch_off": branch_off,
-    "survey_checkout": survey_checkout,
-    "retire_worktree": retire_worktree,
-    "merge": merge,
-}
+ACTIONS = dict(
+    [
+        performs(parallel.BRANCH_OFF, branch_off),
+        performs(parallel.MERGE, merge),
+        performs(parallel.RETIRE, retire_worktree),
+        performs(split.SURVEY, survey_checkout),
+    ]
+)

@@ -5,26 +5,26 @@ import json
 from task_shepherd.briefs import wording
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
+from task_shepherd.kinds.graph.model.parallel import PARALLEL
+from task_shepherd.kinds.graph.model.split import SPLIT
 from task_shepherd.kinds.graph.wording import say
 from task_shepherd.kinds.work import briefs
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, joined
 
 
 def parallel(context: BriefContext) -> list[str]:
     apart = say("parallel.apart") if context.step.writes else ""
-    return [*briefs.work(context), apart, _setback(context)]
+    return [*briefs.work(context), apart, _merge_failure(context)]
 
 
-def _setback(context: BriefContext) -> str:
-    facts, hint = context.step.facts, context.segment.on_error.hint
-    if not facts:
+def _merge_failure(context: BriefContext) -> str:
+    failure, hint = PARALLEL.facts(context.step), context.segment.on_error.hint
+    if not failure:
         return ""
-    lines = [
-        say("parallel.setback", why=fence("what the merge showed", facts["text"])),
-        say("parallel.setback-conflicts" if "conflicts" in facts else "parallel.setback-other"),
-        wording.say("core.hint", hint=hint) if hint else "",
-    ]
-    return "\n".join(filter(None, lines))
+    conflicts: list[str] = failure.get("conflicts", [])
+    why = say("parallel.turned-back", why=fence("what the merge showed", failure["text"]))
+    advice = say("parallel.resolve" if conflicts else "parallel.mend")
+    return joined("\n", why, advice, wording.say("core.hint", hint=hint) if hint else "")
 
 
 def split(context: BriefContext) -> list[str]:
@@ -39,7 +39,8 @@ def split(context: BriefContext) -> list[str]:
 
 
 def _last_graph(context: BriefContext) -> str:
-    graphs = [each.result for each in context.progress.attempts if "segments" in each.result]
+    results = map(SPLIT.result, context.progress.attempts)
+    graphs = [result for result in results if len(result.get("segments", [])) > 0]
     if not graphs:
         return ""
     graph = json.dumps(graphs[-1], ensure_ascii=False)
@@ -47,13 +48,11 @@ def _last_graph(context: BriefContext) -> str:
 
 
 def _earlier_replies(context: BriefContext) -> str:
-    """A brief shows a reply only once, and a new planner needs them all."""
-    progress = context.progress
-    earlier = [
-        r for r in context.state.replies if r.segment == progress.id and r not in progress.replies
-    ]
+    """The replies that earlier briefs have shown, since a new planner needs them all."""
+    own = (reply for reply in context.state.replies if reply.segment == context.segment.id)
+    earlier = [reply for reply in own if reply not in context.progress.replies]
     replies = bullets(f"{reply.question} {reply.text}" for reply in earlier)
     return say("split.earlier", replies=shortened(context, "replies", replies)) if earlier else ""
 
 
-BRIEFS = {"parallel": parallel, "split": split}
+BRIEFS = {PARALLEL.name: parallel, SPLIT.name: split}

@@ -4,9 +4,10 @@ from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.engine.state import START
 from task_shepherd.kinds.review.briefs import house_rules
-from task_shepherd.kinds.task.model.verify import REOPENINGS
+from task_shepherd.kinds.task.model.implement import IMPLEMENT
+from task_shepherd.kinds.task.model.verify import MEND_REBASE, REOPENINGS, VERIFY
 from task_shepherd.kinds.task.wording import say
-from task_shepherd.text import bullets, fence
+from task_shepherd.text import bullets, fence, joined
 
 
 def implement(context: BriefContext) -> list[str]:
@@ -19,34 +20,27 @@ def implement(context: BriefContext) -> list[str]:
     ]
 
 
-def rebase(context: BriefContext) -> list[str]:
-    return [*implementer.sections(context), _trouble(context)]
-
-
-def _trouble(context: BriefContext) -> str:
-    facts = context.step.facts
-    if "failed" in facts:
-        failures = fence("what failed", "\n".join(facts["failed"]))
-        return say("task.red-after-rebase", onto=facts["onto"], failures=failures)
-    files = fence("file names", "\n".join(facts["conflicts"]))
-    block = "task.markers" if facts.get("committed") else "task.conflicts"
-    return say(block, onto=facts["onto"], files=files)
+def mend_rebase(context: BriefContext) -> list[str]:
+    trouble = MEND_REBASE.facts(context.step)
+    committed: bool = trouble.get("committed", False)
+    if failed := "\n".join(trouble.get("failed", [])):
+        failures = fence("what failed", failed)
+        task = say("task.red-after-rebase", onto=trouble["onto"], failures=failures)
+    else:
+        files = fence("file names", "\n".join(trouble["conflicts"]))
+        block = "task.markers" if committed else "task.conflicts"
+        task = say(block, onto=trouble["onto"], files=files)
+    return [*implementer.sections(context), task]
 
 
 def verify(context: BriefContext) -> list[str]:
-    changes = context.step.facts.get("changes")
-    return [
-        *implementer.sections(context),
-        say("task.verify", how=_how(context)),
-        say("task.verify-again", changes=changes, most=REOPENINGS) if changes else "",
-    ]
-
-
-def _how(context: BriefContext) -> str:
-    listed = bullets(f"{name}: {path}" for name, path in context.step.facts["skills"].items())
+    facts = VERIFY.facts(context.step)
+    changes = facts["changes"]
+    listed = bullets(f"{name}: {path}" for name, path in facts["skills"].items())
     skills = say("task.verify-skills", skills=listed) if listed else ""
-    told = "\n".join(filter(None, [context.segment.instructions, skills]))
-    return told or say("task.verify-documented")
+    how = joined("\n", context.segment.instructions, skills) or say("task.verify-documented")
+    again = say("task.verify-again", changes=changes, most=REOPENINGS) if changes else ""
+    return [*implementer.sections(context), say("task.verify", how=how), again]
 
 
-BRIEFS = {"implement": implement, "rebase": rebase, "verify": verify}
+BRIEFS = {IMPLEMENT.name: implement, MEND_REBASE.name: mend_rebase, VERIFY.name: verify}

@@ -5,6 +5,7 @@ from task_shepherd.briefs.history import shortened
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.state import SegmentProgress
+from task_shepherd.kinds.work.model import WORK
 from task_shepherd.plan.model import SYNTHESIZER
 from task_shepherd.text import bullets
 
@@ -18,11 +19,9 @@ def work(context: BriefContext) -> list[str]:
 
 
 def _inputs(context: BriefContext) -> list[str]:
-    runs = [context.state.progress[need] for need in context.segment.needs]
-    good = bullets(_input(progress) for progress in runs if progress.state == "done") or "None."
-    bad = bullets(
-        f"{progress.id} ({progress.state})" for progress in runs if progress.state != "done"
-    )
+    needs = [context.state.progress[need] for need in context.segment.needs]
+    good = bullets(_input(each) for each in needs if each.state == "done") or "None."
+    bad = bullets(f"{each.id} ({each.state})" for each in needs if each.state != "done")
     return [
         say("core.inputs", inputs=shortened(context, "inputs", good)),
         say("core.missing-inputs", inputs=shortened(context, "missing", bad)) if bad else "",
@@ -30,11 +29,11 @@ def _inputs(context: BriefContext) -> list[str]:
 
 
 def _input(progress: SegmentProgress) -> str:
-    lines = [f"{progress.id}{' (a check was waived)' * progress.waived}: {progress.note}"]
+    lines = [f"{progress.id}{' (a check was waived)' if progress.waived else ''}: {progress.note}"]
     for attempt in progress.attempts[-1:]:
         lines += [f"{key}: {value}" for key, value in attempt.result.items() if value]
         lines += [f"files changed: {', '.join(attempt.changed)}"] if attempt.changed else []
     return "\n".join(lines)
 
 
-BRIEFS = {"work": work}
+BRIEFS = {WORK.name: work}

@@ -2,8 +2,12 @@
 
 from task_shepherd.engine.due import FRESH, SHEPHERD, Due, End, Step
 from task_shepherd.engine.kind import Kind, Place
+from task_shepherd.engine.names import Brief, Nothing
+from task_shepherd.engine.questions import StepResult
 from task_shepherd.engine.records import Attempt
 from task_shepherd.plan.model import PRIMARY, Check
+
+WORK: Brief[Nothing, StepResult] = Brief("work")
 
 
 class Work(Kind):
@@ -14,9 +18,8 @@ class Work(Kind):
         return End() if self.done else self.step()
 
     def step(self) -> Step:
-        segment = self.segment
-        actor = SHEPHERD if segment.role == PRIMARY else FRESH
-        return Step(segment.id, role=segment.role, actor=actor, writes=not segment.read_only)
+        role, writes = self.segment.role, not self.segment.read_only
+        return Step(self.id, WORK.name, role, SHEPHERD if role == PRIMARY else FRESH, writes)
 
     def step_done(self, attempt: Attempt) -> None:
         self.done = True

@@ -1,12 +1,53 @@
 """Work beside other work: in a worktree of its own, and done only once it is merged."""
 
+from typing import Required, TypedDict
+
 from task_shepherd.engine import order
-from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Step, workspace_of
+from task_shepherd.engine.due import PLAN_WORKSPACE, Ask, Due, End, Step, workspace_of
+from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Place
+from task_shepherd.engine.names import Action, Attempts, Brief, Nothing, Question
+from task_shepherd.engine.questions import StepResult
 from task_shepherd.engine.records import Answer, Attempt, CheckRecord, Outcome, Workspace
 from task_shepherd.engine.state import Baseline, State
 from task_shepherd.kinds.work.model import Work
 from task_shepherd.plan.model import Check
+from task_shepherd.text import joined
+
+
+class BranchedOff(TypedDict):
+    site: StoredWorkspace
+    remarks: list[str]
+
+
+class MergeConflicts(TypedDict, total=False):
+    conflicts: list[str]
+
+
+class MergeFailure(MergeConflicts, total=False):
+    """Why a merge was turned back. Empty if it was not."""
+
+    text: str
+
+
+class MergeResult(TypedDict, total=False):
+    head: str
+    remarks: list[str]
+    # In place of those: the failure, and the snapshot that the next attempt is judged from.
+    setback: MergeFailure
+    tree: str
+
+
+class Retired(TypedDict, total=False):
+    removed: Required[bool]
+    remarks: list[str]
+
+
+BRANCH_OFF: Action[Nothing, BranchedOff] = Action("branch_off")
+MERGE: Action[MergeConflicts, MergeResult] = Action("merge", lock="merge")
+RETIRE: Action[Nothing, Retired] = Action("retire_worktree", needs_worktree=False)
+PARALLEL: Brief[MergeFailure, StepResult] = Brief("parallel")
+MERGE_FAILED: Question[Attempts, Nothing] = Question("merge-failed", ("resume", "skip"))
 
 
 def own_checks(state: State, segment_id: str) -> list[Check]:
@@ -35,96 +76,81 @@ def sibling_checks(state: State, segment_id: str) -> dict[Check, str]:
 class Parallel(Work):
     def start(self) -> None:
         super().start()
-        self.prepared = self.merged = self.tidied = False
+        self.workspace = workspace_of(self.id)
+        self.prepared = self.merged = self.retired = False
         self.waived: list[CheckRecord] = []
         # Why the last merge was turned back, and how many have been since the user last resumed.
-        self.setback: Facts = {}
-        self.setbacks = 0
+        self.failure: MergeFailure = {}
+        self.failures = 0
         self.remarks: list[str] = []
 
-    @property
-    def workspace(self) -> str:
-        return workspace_of(self.id)
-
     def due(self) -> Due:
-        if self.setbacks > self.segment.on_error.retries:
+        if self.failures > self.segment.on_error.retries:
             return self._given_up()
         if not self.done:
             return self.step()
         if not self.merged and not self.segment.read_only:
-            args = {"conflicts": self.setback.get("conflicts", [])}
-            return Act("merge", args, f"merging {self.id}", lock="merge")
-        if not self.tidied:
-            return Act(
-                "retire_worktree", doing=f"removing the worktree of {self.id}", needs_worktree=False
-            )
-        return End(note="\n".join(filter(None, [self.progress.note, *self.remarks])))
+            return MERGE({"conflicts": self.failure.get("conflicts", [])}, f"merging {self.id}")
+        if not self.retired:
+            return RETIRE({}, f"removing the worktree of {self.id}")
+        return End(note=joined("\n", self.progress.note, *self.remarks))
 
     def step(self) -> Step:
-        prepare = Act("branch_off", doing=f"making the worktree of {self.id}")
-        return (
-            super()
-            .step()
-            ._replace(
-                brief="parallel",
-                workspace=self.workspace,
-                facts=self.setback,
-                prepare=None if self.prepared else prepare,
-            )
-        )
+        prepare = None if self.prepared else BRANCH_OFF({}, f"making the worktree of {self.id}")
+        step = PARALLEL(super().step(), self.failure)
+        return step._replace(workspace=self.workspace, prepare=prepare)
 
     def _given_up(self) -> Ask | End:
         kept = self.state.workspaces[self.workspace]
         text = (
             f"{self.id} could not be merged, and no retries are left.\n"
-            f"{self.setback['text']}\nThe plan's branch is as it was. The work is in {kept.root}."
+            f"{self.failure['text']}\nThe plan's branch is as it was. The work is in {kept.root}."
         )
         if self.segment.on_error.then == "continue":
             return End("failed", text)
-        return Ask(
-            "merge-failed", text, ("resume", "skip"), {"attempts": len(self.progress.attempts)}
-        )
+        return MERGE_FAILED(text, {"attempts": len(self.progress.attempts)})
 
     def place(self) -> Place:
         return "own worktree"
 
     def merge_failure(self) -> str:
-        return "" if self.done else str(self.setback.get("text", ""))
+        return "" if self.done else self.failure.get("text", "")
 
     def step_done(self, attempt: Attempt) -> None:
         super().step_done(attempt)
         self.waived = [check for check in attempt.checks if check.waived]
 
     def answered(self, answer: Answer) -> None:
-        self.setbacks = 0
+        self.failures = 0
         self.progress.start_afresh()
 
     def acted(self, outcome: Outcome) -> None:
-        data = outcome.data
-        self.remarks += data.get("remarks", ())
-        if outcome.name == "branch_off":
+        if (branched := BRANCH_OFF.result(outcome)) is not None:
             self.prepared = True
-            self.state.workspaces[self.workspace] = Workspace(**data["site"])
-        elif outcome.name == "merge":
-            self._merge_ended(data)
-        else:
-            self.tidied = True
-            if data["removed"]:
-                del self.state.workspaces[self.workspace]
+            self.remarks += branched["remarks"]
+            self.state.add_worktree(self.workspace, Workspace(**branched["site"]))
+        elif (merge := MERGE.result(outcome)) is not None:
+            self._merge_ended(merge)
+        elif (retired := RETIRE.result(outcome)) is not None:
+            self.retired = True
+            self.remarks += retired.get("remarks", [])
+            if retired["removed"]:
+                self.state.remove_worktree(self.workspace)
 
-    def _merge_ended(self, data: Facts) -> None:
+    def _merge_ended(self, merge: MergeResult) -> None:
         # The merge brought in other segments' files, which is no change between steps.
-        self.state.last_snapshots.pop(self.workspace, None)
-        # Siblings' checks say nothing of this work, and a setback carries its own failure.
+        self.state.forget_snapshot(self.workspace)
+        # Siblings' checks say nothing of this work, and a failure carries its own check's output.
         own = {check.run for check in own_checks(self.state, self.id)}
         passed = [check for check in self.progress.checks if check.passed and check.run in own]
-        self.setback = data.get("setback", {})
-        self.progress.checks = () if self.setback else (*passed, *self.waived)
-        if self.setback:
-            self.done, self.setbacks = False, self.setbacks + 1
-            record = self.progress.step(self.id)
-            record.failures, record.baseline = self.setbacks, Baseline(self.workspace, data["tree"])
+        self.failure = merge.get("setback", {})
+        self.progress.checks = () if self.failure else (*passed, *self.waived)
+        if self.failure:
+            self.done, self.failures = False, self.failures + 1
+            self.progress.step(self.id).failures = self.failures
+            self.state.judge_from(self.id, self.id, Baseline(self.workspace, merge["tree"]))
         else:
             self.merged = True
-            self.state.move_branch(PLAN_WORKSPACE, data["head"])
-            self.state.move_branch(self.workspace, data["head"])
+            self.remarks += merge["remarks"]
+            self.state.move_branch(PLAN_WORKSPACE, merge["head"])
+            self.state.move_branch(self.workspace, merge["head"])

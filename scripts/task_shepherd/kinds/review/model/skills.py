@@ -10,10 +10,15 @@ from task_shepherd.engine.state import State
 from task_shepherd.plan.model import BUILTIN, NONE, Segment, skill_name
 
 
-class ReviewOptions(TypedDict, total=False):
-    """`schemas/options/review.schema.json`"""
+class ClarityOptions(TypedDict, total=False):
+    """`schemas/options/clarity.schema.json`"""
 
     skill: str
+
+
+class ReviewOptions(ClarityOptions, total=False):
+    """`schemas/options/review.schema.json`"""
+
     base: str
     about: str
     report_only: bool

@@ -1,14 +1,57 @@
 """What precedes the first segment: the user's choices, the worktree and the checks on its base."""
 
+from typing import TypedDict
+
 from task_shepherd.engine.branch import is_task
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Verb
+from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Nothing, Question
 from task_shepherd.engine.records import Answer, Outcome, Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.escalation import WITHHELD
 from task_shepherd.kinds.review.model.skills import SkillChoice
+from task_shepherd.kinds.task.model.verify import REBASE, note_rebase
 from task_shepherd.plan.model import Check, WorktreeSetup
+from task_shepherd.text import joined
 
+
+class PinArgs(TypedDict):
+    base: str
+
+
+class Remarks(TypedDict):
+    remarks: list[str]
+
+
+class Pinned(Remarks):
+    site: StoredWorkspace
+
+
+class WorktreeArgs(TypedDict):
+    site: StoredWorkspace
+    copy: list[str]
+    setup: list[str]
+
+
+class BaseCommands(TypedDict):
+    commands: list[str]
+
+
+class BaseChecked(TypedDict):
+    failed: list[str]
+
+
+class Preapproved(TypedDict):
+    categories: list[str]
+
+
+PIN_BASE: Action[PinArgs, Pinned] = Action("pin_base")
+MAKE_WORKTREE: Action[WorktreeArgs, Remarks] = Action("make_worktree", needs_worktree=False)
+CHECK_BASE: Action[BaseCommands, BaseChecked] = Action("check_base")
+PREAPPROVE: Question[Preapproved, Nothing] = Question("preapprove")
+RED_BASE: Question[Nothing, Nothing] = Question("red-base")
+RED_BASE_DECLINED: Question[Nothing, Nothing] = Question("red-base-declined", ("resume",))
 _BARE = (
     "They ran in a fresh worktree, which has ignored files and installed dependencies only by "
     "`worktree.copy` and `worktree.setup` in the plan."
@@ -16,39 +59,37 @@ _BARE = (
 
 
 def wants_worktree(state: State) -> bool:
-    # Following pull requests takes a worktree for each, and none for the plan.
-    if all(segment.kind == "follow" for segment in state.plan.segments.values()):
+    if all(state.traits(each).follows for each in state.plan.segments):
         return False
     return state.plan.worktree is not None or bool(state.side_by_side) or is_task(state)
 
 
 def base_checks(state: State) -> list[Check]:
-    """Those of the task. A plan with no `implement` segment has none."""
-    tasks = [each for each in state.plan.segments.values() if each.kind == "implement"]
-    own = tasks[0].checks if tasks else ()
-    return list(dict.fromkeys([*state.plan.checks, *own])) if tasks else []
+    """The checks of the plan and of its first task. A plan with no task has none."""
+    tasks = [each for each in state.plan.segments.values() if state.traits(each.id).task]
+    return list(dict.fromkeys([*state.plan.checks, *tasks[0].checks])) if tasks else []
 
 
 class Start(Kind):
     def start(self) -> None:
         self.skills = SkillChoice(self.state)
-        self.confirmed = False
+        self.confirmed = self.declined = False
         # The plan's `worktree` as far as it is carried out. The user may still be mending it.
         self.pinned: str | None = None
-        self.furnished: Facts = {}
+        self.made: WorktreeArgs | None = None
         # Journalled before it is made, so that a crash pins no second base.
-        self.site: Facts = {}
+        self.site: StoredWorkspace | None = None
         self.remarks: list[str] = []
-        self.checked: Facts = {}
+        # The commands that were run on the base, and their failures.
+        self.checked: list[str] = []
         self.red: list[str] = []
-        self.declined = False
 
     def reopen(self) -> None:
         """An edit has called for a worktree. What is settled stays settled."""
 
     def due(self) -> Due:
         asked = self._confirmation() or self.skills.due()
-        return asked or self._worktree() or self._base() or End(note="\n".join(self.remarks))
+        return asked or self._worktree() or self._base() or End(note=joined("\n", *self.remarks))
 
     def _confirmation(self) -> Ask | None:
         categories = list(self.state.plan.preapprove)
@@ -59,7 +100,7 @@ class Start(Kind):
             "Approve to let the shepherd decide them without asking you. "
             "Decline to be asked each time."
         )
-        return Ask("preapprove", text, facts={"categories": categories})
+        return PREAPPROVE(text, {"categories": categories})
 
     def _worktree(self) -> Act | None:
         state = self.state
@@ -67,64 +108,60 @@ class Start(Kind):
             return None
         # With no word on worktrees, a plan works on what the user has checked out.
         setup = state.plan.worktree or WorktreeSetup(base="" if is_task(state) else "HEAD")
-        if self.pinned != setup.base:
-            action = "rebase" if state.worktree else "pin_base"
-            return Act(action, {"base": setup.base}, "finding the base commit")
-        args = {"site": self.site, "copy": list(setup.copy), "setup": list(setup.setup)}
-        return (
-            None
-            if args == self.furnished
-            else Act("make_worktree", args, "making the worktree", needs_worktree=False)
-        )
+        if self.pinned != setup.base or self.site is None:
+            find = REBASE if state.worktree else PIN_BASE
+            return find({"base": setup.base}, "finding the base commit")
+        args = WorktreeArgs(site=self.site, copy=list(setup.copy), setup=list(setup.setup))
+        return None if args == self.made else MAKE_WORKTREE(args, "making the worktree")
 
     def _base(self) -> Act | Ask | None:
         worktree, commands = self.state.worktree, [each.run for each in base_checks(self.state)]
         if worktree is None or not commands:
             return None
-        if self.checked.get("commands") != commands:
-            return Act("check_base", {"commands": commands}, "running the checks on the base")
+        if self.checked != commands:
+            return CHECK_BASE({"commands": commands}, "running the checks on the base")
         return self._red_base(worktree) if self.red else None
 
     def _red_base(self, worktree: Workspace) -> Ask:
-        base = f"{worktree.base_ref} at {worktree.base[:12]}".removeprefix(" at ")
+        base = joined(" at ", worktree.base_ref, worktree.base[:12])
         found = "\n".join([f"The checks already fail on the base ({base}).", *self.red, _BARE])
         if self.declined:
             advice = "Mend the base or the plan. Resuming fetches the base and runs them again."
-            return Ask("red-base-declined", f"{found}\n{advice}", ("resume",))
+            return RED_BASE_DECLINED(f"{found}\n{advice}", {})
         advice = "Approve to start regardless: the task must then make them pass. Decline to wait."
-        return Ask("red-base", f"{found}\n{advice}")
+        return RED_BASE(f"{found}\n{advice}", {})
 
     def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
         return self.skills.read_answer(ask, text)
 
     def answered(self, answer: Answer) -> None:
         self.skills.answered(answer)
-        if answer.reason == "preapprove":
+        if PREAPPROVE.matches(answer):
             self.confirmed = True
             if answer.verb == "decline":
-                WITHHELD.put(self.state, answer.facts["categories"])
-        elif answer.reason == "red-base" and answer.verb == "approve":
-            self.remarks += ["The user chose to start although the checks fail on the base."]
-            self.remarks += [answer.note] * bool(answer.note)
-            self.red = []
-        elif answer.reason == "red-base":
+                WITHHELD.put(self.state, PREAPPROVE.facts(answer)["categories"])
+        elif RED_BASE.matches(answer) and answer.verb == "approve":
+            chose = "The user chose to start although the checks fail on the base."
+            self.remarks, self.red = [*self.remarks, chose, answer.note], []
+        elif RED_BASE.matches(answer):
             self.declined = True
-        elif answer.reason == "red-base-declined":
+        elif RED_BASE_DECLINED.matches(answer):
             self.pinned = None
 
     def acted(self, outcome: Outcome) -> None:
         self.skills.acted(outcome)
-        args, data = outcome.args, outcome.data
-        self.remarks += data.get("remarks", ())
-        if outcome.name == "pin_base":
-            self.pinned, self.site = args["base"], data["site"]
-        elif outcome.name == "make_worktree":
-            self.state.workspaces.setdefault(PLAN_WORKSPACE, Workspace(**self.site))
-            self.furnished, self.checked = args, {}
-        elif outcome.name == "rebase":
-            self.state.move_branch(
-                PLAN_WORKSPACE, data.get("head", ""), data.get("base", ""), data["base_ref"]
-            )
-            self.pinned, self.checked = args["base"], {}
-        elif outcome.name == "check_base":
-            self.checked, self.red, self.declined = args, list(data["failed"]), False
+        if (pinned := PIN_BASE.result(outcome)) is not None:
+            self.pinned, self.site = PIN_BASE.args(outcome)["base"], pinned["site"]
+            self.remarks += pinned["remarks"]
+        elif (made := MAKE_WORKTREE.result(outcome)) is not None:
+            self.made, self.checked = MAKE_WORKTREE.args(outcome), []
+            self.remarks += made["remarks"]
+            if not self.state.worktree:
+                self.state.add_worktree(PLAN_WORKSPACE, Workspace(**self.made["site"]))
+        elif (rebased := REBASE.result(outcome)) is not None:
+            note_rebase(self.state, rebased)
+            self.pinned, self.checked = REBASE.args(outcome)["base"], []
+            self.remarks += rebased["remarks"]
+        elif (checked := CHECK_BASE.result(outcome)) is not None:
+            self.checked, self.red = CHECK_BASE.args(outcome)["commands"], checked["failed"]
+            self.declined = False

@@ -1,95 +1,140 @@
 """The last look at a task: bring it up to date with its base, then try the final code."""
 
-from typing import Any
+from typing import Final, Required, TypedDict
 
-from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, implementer_step
+from task_shepherd.engine.due import PLAN_WORKSPACE, Due, End, implementer_step
 from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.names import Action, Attempts, Brief, Nothing, Question
+from task_shepherd.engine.questions import StepResult
 from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
+from task_shepherd.text import joined
 
-REOPENINGS = 3
+REOPENINGS: Final = 3
 _NO_MANUAL_CHECK = (
     "No manual check is on record: the project has no `verify-*` skill, and the implementer gave "
     "no evidence of a documented one."
 )
 
 
+class RebaseArgs(TypedDict, total=False):
+    # Another base by name, or else the target and conflicts of a rebase left to the implementer.
+    base: str
+    onto: str
+    conflicts: list[str]
+    recheck: bool
+
+
+class RebaseTrouble(TypedDict, total=False):
+    onto: Required[str]
+    conflicts: list[str]
+    # The conflict markers were committed.
+    committed: bool
+    failed: list[str]
+
+
+class Rebased(TypedDict, total=False):
+    base_ref: Required[str]
+    remarks: Required[list[str]]
+    base: str
+    head: str
+    trouble: RebaseTrouble
+
+
+class VerifySkills(TypedDict):
+    # The paths of the project's `verify-*` skills, by name.
+    skills: dict[str, str]
+
+
+class VerifyFacts(VerifySkills):
+    changes: int
+
+
+class VerifyStatus(TypedDict):
+    verified_commit: str | None
+    reopened: int
+
+
+REBASE: Action[RebaseArgs, Rebased] = Action("rebase")
+FIND_SKILLS: Action[Nothing, VerifySkills] = Action("find_verify_skills")
+MEND_REBASE: Brief[RebaseTrouble, StepResult] = Brief("rebase")
+VERIFY: Brief[VerifyFacts, StepResult] = Brief("verify")
+VERIFY_CAP: Question[Attempts, Nothing] = Question("verify-cap", ("resume", "skip"))
+REBASE_CAP: Question[Attempts, Nothing] = Question("rebase-cap", ("resume", "skip"))
+
+
 def verified_commit(state: State) -> str:
     """The commit that a `verify` segment last passed unchanged, if any."""
-    kinds = state.kinds(Verify)
-    return next((kind.commit for kind in reversed(kinds) if kind.commit), "")
+    return next((kind.commit for kind in reversed(state.kinds(Verify)) if kind.commit), "")
+
+
+def note_rebase(state: State, rebased: Rebased) -> None:
+    head, base = rebased.get("head", ""), rebased.get("base", "")
+    state.move_branch(PLAN_WORKSPACE, head, base, rebased["base_ref"])
 
 
 class Verify(Kind):
     def start(self) -> None:
-        self.up_to_date = False
-        # The base that a rebase under way is bound for, and what the implementer must mend.
-        self.onto = ""
-        self.trouble: Facts = {}
-        self.conflicts: list[str] = []
-        self.mendings = 0
+        self.up_to_date = self.passed = False
+        # What the last rebase left to the implementer, and whether that is still to be mended.
+        self.trouble: RebaseTrouble = {"onto": ""}
+        self.must_mend = False
+        self.mendings = self.changes = 0
         self.remarks: list[str] = []
-        # The paths of the project's `verify-*` skills by name; None until looked for.
-        self.skills: Facts | None = None
-        self.changes = 0
-        self.passed = False
+        # None until looked for.
+        self.skills: dict[str, str] | None = None
         self.commit = ""
 
     def due(self) -> Due:
         if self.passed:
-            return End(note="\n".join(filter(None, [*self.remarks, self.progress.note])))
-        if self.trouble:
+            return End(note=joined("\n", *self.remarks, self.progress.note))
+        if self.must_mend:
             return self._mending()
         if self.state.worktree and not self.up_to_date:
-            args = {"onto": self.onto, "conflicts": self.conflicts, "recheck": True}
-            return Act("rebase", args, "bringing the branch up to date with its base")
+            onto, conflicts = self.trouble["onto"], self.trouble.get("conflicts", [])
+            args: RebaseArgs = {"onto": onto, "conflicts": conflicts, "recheck": True}
+            return REBASE(args, "bringing the branch up to date with its base")
         if self.changes > REOPENINGS:
             text = (
-                f"{self.segment.id} was reopened {REOPENINGS} times and changed the code again, so "
+                f"{self.id} was reopened {REOPENINGS} times and changed the code again, so "
                 "the final code is not verified. Resume to go on verifying, or skip it."
             )
-            return self._block("verify-cap", text)
+            return VERIFY_CAP(text, {"attempts": len(self.progress.attempts)})
         if self.skills is None:
-            return Act("find_verify_skills", doing="looking for the project's verify skills")
-        facts = {"changes": self.changes, "skills": self.skills}
-        return implementer_step(self.segment.id, "verify", facts)
+            return FIND_SKILLS({}, "looking for the project's verify skills")
+        facts: VerifyFacts = {"changes": self.changes, "skills": self.skills}
+        return VERIFY(implementer_step(self.id, VERIFY.name), facts)
 
     def _mending(self) -> Due:
         if self.mendings <= self.segment.on_error.retries:
-            return implementer_step(f"{self.segment.id}.rebase", "rebase", self.trouble)
+            return implementer_step(f"{self.id}.rebase", MEND_REBASE.name, self.trouble)
         text = (
-            f"The rebase onto {self.onto[:12]} is not finished after {self.mendings} attempts. "
-            "Resume to try again, or finish it yourself in the worktree and then resume."
+            f"The rebase onto {self.trouble['onto'][:12]} is not finished after {self.mendings} "
+            "attempts. Resume to try again, or finish it yourself in the worktree and then resume."
         )
-        return self._block("rebase-cap", text)
-
-    def _block(self, reason: str, text: str) -> Ask:
-        return Ask(reason, text, ("resume", "skip"), {"attempts": len(self.progress.attempts)})
+        return REBASE_CAP(text, {"attempts": len(self.progress.attempts)})
 
     def acted(self, outcome: Outcome) -> None:
-        data = outcome.data
-        if outcome.name == "find_verify_skills":
-            self.skills = data["skills"]
-            return
-        self.state.move_branch(
-            PLAN_WORKSPACE, data.get("head", ""), data.get("base", ""), data["base_ref"]
-        )
-        self.remarks += data.get("remarks", ())
-        self.trouble = data.get("trouble", {})
-        self.onto, self.conflicts = self.trouble.get("onto", ""), self.trouble.get("conflicts", [])
-        self.up_to_date = not self.trouble
+        if (found := FIND_SKILLS.result(outcome)) is not None:
+            self.skills = found["skills"]
+        elif (rebased := REBASE.result(outcome)) is not None:
+            note_rebase(self.state, rebased)
+            self.remarks += rebased["remarks"]
+            self.trouble = rebased.get("trouble") or {"onto": ""}
+            self.must_mend = bool(self.trouble["onto"])
+            self.up_to_date = not self.must_mend
 
     def step_done(self, attempt: Attempt) -> None:
-        if attempt.ticket.step.brief == "rebase":
-            self.trouble, self.mendings = {}, self.mendings + 1
+        if MEND_REBASE.matches(attempt.ticket.step):
+            self.must_mend, self.mendings = False, self.mendings + 1
         elif attempt.changed:
             self.changes += 1
         else:
             self.passed, self.commit = True, attempt.commit
-            self.remarks.append(self._means(attempt))
+            self.remarks.append(self._how_verified(VERIFY.result(attempt).get("evidence", "")))
 
-    def _means(self, attempt: Attempt) -> str:
-        if evidence := attempt.result.get("evidence"):
+    def _how_verified(self, evidence: str | list[object]) -> str:
+        if evidence:
             told = evidence if isinstance(evidence, str) else "; ".join(map(str, evidence))
             return f"The implementer's evidence: {told}"
         if self.skills:
@@ -97,7 +142,7 @@ class Verify(Kind):
         return "" if self.segment.instructions else _NO_MANUAL_CHECK
 
     def answered(self, answer: Answer) -> None:
-        self.trouble, self.mendings, self.changes = {}, 0, 0
+        self.must_mend, self.mendings, self.changes = False, 0, 0
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> VerifyStatus:
         return {"verified_commit": self.commit or None, "reopened": min(self.changes, REOPENINGS)}

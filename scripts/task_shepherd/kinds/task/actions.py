@@ -1,0 +1,151 @@
+"""What the runner does for a task: make its worktree, rebase it, and remove it at the end."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from task_shepherd.engine.branch import merged_pull
+from task_shepherd.engine.due import Step
+from task_shepherd.engine.events import StoredWorkspace, sparse
+from task_shepherd.engine.names import Nothing
+from task_shepherd.engine.records import Workspace
+from task_shepherd.errors import ShepherdError
+from task_shepherd.kinds.review.actions import review_setup
+from task_shepherd.kinds.review.model.skills import LOOK_UP
+from task_shepherd.kinds.task.model import cleanup, start, verify
+from task_shepherd.plan.model import Check
+from task_shepherd.runner.actions import ActionContext, performs
+from task_shepherd.runner.workdirs import repository
+from task_shepherd.runner.worktrees import unsaved_work
+from task_shepherd.runner.worktrees.left_out import left_out
+from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, prepare_worktree
+from task_shepherd.system.git import base, refs, worktrees
+from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.merging import Worktree
+from task_shepherd.text import first_of
+
+_SKILLS = (".*/skills/verify-*/SKILL.md", ".*/skills/verify/SKILL.md", "skills/verify-*/SKILL.md")
+_MOST_LISTED = 40
+
+
+def pin_base(context: ActionContext, args: start.PinArgs) -> start.Pinned:
+    """Choose the base commit, the branch and the folder of the plan's worktree."""
+    plan, state = context.plan, context.state
+    checkout = repository(plan, state)
+    pinned = base.pin(checkout.root, args["base"])
+    root, branch = worktrees.unused_site(checkout, plan.name)
+    workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
+    site = Workspace(str(root), str(workdir), branch, pinned.commit, pinned.ref)
+    remarks = [pinned.warning, *left_out(checkout.root, pinned)]
+    return {"site": sparse(site, StoredWorkspace), "remarks": list(filter(None, remarks))}
+
+
+def make_worktree(context: ActionContext, args: start.WorktreeArgs) -> start.Remarks:
+    return {"remarks": prepare_worktree(context.plan, context.state, Workspace(**args["site"]))}
+
+
+def check_base(context: ActionContext, args: start.BaseCommands) -> start.BaseChecked:
+    """Run a task's checks before any agent has touched it."""
+    return {"failed": _failures(context, start.base_checks(context.state))}
+
+
+def _failures(context: ActionContext, checks: list[Check]) -> list[str]:
+    records = context.run_checks(checks, context.workdir()).records
+    return [failure_of(context.plan, each) for each in records if not each.passed]
+
+
+def rebase(context: ActionContext, args: verify.RebaseArgs) -> verify.Rebased:
+    """Bring the plan's branch onto its base, and say what is left for the implementer to mend."""
+    state, segment, workspace = context.state, context.segment.id, context.state.worktree
+    assert workspace
+    worktree = open_worktree(context.plan, state, workspace)
+    under_way: str = args.get("onto", "")
+    recheck: bool = args.get("recheck", False)
+    root = repository(context.plan, state).root
+    if under_way:
+        new = base.Base(under_way, workspace.base_ref)
+    elif (named := args.get("base")) is not None:
+        new = base.pin(root, named)
+    else:
+        new = base.latest(root, workspace.base_ref, workspace.base)
+    result: verify.Rebased = {"base_ref": new.ref, "remarks": [new.warning] if new.warning else []}
+    if new.commit == workspace.base and not under_way:
+        return result
+    conflicts = _rebase_onto(worktree, workspace, new.commit)
+    if worktree.rebasing:
+        return {**result, "trouble": {"onto": new.commit, "conflicts": conflicts}}
+    result["base"], result["head"] = new.commit, refs.head(worktree.root)
+    if marked := worktree.unresolved(args.get("conflicts", [])):
+        result["trouble"] = {"onto": new.commit, "conflicts": marked, "committed": True}
+    elif recheck and (failed := _failures(context, state.kind(segment).checks(Step(segment)))):
+        result["trouble"] = {"onto": new.commit, "failed": failed}
+    return result
+
+
+def _rebase_onto(worktree: Worktree, workspace: Workspace, onto: str) -> list[str]:
+    """Start the rebase unless it is done or under way. Returns the files in conflict."""
+    if worktree.rebasing:
+        return worktree.conflicts()
+    if not worktree.on_branch:
+        raise ShepherdError(f"Put {worktree.root} back on the branch {workspace.branch}.")
+    root, old = worktree.root, workspace.base
+    # Where the base's history was rewritten, its old commits must not be replayed as ours.
+    holds_dropped = not refs.is_ancestor(root, old, onto) and refs.is_ancestor(root, old, "HEAD")
+    if holds_dropped or not refs.is_ancestor(root, onto, "HEAD"):
+        return worktree.rebase(old if holds_dropped else onto, onto)
+    return []
+
+
+def find_verify_skills(context: ActionContext, args: Nothing) -> verify.VerifySkills:
+    """Look in the worktree, and then in the user's checkout for a skill that git does not track."""
+    found: dict[str, str] = {}
+    for workdir in (context.workdir(), context.plan.workdir(context.state.plan.workdir)):
+        checkout = checkout_around(workdir)
+        for folder in (workdir, checkout.root if checkout else workdir):
+            for path in sorted(path for glob in _SKILLS for path in folder.glob(glob)):
+                found.setdefault(path.parent.name, str(path))
+    return {"skills": found}
+
+
+def clean_up(context: ActionContext, args: cleanup.CleanUpArgs) -> cleanup.CleanedUp:
+    """Remove the plan's worktrees, or say what would be lost with them."""
+    state = context.state
+    checkout, workspaces = repository(context.plan, state), list(state.workspaces.values())
+    found = {each.root: unsaved_work.unsaved_work(checkout, state, each) for each in workspaces}
+    found = {root: things for root, things in found.items() if things}
+    digest = sha256(repr(found).encode()).hexdigest()[:16]
+    if found and digest != args["given_up"]:
+        text = "\n".join(_listing(root, list(things)) for root, things in found.items())
+        return {"at_stake": {"text": text, "digest": digest}}
+    for workspace in workspaces:
+        worktrees.remove(checkout, workspace)
+    # A squash leaves the merged commits on no remote branch.
+    merged = [pull.head] if (pull := merged_pull(state)) else []
+    return {"note": "\n".join(_removal_note(checkout.root, each, merged) for each in workspaces)}
+
+
+def _listing(root: str, things: list[str]) -> str:
+    lines = [each if each.isprintable() else repr(each) for each in first_of(things, _MOST_LISTED)]
+    return "\n  ".join([f"The worktree {root} holds work that is nowhere else:", *lines])
+
+
+def _removal_note(root: Path, workspace: Workspace, merged: list[str]) -> str:
+    tip = refs.branch_tip(root, workspace.branch)
+    if not tip:
+        return f"Removed the worktree {workspace.root}."
+    count = len(unsaved_work.unpushed(root, tip, workspace.base, *merged))
+    local = f", with {count} commit(s) that are not pushed" if count else ""
+    return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."
+
+
+ACTIONS = dict(
+    [
+        performs(start.PIN_BASE, pin_base),
+        performs(start.MAKE_WORKTREE, make_worktree),
+        performs(start.CHECK_BASE, check_base),
+        performs(verify.REBASE, rebase),
+        performs(verify.FIND_SKILLS, find_verify_skills),
+        performs(cleanup.CLEAN_UP, clean_up),
+        # The start settles which skills the reviews use.
+        performs(LOOK_UP, review_setup),
+    ]
+)
