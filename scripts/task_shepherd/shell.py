@@ -16,7 +16,7 @@ _ESCAPED = r"\\."
 # Programs that run their arguments or their input as shell.
 _RUNS_TEXT = {"sh", "bash", "zsh", "dash", "eval", "script", "ssh", "su", "tmux", "watch"}
 _HERE_DOCUMENT = re.compile(
-    r"(?<!<)<<-?[ \t]*(?P<quote>['\"\\]?)(?P<mark>\w+)['\"]?(?P<rest>[^\n]*)"
+    r"(?<!<)<<-?[ \t]*(?P<quote>['\"\\]?)(?P<mark>\w+)['\"]?(?P<rest>[^\n]*+)"
     r"(?P<body>\n.*?)??\n\t*(?P=mark)(?=\n|\)|\Z)",
     re.DOTALL,
 )
@@ -39,6 +39,8 @@ class ShellCommand(NamedTuple):
     words: list[str]
     # The targets of its redirections.
     writes: list[str]
+    # The sign that ends it, such as `;` or `)`. Empty at the end of the text.
+    end: str = ""
 
     @property
     def program(self) -> str:
@@ -57,10 +59,31 @@ def base_name(word: str) -> str:
     return PurePath(word).name
 
 
+def outer_commands(line: str) -> list[ShellCommand]:
+    """The commands that the line itself spells out."""
+    return list(_split(_tokens(line)))
+
+
+def skeleton(line: str) -> str:
+    """The line without comments, and with `x` for quoted, substituted and here-document text.
+
+    Line numbers stay as they were: such text goes on over its line ends with a backslash.
+    """
+
+    def blanked(text: re.Match[str]) -> str:
+        return "x" + "\\\nx" * text[0].count("\n")
+
+    def reduced(token: re.Match[str]) -> str:
+        if token["word"]:
+            return re.sub(f"{_SUBSTITUTION}|{_QUOTED}", blanked, token[0], flags=re.DOTALL)
+        return "" if token[0].startswith("#") else token[0]
+
+    return _TOKEN.sub(reduced, _HERE_DOCUMENT.sub(blanked, line))
+
+
 def commands_in(line: str, depth: int = 0) -> list[ShellCommand]:
-    """Those in substitutions too, and in text that the line hands to a shell."""
-    documents = list(_HERE_DOCUMENT.finditer(line))
-    tokens = list(_TOKEN.finditer(_HERE_DOCUMENT.sub(r"\g<rest>", line)))
+    """Every command: those in substitutions too, and in text that the line hands to a shell."""
+    documents, tokens = list(_HERE_DOCUMENT.finditer(line)), _tokens(line)
     commands = list(_split(tokens))
     inner = [script for token in tokens for script in _substitutions(token["word"] or "", _QUOTED)]
     for document in (each for each in documents if not each["quote"]):
@@ -72,13 +95,17 @@ def commands_in(line: str, depth: int = 0) -> list[ShellCommand]:
     return commands + [command for each in nested for command in each]
 
 
+def _tokens(line: str) -> list[re.Match[str]]:
+    return list(_TOKEN.finditer(_HERE_DOCUMENT.sub(r"\g<rest>", line)))
+
+
 def _split(tokens: list[re.Match[str]]) -> Iterator[ShellCommand]:
     command, redirected = ShellCommand([], []), False
     for token in tokens:
         if token["word"]:
             (command.writes if redirected else command.words).append(_unquoted(token["word"]))
         elif token["end"]:
-            yield command
+            yield command._replace(end=token["end"])
             command = ShellCommand([], [])
         redirected = bool(token["write"])
     yield command

@@ -9,8 +9,8 @@ import pytest
 from harness import CHECKOUT, SHEPHERD
 from task_shepherd.config.settings import read_config
 from task_shepherd.errors import BadInput
-from task_shepherd.install import skill
 from task_shepherd.install.claude_settings import Settings
+from task_shepherd.install.hosts import install_skill
 
 SKILL = (CHECKOUT / "SKILL.md").read_text("utf-8")
 LOCAL = ".claude/settings.local.json"
@@ -88,13 +88,16 @@ def test_an_update_midway_keeps_the_plan_the_configuration_and_other_settings(pr
 def test_an_old_skill_is_refreshed_and_an_edited_one_is_kept(folder, monkeypatch):
     installed = folder.write("skill/notes.md").parent
     with monkeypatch.context() as earlier:
-        earlier.setattr(skill, "bundled", lambda _: folder.write("old.md", "An older release."))
-        skill.install_skill(installed)
-    skill.install_skill(installed)
+        earlier.setattr(
+            "task_shepherd.install.hosts.bundled",
+            lambda _: folder.write("old.md", "An older release."),
+        )
+        install_skill(installed)
+    install_skill(installed)
     assert sorted(path.name for path in installed.glob("*.md*")) == ["SKILL.md", "notes.md"]
 
     folder.write("skill/SKILL.md", "Mine.")
-    skill.install_skill(installed)
+    install_skill(installed)
     assert (installed / "SKILL.md").read_text("utf-8") == SKILL
     assert (installed / "SKILL.md.edited").read_text() == "Mine."
 

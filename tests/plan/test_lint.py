@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from task_shepherd.plan.shell_lines import scripts_run, unwatched_lines
+from task_shepherd.plan.lint import scripts_run, unwatched_lines
 
 SEGMENT = "segments:\n  - id: a\n    criteria: Good.\n"
 
@@ -41,6 +41,7 @@ def test_real_comments_and_quoted_hashes_pass(warnings, value):
         ("if a && b; then\n  ! c\nfi", []),
         ("[[ -f a && -f b ]]\necho 'a && b' # c && d\ne", []),
         ("sh <<'END'\na && b\nc\nEND\nd", []),
+        ("x=$(dirname $(cd a && pwd))\nb", []),
     ],
 )
 def test_lines_whose_failure_bash_misses(command, found):
@@ -57,6 +58,7 @@ def test_a_missed_failure_is_reported_on_its_own_line(warnings):
     ("command", "scripts"),
     [
         ("./bench.sh --fast", ["bench.sh"]),
+        ("files=(src/a src/b); echo 'x; ./a.sh '; ./b.sh", ["b.sh"]),
         ("CI=1 bash -x 'my check.sh' && uv run python tools/a.py", ["my check.sh", "tools/a.py"]),
         ("python -m pytest tests/a.py; sh -c 'x.sh'; /bin/true; .venv/bin/pytest", []),
     ],

@@ -8,12 +8,11 @@ from jsonschema import Draft202012Validator
 
 from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.load import load_plan, read_plan_text
+from task_shepherd.plan.create import render_plan
+from task_shepherd.plan.load import load_plan, read_plan_text, validated
 from task_shepherd.plan.model import Budget, Check, OnError, Plan, Segment, WorktreeSetup, plan_from
 from task_shepherd.plan.normalise import parse_duration
-from task_shepherd.plan.render import render_plan
 from task_shepherd.plan.schema import bundled_schema
-from task_shepherd.plan.validate import validated
 from task_shepherd.plan.yaml_io import read_yaml
 
 EVERY_KEY = """\

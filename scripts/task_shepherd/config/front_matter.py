@@ -1,7 +1,6 @@
 """YAML front matter in Markdown: reading it, and setting a key with the rest left as it is."""
 
 import re
-from typing import Any
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.yaml_io import read_yaml, write_yaml
@@ -10,7 +9,7 @@ _OPENING = re.compile(r"\ufeff?\s*^\ufeff?---[ \t]*\r?$\n?", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?$\n?", re.MULTILINE)
 
 
-def split(text: str, source: str) -> tuple[dict[str, Any], str]:
+def split(text: str, source: str) -> tuple[dict[str, object], str]:
     """The keys, and the Markdown after them."""
     span = _span(text, source)
     if span is None:
@@ -27,13 +26,13 @@ def line_of(text: str, key: str) -> int:
     return text.count("\n", 0, found.start()) + 1 if found else 1
 
 
-def with_key(text: str, source: str, key: str, value: Any) -> str:
+def with_key(text: str, source: str, key: str, value: object) -> str:
     """Comments, order, line ends and a BOM all stay."""
     newline = "\r\n" if "\r\n" in text else "\n"
     entry = write_yaml({key: value}).rstrip("\n").replace("\n", newline) if value else f"{key}:"
     span = _span(text, source)
     if span is None:
-        mark = "\ufeff" * text.startswith("\ufeff")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
         return newline.join([f"{mark}---", entry, "---", text.removeprefix(mark)])
     start, end, _ = span
     old = re.compile(_entry(key), re.MULTILINE).search(text, start, end)

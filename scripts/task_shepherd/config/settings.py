@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from task_shepherd.config import front_matter
 from task_shepherd.config.skills import installed_in_project, is_available, review_skills
@@ -14,8 +14,7 @@ from task_shepherd.plan.normalise import parse_duration
 from task_shepherd.plan.schema import Schema, bundled_schema, schema_problems, typed
 from task_shepherd.system.files import read_text, replace_file
 
-CONFIG_FILE = ".agents/task-shepherd-config.md"
-SKILL_KEYS = ("code-review", "clarity-review")
+CONFIG_FILE: Final = ".agents/task-shepherd-config.md"
 
 _TEMPLATE = Path(__file__).with_name("template.md")
 
@@ -35,11 +34,26 @@ class Config(NamedTuple):
     poll_pending: float = 180
     poll_idle: float = 600
 
-    def by_key(self) -> dict[str, Any]:
-        return {name.replace("_", "-"): value for name, value in self._asdict().items()}
+    def skills(self) -> dict[str, str]:
+        """The chosen review skills, by their keys in the file."""
+        return {"code-review": self.code_review, "clarity-review": self.clarity_review}
+
+    def by_key(self) -> dict[str, object]:
+        """Every value, by its key in the file."""
+        return {
+            **self.skills(),
+            "house-rules": self.house_rules,
+            "escalate": self.escalate,
+            "forge": self.forge,
+            "bots": self.bots,
+            "poll-fixing": self.poll_fixing,
+            "poll-pending": self.poll_pending,
+            "poll-idle": self.poll_idle,
+        }
 
 
-KEYS = tuple(Config().by_key())
+KEYS: Final = tuple(Config().by_key())
+SKILL_KEYS: Final = tuple(Config().skills())
 
 
 def config_path(project: Path) -> Path:
@@ -83,7 +97,7 @@ def known_key(key: str) -> str:
     return key
 
 
-def _checked(project: Path, key: str, text: str) -> Any:
+def _checked(project: Path, key: str, text: str) -> str | list[str]:
     if key == "escalate":
         raise BadInput(f"`escalate` maps categories to globs. Write it in {config_path(project)}.")
     if key == "bots" or not text:
@@ -114,7 +128,7 @@ def _value(key: str, value: Any) -> Any:
     return parse_duration(value) if key.startswith("poll-") else value
 
 
-def _check_placement(text: str, source: str, data: Mapping[str, Any], body: str) -> None:
+def _check_placement(text: str, source: str, data: Mapping[str, object], body: str) -> None:
     """Other keys are the user's own, but a setting that would be missed in silence is an error."""
     for key in (key for key in data if key not in KEYS):
         if close := get_close_matches(key.lower(), KEYS, n=1, cutoff=0.85):

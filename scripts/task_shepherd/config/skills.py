@@ -59,15 +59,20 @@ def installed_in_project(project: Path, name: str) -> bool:
     return any(skill.name == name for host in hosts for skill in _skills_in(host))
 
 
+def user_folder(host: str) -> Path:
+    """Where an agent host keeps the user's own settings and skills."""
+    if host == "opencode":
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", host)
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(host, "")
+    return Path(os.environ.get(variable) or Path.home() / f".{host}")
+
+
 def _installed(project: Path) -> Iterator[Skill]:
-    home = Path.home()
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
-    opencode = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "opencode"
-    for host in dict.fromkeys([*_hosts(project), claude, codex, opencode, *_hosts(home)]):
+    users = map(user_folder, ("claude", "codex", "opencode"))
+    for host in dict.fromkeys([*_hosts(project), *users, *_hosts(Path.home())]):
         yield from _skills_in(host)
     # MARKETPLACE/PLUGIN/VERSION, newest first.
-    plugins = claude.glob("plugins/cache/*/*/*/")
+    plugins = user_folder("claude").glob("plugins/cache/*/*/*/")
     for plugin in sorted(plugins, key=lambda path: -path.stat().st_mtime):
         for skill in _skills_in(plugin):
             yield skill._replace(name=f"{plugin.parent.name}:{skill.name}")

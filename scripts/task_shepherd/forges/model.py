@@ -1,12 +1,12 @@
 """What a forge tells us and what we ask of it, in words that fit every forge."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Final, Literal, NamedTuple, Protocol
 
 from task_shepherd.errors import NotNow
 
 # In place of a forge's name, for a host that could be any.
-UNCLEAR = "unclear"
+UNCLEAR: Final = "unclear"
 
 CheckState = Literal["passed", "skipped", "pending", "manual", "failed"]
 MergeMethod = Literal["squash", "merge", "rebase"]

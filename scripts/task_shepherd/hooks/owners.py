@@ -25,11 +25,10 @@ def owned_plans(payload: Payload) -> Iterator[PlanStatus]:
     for plan in (each for each in plans if each.begun and not is_locked(driver_lock(each))):
         with suppress(ShepherdError):
             state = Store(plan).read()
-            if (
-                _owner(state) == payload.session
-                and (now := read_status(plan, state)).name != "complete"
-            ):
-                yield now
+            if _owner(state) != payload.session:
+                continue
+            if (status := read_status(plan, state)).name != "complete":
+                yield status
 
 
 def _owner(state: State) -> str:

@@ -1,14 +1,29 @@
-"""What Claude Code tells a hook."""
+"""What Claude Code tells a hook, and what a hook may answer."""
 
 import json
 import os
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, TypeVar
 
 _TRANSCRIPT_TAIL = 2**20
 _QUEUE_ENTRY = b'"type":"queue-operation"'
+_Value = TypeVar("_Value")
+
+
+class EventOutput(TypedDict, total=False):
+    hookEventName: Literal["PreToolUse", "SessionStart"]
+    permissionDecision: Literal["ask", "deny"]
+    permissionDecisionReason: str
+    additionalContext: str
+
+
+class HookAnswer(TypedDict, total=False):
+    hookSpecificOutput: EventOutput
+    decision: Literal["block"]
+    reason: str
+    systemMessage: str
 
 
 class BackgroundTask(NamedTuple):
@@ -45,7 +60,7 @@ class Payload(NamedTuple):
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
             last = json.loads([line for line in file if _QUEUE_ENTRY in line][-1])
             at = datetime.fromisoformat(_get(last, "timestamp", str)).timestamp()
-            return bool(_get(last, "operation", str) == "enqueue" and at >= moment)
+            return _get(last, "operation", str) == "enqueue" and at >= moment
         return False
 
 
@@ -71,6 +86,6 @@ def read_payload(data: bytes) -> Payload:
     )
 
 
-def _get(fields: object, key: str, kind: type) -> Any:
+def _get(fields: object, key: str, kind: type[_Value]) -> _Value:
     value = fields.get(key) if isinstance(fields, dict) else None
     return value if isinstance(value, kind) else kind()

@@ -3,7 +3,7 @@
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.hooks.calls import calls_in
 from task_shepherd.hooks.owners import owned_plans
-from task_shepherd.hooks.payload import BackgroundTask, Payload
+from task_shepherd.hooks.payload import BackgroundTask, HookAnswer, Payload
 from task_shepherd.hooks.wording import say
 from task_shepherd.plan.model import PLAN_FILE
 from task_shepherd.runner.commands import command
@@ -15,8 +15,8 @@ from task_shepherd.system.files import read_if_there, replace_file
 REMINDERS = 2
 
 
-def respond(payload: Payload) -> dict[str, object]:
-    answer: dict[str, object] = {}
+def respond(payload: Payload) -> HookAnswer:
+    answer: HookAnswer = {}
     for status in owned_plans(payload):
         if status.name != "ready" or _will_wake(payload, status):
             continue

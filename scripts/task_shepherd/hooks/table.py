@@ -1,7 +1,6 @@
 """The hooks as Claude Code's settings and the plugin's `hooks/hooks.json` list them."""
 
 from pathlib import Path
-from typing import Any
 
 FILTER = Path(__file__).with_name("filter.sh")
 
@@ -13,7 +12,7 @@ _EVENTS = {
 }
 
 
-def hook_groups(run_filter: str, shepherd: str) -> dict[str, dict[str, Any]]:
+def hook_groups(run_filter: str, shepherd: str) -> dict[str, dict[str, object]]:
     """One group for each event. Both arguments are shell."""
     return {
         event: {

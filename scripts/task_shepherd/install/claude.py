@@ -3,11 +3,11 @@
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from task_shepherd.config.skills import user_folder
 from task_shepherd.hooks.table import FILTER, hook_groups
 from task_shepherd.install.claude_settings import Settings
-from task_shepherd.install.hosts import CLAUDE, NAME, skill_folder, user_folder
+from task_shepherd.install.hosts import CLAUDE, NAME, skill_folder
 from task_shepherd.runner.commands import installed_program, program, under_plugin
 from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import worktrees
@@ -119,7 +119,7 @@ def _filter_is_current() -> bool:
     return read_if_there(_filter_path()) == FILTER.read_bytes()
 
 
-def _groups() -> dict[str, dict[str, Any]]:
+def _groups() -> dict[str, dict[str, object]]:
     # Some shells exit 2 for a missing script, which would block every tool call.
     script = shlex.quote(str(_filter_path()))
     return hook_groups(f"[ ! -f {script} ] || sh {script}", shlex.join(installed_program()))
@@ -129,10 +129,9 @@ def _has_hooks(settings: Settings) -> bool:
     return all(group in settings.listed("hooks", event) for event, group in _groups().items())
 
 
-def _without_ours(group: Any) -> Any:
-    """None where nothing else is in the group."""
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    if not hooks or not isinstance(hooks, list):
+def _without_ours(group: object) -> object:
+    """A group of hooks less ours. None where nothing else is in it."""
+    if not (isinstance(group, dict) and isinstance(hooks := group.get("hooks"), list) and hooks):
         return group
     theirs = [hook for hook in hooks if _FILTER_COPY not in str(hook)]
     return {**group, "hooks": theirs} if theirs else None

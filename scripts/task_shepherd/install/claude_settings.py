@@ -4,12 +4,13 @@ import json
 import stat
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from task_shepherd.errors import BadInput
 from task_shepherd.system.files import json_hint, read_text, replace_file
 
 _LIMIT = 5 * 2**20
+_Value = TypeVar("_Value")
 _WORDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -19,17 +20,17 @@ class Settings:
         self._saved = _read(path)
         self._data = deepcopy(self._saved)
 
-    def listed(self, section: str, key: str) -> list[Any]:
+    def listed(self, section: str, key: str) -> list[object]:
         entries = self.section(section).get(key)
         return list(self._expect(entries, list, f"`{section}.{key}`"))
 
-    def section(self, name: str) -> dict[str, Any]:
+    def section(self, name: str) -> dict[str, object]:
         return dict(self._expect(self._data.get(name), dict, f"`{name}`"))
 
     def is_on(self, key: str) -> bool:
         return self._data.get(key) is True
 
-    def set_list(self, section: str, key: str, entries: list[Any]) -> None:
+    def set_list(self, section: str, key: str, entries: list[object]) -> None:
         if entries != self.listed(section, key):
             changed = self.section(section) | {key: entries}
             self._data[section] = {k: v for k, v in changed.items() if k != key or entries}
@@ -45,15 +46,15 @@ class Settings:
         self._saved = deepcopy(self._data)
         return True
 
-    def _expect(self, value: Any, kind: type, what: str) -> Any:
+    def _expect(self, value: object, kind: type[_Value], what: str) -> _Value:
         if value is not None and not isinstance(value, kind):
             raise BadInput(f"{self.path}: {what} must be {_WORDS[kind]}. Mend it, then try again.")
         return value or kind()
 
 
-def _read(path: Path) -> dict[str, Any]:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        seen: dict[str, Any] = {}
+def _read(path: Path) -> dict[str, object]:
+    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        seen: dict[str, object] = {}
         for key, value in pairs:
             if seen.setdefault(key, value) != value:
                 raise BadInput(f"{path}: `{key}` is there twice. Merge the two, then try again.")

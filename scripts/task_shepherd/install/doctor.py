@@ -9,9 +9,15 @@ from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available
 from task_shepherd.errors import ShepherdError
 from task_shepherd.forges.model import UNCLEAR, ForgeError
-from task_shepherd.install import skill
 from task_shepherd.install.claude import ClaudeSetup
-from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
+from task_shepherd.install.hosts import (
+    CLAUDE,
+    SKILL_FILE,
+    hosts_in_use,
+    is_current,
+    on_path,
+    skill_folder,
+)
 from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
@@ -30,7 +36,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(project: Path) -> list[tuple[str, Diagnosis]]:
-    """Each finding with its subject. One broken subject does not hide the others."""
+    """Each diagnosis with its subject. One broken subject does not hide the others."""
     return [(name, each) for name, look in _SUBJECTS.items() for each in _guarded(look, project)]
 
 
@@ -76,12 +82,12 @@ def _agents(_project: Path) -> Iterator[Diagnosis]:
 def _skill(project: Path) -> Iterator[Diagnosis]:
     for host in hosts_in_use(project):
         folders = [skill_folder(host, scope) for scope in (project, None)]
-        found = next((each for each in folders if (each / skill.SKILL_FILE).exists()), None)
+        found = next((each for each in folders if (each / SKILL_FILE).exists()), None)
         if host == CLAUDE and ClaudeSetup(project).has_plugin:
             yield Diagnosis("ok", "claude has the plugin")
         elif found is None:
             yield Diagnosis("warning", f"{host} does not have the skill.", _INIT)
-        elif not skill.is_current(found):
+        elif not is_current(found):
             mend = _INIT if found == folders[0] else "Run `shepherd init --user`."
             yield Diagnosis("warning", f"The skill in {found} is not this release's.", mend)
         else:
@@ -118,7 +124,7 @@ def _forge(project: Path) -> Iterator[Diagnosis]:
 
 
 def _configuration(project: Path) -> Iterator[Diagnosis]:
-    values = settings.read_config(project).by_key()
+    values = settings.read_config(project).skills()
     for key in settings.SKILL_KEYS:
         choose = f"`shepherd config {key} builtin`"
         if not values[key]:

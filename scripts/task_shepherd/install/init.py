@@ -8,8 +8,7 @@ from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available, review_skills
 from task_shepherd.errors import BadInput
 from task_shepherd.install.claude import ClaudeSetup
-from task_shepherd.install.hosts import CLAUDE, hosts_in_use, on_path, skill_folder
-from task_shepherd.install.skill import install_skill
+from task_shepherd.install.hosts import CLAUDE, hosts_in_use, install_skill, on_path, skill_folder
 from task_shepherd.install.wording import say
 from task_shepherd.plan.model import BUILTIN, NONE, skill_name
 from task_shepherd.shortcuts.conventions import Conventions, usual
@@ -46,13 +45,13 @@ class InitReport(NamedTuple):
     conventions: Conventions | None
 
 
-def init(project: Path, wishes: InitOptions, person: InitPrompter) -> InitReport:
-    hosts = list(dict.fromkeys(wishes.hosts or hosts_in_use(project)))
-    claude = ClaudeSetup(project, wishes.for_user) if CLAUDE in hosts else None
+def init(project: Path, options: InitOptions, person: InitPrompter) -> InitReport:
+    hosts = list(dict.fromkeys(options.hosts or hosts_in_use(project)))
+    claude = ClaudeSetup(project, options.for_user) if CLAUDE in hosts else None
     conventions = usual(project) if checkout_around(project) else None
-    skills = _review_skills(project, wishes, person)
-    granted = _prepare(claude, wishes, person) if claude else []
-    scope = None if wishes.for_user else project
+    skills = _review_skills(project, options, person)
+    granted = _prepare(claude, options, person) if claude else []
+    scope = None if options.for_user else project
     served = [host for host in hosts if not (host == CLAUDE and claude and claude.has_plugin)]
     folders = dict.fromkeys(
         skill_folder(host, scope) for host in (served if hosts else [_ANY_HOST])
@@ -60,17 +59,17 @@ def init(project: Path, wishes: InitOptions, person: InitPrompter) -> InitReport
     changed = [line for folder in folders for line in install_skill(folder)]
     changed += [*granted, *(claude.save() if claude else ())]
     # After the skill, whose scope decides where the configuration goes.
-    changed += _configure(project, skills, wishes.for_user)
+    changed += _configure(project, skills, options.for_user)
     return InitReport(hosts, changed, _advice(project, hosts, claude), conventions)
 
 
-def _review_skills(project: Path, wishes: InitOptions, person: InitPrompter) -> dict[str, str]:
+def _review_skills(project: Path, options: InitOptions, person: InitPrompter) -> dict[str, str]:
     """An earlier choice stands unless a flag replaces it."""
-    chosen, earlier = {}, settings.read_config(project).by_key()
+    chosen, earlier = {}, settings.read_config(project).skills()
     choices = [BUILTIN, *review_skills(project), NONE]
     for key in settings.SKILL_KEYS:
-        if key in wishes.skills:
-            chosen[key] = skill_name(wishes.skills[key])
+        if key in options.skills:
+            chosen[key] = skill_name(options.skills[key])
             if not is_available(project, chosen[key]):
                 raise BadInput(say("init.no-skill", name=chosen[key], choices=", ".join(choices)))
         elif not earlier[key]:
@@ -78,12 +77,12 @@ def _review_skills(project: Path, wishes: InitOptions, person: InitPrompter) -> 
     return {key: name for key, name in chosen.items() if name and name != earlier[key]}
 
 
-def _prepare(claude: ClaudeSetup, wishes: InitOptions, person: InitPrompter) -> list[str]:
+def _prepare(claude: ClaudeSetup, options: InitOptions, person: InitPrompter) -> list[str]:
     claude.place_hooks()
-    if not claude.missing_permissions() or wishes.permissions is False:
+    if not claude.missing_permissions() or options.permissions is False:
         return []
     question = say("init.permissions", path=claude.path, entries=_missing(claude))
-    return claude.grant() if wishes.permissions or person.allows(question) else []
+    return claude.grant() if options.permissions or person.allows(question) else []
 
 
 def _configure(project: Path, skills: Mapping[str, str], for_user: bool) -> list[str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from difflib import unified_diff
 
+from task_shepherd.plan.create import render_plan
 from task_shepherd.plan.model import Document
-from task_shepherd.plan.render import render_plan
 
 # What a finished segment was finished against.
 _THE_WORK = ("instructions", "references", "criteria", "checks", "kind")

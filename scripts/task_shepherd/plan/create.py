@@ -1,5 +1,6 @@
-"""New plans, in the project's `.shepherd/plans/`."""
+"""Writing a `shepherd.yaml`, and new plans in the project's `.shepherd/plans/`."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +10,38 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.find import new_plan_dir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, Document
-from task_shepherd.plan.render import render_plan
+from task_shepherd.plan.yaml_io import write_yaml
 from task_shepherd.system.git.checkouts import checkout_around
 
-_TEMPLATES = bundled("shepherds", "templates")
 _IN_PROJECT = "workdir: ../../..                # without git, the default is this plan's folder"
+
+
+def render_plan(data: Document, comment: str = "") -> str:
+    """Takes data as an author writes it, or a document. The comment goes on top."""
+    heading = "".join(f"# {line}".rstrip() + "\n" for line in _printable(comment).splitlines())
+    settings = {key: value for key, value in data.items() if key != "segments"}
+    segments = write_yaml({"segments": [_short_checks(entry) for entry in data["segments"]]})
+    spaced = re.sub(r"(?<!^segments:)\n(?=  - )", "\n\n", segments)
+    # A blank line would become part of a text that keeps its final line breaks.
+    body = segments if re.search(r"\|\d?\+\d?\n", segments) else spaced
+    return heading + (write_yaml(_short_checks(settings)) if settings else "") + body
+
+
+def _printable(text: str) -> str:
+    return "".join(char for char in text if char.isprintable() or char == "\n")
+
+
+def _short_checks(entry: Document) -> Document:
+    if not isinstance(entry.get("checks"), list | tuple):
+        return entry
+    return {**entry, "checks": [_short(check) for check in entry["checks"]]}
+
+
+def _short(check: object) -> object:
+    return check["run"] if isinstance(check, dict) and list(check) == ["run"] else check
+
+
+_TEMPLATES = bundled("shepherds", "templates")
 
 
 def create_plan(

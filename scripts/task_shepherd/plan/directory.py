@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
-JOURNAL_FILE = "journal.jsonl"
-RUN_DIR = ".run"
+JOURNAL_FILE: Final = "journal.jsonl"
+RUN_DIR: Final = ".run"
 _ORIGIN = "origin"
 
 

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from task_shepherd.plan.importers.values import note_on, paragraphs
-from task_shepherd.plan.model import EXECUTOR, REVIEWER, Budget, Document, OnError, Plan, Segment
+from task_shepherd.plan.model import (
+    EXECUTOR,
+    REVIEWER,
+    Budget,
+    OnError,
+    Plan,
+    Role,
+    Segment,
+)
 from task_shepherd.plan.yaml_io import write_yaml
 
 COORD_FILE = ".coord/plan.yml"
 _SLUG_LENGTH = 30
-_KIND_ROLES = {"implement": EXECUTOR, "review": REVIEWER, "clarity": REVIEWER}
+_KIND_ROLES: dict[str, Role] = {"implement": EXECUTOR, "review": REVIEWER, "clarity": REVIEWER}
 _KIND_GOALS = {
     "implement": "Implement the plan's goal.",
     "review": "Review the work for bugs, security, compliance and scope.",
@@ -25,6 +33,18 @@ _KIND_GOALS = {
 _CONFIRM = "Before you change anything, restate this scope. If the task conflicts with it, stop."
 _RETURN = "status, summary, files_changed, tests_run, evidence_refs, risks, blockers"
 _VERDICT = "End with one verdict and its evidence: PASS, FAIL or NEEDS_HUMAN."
+
+
+class _CoordTask(TypedDict):
+    id: str
+    role: Role
+    slug: str
+    task_packet: str
+    description: str
+    depends_on: list[str]
+    files_in_scope: list[str]
+    files_out_of_scope: list[str]
+    success_criteria: list[str]
 
 
 class Exported(NamedTuple):
@@ -48,7 +68,7 @@ def to_coord(plan: Plan, created_at: str, done: Collection[str] = ()) -> Exporte
     return Exported({COORD_FILE: write_yaml(document), **packets}, list(_losses(plan, done)))
 
 
-def _task(plan: Plan, segment: Segment, number: int) -> Document:
+def _task(plan: Plan, segment: Segment, number: int) -> _CoordTask:
     slug = _slug(segment.title) or _slug(segment.id) or "task"
     role = _KIND_ROLES.get(segment.kind, segment.role)
     writes = not segment.read_only and role != REVIEWER
@@ -72,7 +92,7 @@ def _slug(text: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:_SLUG_LENGTH].strip("-")
 
 
-def _packet(plan: Plan, task: Document) -> str:
+def _packet(plan: Plan, task: _CoordTask) -> str:
     segment, reviews = plan.segments[task["id"]], task["role"] == REVIEWER
     sections = {
         "Context": paragraphs(plan.goal, plan.context, f"Task {segment.id} of {COORD_FILE}."),
@@ -86,7 +106,7 @@ def _packet(plan: Plan, task: Document) -> str:
         "Scope confirmation": _CONFIRM,
         "External actions": _items(segment.external, "None."),
         "Acceptance": _items(task["success_criteria"], "None is stated."),
-        "Return": paragraphs(_RETURN, _VERDICT * reviews),
+        "Return": paragraphs(_RETURN, _VERDICT if reviews else ""),
     }
     body = (f"## {name}\n\n{text}" for name, text in sections.items() if text)
     return paragraphs(f"# Task {segment.id}: {segment.title or task['slug']}", *body) + "\n"

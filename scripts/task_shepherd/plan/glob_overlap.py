@@ -12,11 +12,11 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from glob import escape
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from task_shepherd.globs import normalised_glob
 
-ANY_FOLDERS = "**"
+ANY_FOLDERS: Final = "**"
 _TOKEN = re.compile(r"\*+|\?|\[[!^]?+.[^\]]*\]|\\?.", re.DOTALL)
 _FILE_NAME = re.compile(r".*\..*[^*]|.*\.\*|[A-Z][a-z]+file|[A-Z]{5,}")
 _EXAMPLES = 12
@@ -131,7 +131,8 @@ def _meet(
         i, j = place = min(reached)
         ways = sorted(reached.pop(place), key=lambda way: (len(way), way))[:_EXAMPLES]
         left, right = "".join(first[i : i + 1]), "".join(second[j : j + 1])
-        if left == right == many:
+        both_many = left == many and right == many
+        if both_many:
             ways += [(*way, _FILLER) for way in ways]
         if left == many:
             reached.setdefault((i + 1, j), set()).update(ways)
@@ -139,7 +140,7 @@ def _meet(
             reached.setdefault((i, j + 1), set()).update(ways)
         if not left and not right:
             found = ways
-        elif left and right and not left == right == many:
+        elif left and right and not both_many:
             for item in common(one if left == many else left, one if right == many else right):
                 onward = reached.setdefault((i + (left != many), j + (right != many)), set())
                 onward.update((*way, item) for way in ways)

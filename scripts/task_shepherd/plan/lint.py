@@ -1,10 +1,10 @@
-"""Warnings: what is valid in a plan, but unlikely to do what its author meant."""
+"""What `shepherd validate` reports: errors, and what is valid but unlikely to be meant."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from task_shepherd.globs import matcher
 from task_shepherd.plan.directory import PlanDir
@@ -12,12 +12,22 @@ from task_shepherd.plan.find import PLANS
 from task_shepherd.plan.load import Reading, read_plan
 from task_shepherd.plan.model import Check, Plan, Segment, plan_from
 from task_shepherd.plan.problems import Remark, Route, excerpt
-from task_shepherd.plan.shell_lines import scripts_run, unwatched_lines
-from task_shepherd.plan.yaml_tree import YamlNode
+from task_shepherd.plan.yaml_io import YamlNode
+from task_shepherd.shell import outer_commands, skeleton
+from task_shepherd.text import counted
 
 _COMMANDS = {"checks", "run", "setup", "notify"}
 _PROSE = {"instructions", "goal", "context", "title", "gate", "hint", "criteria", "external"}
+# Some odd shell takes quadratic time to read, so a huge check is read only this far.
+_CHARACTERS_READ = 8_000
+_WRAPPERS = ("uv", "poetry", "run", "env", "exec", "time", "npx", "then", "do", "if", "!")
 _PLAN_DIR = re.compile(r"\$SHEPHERD_PLAN_DIR\b|\$\{SHEPHERD_PLAN_DIR\}")
+# `bash -e` judges these as a whole, whatever they hold.
+_BRACKETED = re.compile(r"\[\[ .{0,500}? \]\]|\(\([^()\n]*\)\)")
+_STATEMENT = re.compile(r"[^\s;](?:(?:\\|&&|\|\|?)\s*\n|[^\n;])*")
+_CONDITION = re.compile(r"(?:if|elif|while|until)\s")
+_HANDLED = re.compile(r"\|\||&&\s*(?:exit|return|continue|break|\{)")
+_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|tsx|source|\.")
 
 Warnings = Iterator[tuple[int, str]]
 
@@ -27,9 +37,15 @@ def all_remarks(reading: Reading) -> list[Remark]:
     plan, root = plan_from(reading.plan.document), reading.root
     home = PlanDir.at(Path(reading.file).parent)
     folder = os.path.relpath(home.path, home.workdir(plan.workdir))
-    found = [*_cut_texts(root), *_plan_warnings(plan, folder, root)]
+    writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
+    found = list(_cut_texts(root))
+    found += _check_warnings(plan, folder, plan.checks, writers, root, ())
+    found += _glob_warnings(plan.protect, root, ("protect",))
     for name, segment in plan.segments.items():
-        found += _segment_warnings(plan, folder, segment, root, reading.plan.routes[name])
+        route = reading.plan.routes[name]
+        found += _check_warnings(plan, folder, segment.checks, [segment], root, route)
+        found += _glob_warnings(segment.write or (), root, (*route, "write"))
+        found += _glob_warnings(segment.protect, root, (*route, "protect"))
     warnings = [Remark(reading.file, line, message, warning=True) for line, message in found]
     return sorted(dict.fromkeys([*reading.remarks, *warnings]), key=lambda remark: remark.line)
 
@@ -40,20 +56,6 @@ def _cut_texts(root: YamlNode) -> Warnings:
         if keys and keys[-1] in _COMMANDS | _PROSE and not any(k.startswith("x-") for k in keys):
             cut = f"YAML reads {excerpt(node.cut_off)} as a comment, leaving {excerpt(node.value)}."
             yield node.line, f"{cut} Quote the text, or set a real comment off by two spaces."
-
-
-def _plan_warnings(plan: Plan, folder: str, root: YamlNode) -> Warnings:
-    writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
-    yield from _check_warnings(plan, folder, plan.checks, writers, root, ())
-    yield from _glob_warnings(plan.protect, root, ("protect",))
-
-
-def _segment_warnings(
-    plan: Plan, folder: str, segment: Segment, root: YamlNode, route: Route
-) -> Warnings:
-    yield from _check_warnings(plan, folder, segment.checks, [segment], root, route)
-    yield from _glob_warnings(segment.write or (), root, (*route, "write"))
-    yield from _glob_warnings(segment.protect, root, (*route, "protect"))
 
 
 def _check_warnings(
@@ -67,8 +69,9 @@ def _check_warnings(
     """`folder` is the plan's, from the workdir."""
     for index, check in enumerate(checks):
         node = root.nearest((*route, "checks", index, "run"))
-        yield from _shell_warnings(check.run, node)
-        for script in dict.fromkeys(scripts_run(_PLAN_DIR.sub(lambda _: folder, check.run))):
+        command = check.run[:_CHARACTERS_READ]
+        yield from _shell_warnings(command, node)
+        for script in dict.fromkeys(scripts_run(_PLAN_DIR.sub(lambda _: folder, command))):
             if writer := next((s for s in segments if _may_write(plan, s, script)), None):
                 risk = f"segment {excerpt(writer.id)} may rewrite its check script `{script}`."
                 if _is_unseen(script):
@@ -109,6 +112,20 @@ def _may_write(plan: Plan, segment: Segment, path: str) -> bool:
     return segment.write is None or matcher(segment.write)(path)
 
 
+class RemarkJson(TypedDict):
+    file: str
+    line: int
+    message: str
+
+
+class ValidationJson(TypedDict):
+    valid: bool
+    file: str
+    segments: int
+    errors: list[RemarkJson]
+    warnings: list[RemarkJson]
+
+
 class ValidationReport(NamedTuple):
     file: str
     segments: int
@@ -121,17 +138,23 @@ class ValidationReport(NamedTuple):
     def summary(self) -> str:
         warnings = sum(remark.warning for remark in self.remarks)
         errors = len(self.remarks) - warnings
-        also = f", {_counted(warnings, 'warning')}" if warnings else ""
+        also = f", {counted(warnings, 'warning')}" if warnings else ""
         if errors:
-            return f"{_counted(errors, 'error')}{also}. Mend the plan, then validate it again."
-        return f"{self.file} is valid: {_counted(self.segments, 'segment')}{also}."
+            return f"{counted(errors, 'error')}{also}. Mend the plan, then validate it again."
+        return f"{self.file} is valid: {counted(self.segments, 'segment')}{also}."
 
-    def as_json(self) -> dict[str, Any]:
-        lists: dict[str, list[dict[str, Any]]] = {"errors": [], "warnings": []}
-        for file, line, message, warning in self.remarks:
-            entry = {"file": file, "line": line, "message": message}
-            lists["warnings" if warning else "errors"].append(entry)
-        return {"valid": self.valid, "file": self.file, "segments": self.segments, **lists}
+    def as_json(self) -> ValidationJson:
+        return {
+            "valid": self.valid,
+            "file": self.file,
+            "segments": self.segments,
+            "errors": self._listed(warnings=False),
+            "warnings": self._listed(warnings=True),
+        }
+
+    def _listed(self, warnings: bool) -> list[RemarkJson]:
+        chosen = (each for each in self.remarks if each.warning == warnings)
+        return [{"file": each.file, "line": each.line, "message": each.message} for each in chosen]
 
 
 def verdict_on(plan_dir: Path) -> ValidationReport:
@@ -141,5 +164,35 @@ def verdict_on(plan_dir: Path) -> ValidationReport:
     )
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def unwatched_lines(command: str) -> Iterator[tuple[int, str]]:
+    """The index of each line whose failure `bash -e` passes over, and its `&&` or `!`."""
+    bare = _BRACKETED.sub("x", skeleton(command))
+    statements = [s for s in _STATEMENT.finditer(bare) if s[0].strip() not in ("fi", "}", "esac")]
+    for statement in statements[:-1]:
+        text = re.sub(r"^(?:then|do|else)\s+", "", statement[0])
+        sign = "!" if re.match(r"!\s", text) else "&&" if "&&" in text else ""
+        if sign and not _CONDITION.match(text) and not _HANDLED.search(text):
+            yield bare.count("\n", 0, statement.start()), sign
+
+
+def scripts_run(command: str) -> Iterator[str]:
+    """The files that the command runs as programs, where they are named from the workdir."""
+    for each in outer_commands(command):
+        words = [w for w in each.words if w not in _WRAPPERS and not re.match(r"\w+=", w)]
+        if words[:1] == ["cd"]:
+            return
+        # Before a `)` may stand an array's items or a `case` pattern.
+        script = "" if each.end == ")" else _script(words)
+        if re.fullmatch(r"(?![/~]|\.\.|\.?venv/|node_modules/)[\w./ -]+", script):
+            yield script
+
+
+def _script(words: list[str]) -> str:
+    if not words or not _INTERPRETER.fullmatch(words[0].rpartition("/")[2]):
+        return words[0].removeprefix("./") if words and "/" in words[0] else ""
+    for word in words[1:]:
+        if re.fullmatch(r"-\w*[cm]|-|--test", word):
+            break
+        if not word.startswith("-"):
+            return word.removeprefix("./")
+    return ""

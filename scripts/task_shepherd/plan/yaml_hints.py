@@ -1,4 +1,4 @@
-"""Slips that stop a YAML parser: name each, and mend it in memory so that the rest is checked."""
+"""Mistakes that stop a YAML parser: each is named, and mended in memory so the rest is checked."""
 
 import re
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Mistake(NamedTuple):
 
 
 def find_mistake(text: str, starts_at: int, fails_at: int) -> Mistake | None:
-    """The known slip behind a parser's error, given as offsets into the text."""
+    """The known mistake behind a parser's error, given as offsets into the text."""
     if text[starts_at : starts_at + 1] == "*":
         return _unquoted_glob(text, starts_at)
     return _tab(text, fails_at) or _pasted(text, fails_at)

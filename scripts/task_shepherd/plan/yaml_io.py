@@ -1,31 +1,71 @@
-"""The one module that imports yaml.
+"""Reading and writing YAML. The one module that imports yaml.
 
 It builds from the parser's events, because PyYAML's loaders turn `1.10` into a number, keep the
 last of two equal keys and have no limit on depth or aliases.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import yaml
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.problems import Remark, excerpt, listed
+from task_shepherd.plan.problems import Remark, Route, excerpt, listed
 from task_shepherd.plan.yaml_hints import find_mistake, line_at, quote_glob
-from task_shepherd.plan.yaml_tree import YamlNode
 
 MAX_LEVELS = 50
 MAX_ENTRIES = 10_000
 MAX_VALUES = 500_000
 MAX_CHARACTERS = 25 * 2**20
-# Each mended slip means parsing again, so a large file gets fewer.
+# Each mended mistake means parsing again, so a large file gets fewer.
 _CHARACTERS_TO_REPARSE = 2**21
-
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("null", "Null", "NULL", "~")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _COMMENT = re.compile(r"[ \t]+#.*")
+
+
+@dataclass(slots=True)
+class YamlNode:
+    value: "str | list[YamlNode] | dict[str, YamlNode] | None"
+    # For a mapping's value, the line of its key.
+    line: int
+    # What looks like more of an unquoted text, but is a comment to YAML.
+    cut_off: str = ""
+    # A `|` text: it starts on the next line and keeps its line breaks.
+    literal: bool = False
+    # With aliases expanded.
+    values: int = 1
+    characters: int = 0
+    levels: int = 0
+
+    def data(self) -> object:
+        if isinstance(self.value, dict):
+            return {key: node.data() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data() for node in self.value]
+        return self.value
+
+    def nearest(self, route: Route) -> "YamlNode":
+        """The node at the route, or the last one on the way there."""
+        node = self
+        for step in route:
+            if isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+            elif isinstance(node.value, dict):
+                node = node.value.get(str(step), node)
+        return node
+
+    def cut_texts(self, route: Route = ()) -> Iterator[tuple[Route, "YamlNode"]]:
+        if self.cut_off:
+            yield route, self
+        elif isinstance(self.value, dict):
+            for key, node in self.value.items():
+                yield from node.cut_texts((*route, key))
+        elif isinstance(self.value, list):
+            for index, node in enumerate(self.value):
+                yield from node.cut_texts((*route, index))
 
 
 class Parsed(NamedTuple):
@@ -35,7 +75,7 @@ class Parsed(NamedTuple):
     errors: list[Remark]
 
 
-def read_yaml(text: str, source: str, first_line: int = 1) -> Any:
+def read_yaml(text: str, source: str, first_line: int = 1) -> object:
     """Dicts, lists, text as typed, and None for no value. `first_line` serves front matter."""
     root, errors = parse_yaml("\n" * (first_line - 1) + text, source)
     if errors or root is None:
@@ -44,27 +84,29 @@ def read_yaml(text: str, source: str, first_line: int = 1) -> Any:
 
 
 def parse_yaml(text: str, source: str) -> Parsed:
-    slips: list[Remark] = []
+    mistakes: list[Remark] = []
     for _ in range(min(200, 1 + _CHARACTERS_TO_REPARSE // (len(text) + 1))):
         builder = _Builder(text, source)
         try:
             root = builder.document()
         except _PastLimit as limit:
-            return Parsed(None, [*slips, Remark(source, *limit.args)])
+            return Parsed(None, [*mistakes, Remark(source, *limit.args)])
         except yaml.reader.ReaderError as error:
             line = line_at(text, text.find(chr(error.character)))
             message = f"the control character U+{error.character:04X} is not allowed. Remove it."
-            return Parsed(None, [*slips, Remark(source, line, message)])
+            return Parsed(None, [*mistakes, Remark(source, line, message)])
         except yaml.MarkedYAMLError as error:
             starts, fails = _offsets(error)
-            slip = find_mistake(text, starts, fails)
-            if slip is None or slip.mended == text:
-                return Parsed(None, [*slips, *builder.errors, _syntax_error(error, text, source)])
-            slips.append(Remark(source, slip.line, slip.message))
-            text = slip.mended
+            mistake = find_mistake(text, starts, fails)
+            if mistake is None or mistake.mended == text:
+                return Parsed(
+                    None, [*mistakes, *builder.errors, _syntax_error(error, text, source)]
+                )
+            mistakes.append(Remark(source, mistake.line, mistake.message))
+            text = mistake.mended
         else:
-            return Parsed(root, [*slips, *builder.errors])
-    return Parsed(None, slips)
+            return Parsed(root, [*mistakes, *builder.errors])
+    return Parsed(None, mistakes)
 
 
 def _offsets(error: yaml.MarkedYAMLError) -> tuple[int, int]:
@@ -140,7 +182,7 @@ class _Builder:
         items: list[YamlNode] = []
         node = YamlNode(items, line, levels=1)
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
-            items.append(_counted(self._node(event, level + 1, ""), node, level))
+            items.append(_tallied(self._node(event, level + 1, ""), node, level))
             if len(items) > MAX_ENTRIES:
                 what = key if key == "segments" else "entries in a list"
                 message = f"more than the limit of {MAX_ENTRIES:,} {what}. Split it up."
@@ -153,7 +195,7 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._node(event, level + 1, "")
             name = key.value if isinstance(key.value, str) else ""
-            value = _counted(self._node(next(self._events), level + 1, name), node, level)
+            value = _tallied(self._node(next(self._events), level + 1, name), node, level)
             node.characters += len(name)
             value.line = key.line
             if not isinstance(key.value, str):
@@ -183,7 +225,7 @@ def _cut_off(text: str, comment: str) -> str:
     return "" if set_apart and not quote_open else comment.strip()
 
 
-def _counted(child: YamlNode, parent: YamlNode, level: int) -> YamlNode:
+def _tallied(child: YamlNode, parent: YamlNode, level: int) -> YamlNode:
     parent.values += child.values
     parent.characters += child.characters
     parent.levels = max(parent.levels, child.levels + 1)
@@ -203,7 +245,7 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)
 
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
     def analyze_scalar(self, scalar: str) -> yaml.emitter.ScalarAnalysis:
@@ -218,9 +260,9 @@ class _Dumper(yaml.SafeDumper):
         style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
-    def represent_items(self, items: Any) -> yaml.SequenceNode:
-        words = all(isinstance(item, str) and not re.search(r"\s", item) for item in items)
-        one_line = words and sum(len(item) + 2 for item in items) < 80
+    def represent_items(self, items: Sequence[object]) -> yaml.SequenceNode:
+        words = [item for item in items if isinstance(item, str) and not re.search(r"\s", item)]
+        one_line = len(words) == len(items) and sum(len(word) + 2 for word in words) < 80
         return self.represent_sequence("tag:yaml.org,2002:seq", items, one_line)
 
 
@@ -229,6 +271,6 @@ _Dumper.add_representer(list, _Dumper.represent_items)
 _Dumper.add_representer(tuple, _Dumper.represent_items)
 
 
-def write_yaml(data: Any) -> str:
+def write_yaml(data: object) -> str:
     """Keys in their order, text of several lines as blocks, and quotes wherever they are needed."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

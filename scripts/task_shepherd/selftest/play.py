@@ -24,7 +24,7 @@ def play(say: Callable[[str], None]) -> None:
     say("A scripted stand-in plays the agent and the user. The commands and checks are real.")
     say("The first run installs scikit-learn in an environment of its own.\n")
     with TemporaryDirectory(prefix="shepherd-selftest-") as folder:
-        _Player(Path(folder), say).perform()
+        _Player(Path(folder), say).play()
     say("\nSelftest passed.")
 
 
@@ -34,26 +34,37 @@ class _Player:
         # The stand-in is the user of this throwaway plan, whoever started the selftest.
         self._env = {name: text for name, text in user_environment().items() if name != AGENT_MARK}
 
-    def perform(self) -> None:
+    def play(self) -> None:
         # Its own repository, even where the temporary folder lies inside someone's checkout.
         self._run(["git", "init", "--quiet"], self._project)
-        for move in script.UNTIL_BLOCKED:
-            workdir = self._play_agent(move)
+        for scripted in script.UNTIL_BLOCKED:
+            workdir = self._play_agent(scripted)
         self._next("blocked")
         self._play_user(workdir)
-        for move in script.AFTER_RESUME:
-            self._play_agent(move)
+        for scripted in script.AFTER_RESUME:
+            self._play_agent(scripted)
         outcome = self._next("complete")["outcome"]
         _expect(outcome == "passed", f"the plan ended as {outcome}, not as passed.")
 
-    def _play_agent(self, move: script.ScriptedStep) -> Path:
+    def _play_agent(self, scripted: script.ScriptedStep) -> Path:
         step = self._next("ready")
-        _expect(step["ticket"] == move.ticket, f"{step['ticket']} came in place of {move.ticket}.")
-        self._run(["sh", "-c", move.command], Path(step["workdir"]))
-        self._say(f"scripted agent  {move.ticket}, {move.status}: {move.note}")
-        closing = ("finish", _PLAN, move.ticket, "--status", move.status, "--note", move.note)
-        done = self._shepherd(*closing, exit_code=1 if move.refusal else 0)
-        self._say(f"runner          {_ruling(move, done.stdout + done.stderr)}")
+        _expect(
+            step["ticket"] == scripted.ticket,
+            f"{step['ticket']} came in place of {scripted.ticket}.",
+        )
+        self._run(["sh", "-c", scripted.command], Path(step["workdir"]))
+        self._say(f"scripted agent  {scripted.ticket}, {scripted.status}: {scripted.note}")
+        closing = (
+            "finish",
+            _PLAN,
+            scripted.ticket,
+            "--status",
+            scripted.status,
+            "--note",
+            scripted.note,
+        )
+        done = self._shepherd(*closing, exit_code=1 if scripted.refusal else 0)
+        self._say(f"runner          {_ruling(scripted, done.stdout + done.stderr)}")
         return Path(step["workdir"])
 
     def _play_user(self, workdir: Path) -> None:
@@ -93,11 +104,13 @@ class _Player:
         return done
 
 
-def _ruling(move: script.ScriptedStep, output: str) -> str:
-    if not move.refusal:
-        return "The checks passed." if move.status == "done" else "Blocked until the user answers."
-    reasons = [line.strip() for line in output.splitlines() if move.refusal in line]
-    _expect(bool(reasons), f"{move.ticket} was refused, but not for the planted bug.\n{output}")
+def _ruling(scripted: script.ScriptedStep, output: str) -> str:
+    if not scripted.refusal:
+        return (
+            "The checks passed." if scripted.status == "done" else "Blocked until the user answers."
+        )
+    reasons = [line.strip() for line in output.splitlines() if scripted.refusal in line]
+    _expect(bool(reasons), f"{scripted.ticket} was refused, but not for the planted bug.\n{output}")
     return f"Refused, so it takes a retry. {reasons[0]}"
 
 

@@ -1,12 +1,12 @@
 """What the scripted stand-ins for the agent and the user do, as shell commands in the workdir."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class ScriptedStep(NamedTuple):
     ticket: str
     command: str
-    status: str
+    status: Literal["done", "blocked"]
     note: str
     # What the check must say where it is meant to refuse the work.
     refusal: str = ""

@@ -1,1 +1,1 @@
-"""The machine: the journal, git, processes, locks and the file watch."""
+"""The machine: files, git, processes, locks and the file watch."""

@@ -6,13 +6,13 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
 from task_shepherd.errors import ShepherdError
 
 GRACE_SECONDS = 2
 
-Stream = int | IO[Any] | None
+Stream = int | IO[bytes] | IO[str] | None
 
 # A watcher in the group reads a pipe that only the runner writes to. Even SIGKILL closes that.
 _UNDER_WATCH = (

@@ -22,15 +22,15 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 
 class _WriteSignal(events.FileSystemEventHandler):
     def __init__(self) -> None:
-        self.rung = threading.Event()
+        self._seen = threading.Event()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if not os.fsdecode(event.dest_path or event.src_path).endswith(".tmp"):
-            self.rung.set()
+            self._seen.set()
 
     def sleep(self, seconds: float | None = None) -> None:
-        self.rung.wait(POLL_SECONDS if seconds is None else max(0, min(seconds, POLL_SECONDS)))
-        self.rung.clear()
+        self._seen.wait(POLL_SECONDS if seconds is None else max(0, min(seconds, POLL_SECONDS)))
+        self._seen.clear()
 
 
 @contextmanager
@@ -39,12 +39,12 @@ def watching(folder: Path) -> Iterator[Callable[[float | None], None]]:
 
     Locks and logs live in a subfolder, and reads are not subscribed to, so neither wakes it.
     """
-    bell, observer = _WriteSignal(), Observer()
+    writes, observer = _WriteSignal(), Observer()
     # Out of inotify watches, the poll alone serves.
     with suppress(OSError):
-        observer.schedule(bell, str(folder), event_filter=_WRITES)
+        observer.schedule(writes, str(folder), event_filter=_WRITES)
         observer.start()
     try:
-        yield bell.sleep
+        yield writes.sleep
     finally:
         observer.stop()

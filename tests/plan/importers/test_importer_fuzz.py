@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from import_samples import SAMPLES
 from task_shepherd.errors import BadInput
+from task_shepherd.plan.create import render_plan
 from task_shepherd.plan.importers.convert import FORMATS, convert
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.load import read_plan_text
-from task_shepherd.plan.render import render_plan
 
 thorough = settings(max_examples=150)
 formats = st.sampled_from(["", "", "", "", *FORMATS])

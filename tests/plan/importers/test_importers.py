@@ -5,12 +5,12 @@ import pytest
 
 import import_samples as samples
 from task_shepherd.errors import BadInput
+from task_shepherd.plan.create import render_plan
 from task_shepherd.plan.importers.convert import convert
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.load import read_plan_text
 from task_shepherd.plan.model import plan_from
 from task_shepherd.plan.order import waves
-from task_shepherd.plan.render import render_plan
 
 
 def imported(text, name="tasks", tag="", **options):

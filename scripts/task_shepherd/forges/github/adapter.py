@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import quote
 
-from task_shepherd.forges.github import queries, reading
+from task_shepherd.forges.github import api, reading
 from task_shepherd.forges.github.api import Api
 from task_shepherd.forges.model import (
     Author,
@@ -57,16 +57,16 @@ class GitHub:
             raise
 
     def pull(self, number: int) -> Pull:
-        return reading.pull(self._api.numbered("pullRequest", number, queries.PULL))
+        return reading.pull(self._api.numbered("pullRequest", number, api.PULL))
 
     def open_pulls(self) -> list[Pull]:
-        nodes = self._api.listing("pullRequests", queries.PULL, "states: [OPEN]")
+        nodes = self._api.listing("pullRequests", api.PULL, "states: [OPEN]")
         return [reading.pull(node) for node in nodes]
 
     def pulls_from(self, branch: str) -> list[Pull]:
         filters = f"headRefName: $branch {_NEWEST_FIRST}"
         nodes = self._api.listing(
-            "pullRequests", queries.PULL, filters, "$branch: String!", branch=branch
+            "pullRequests", api.PULL, filters, "$branch: String!", branch=branch
         )
         return [reading.pull(node) for node in nodes if not node["isCrossRepository"]]
 
@@ -79,7 +79,7 @@ class GitHub:
 
     def progress(self, number: int) -> PullProgress:
         whole = self._api.whole
-        node = self._api.numbered("pullRequest", number, queries.PROGRESS)
+        node = self._api.numbered("pullRequest", number, api.PROGRESS)
         reviews = whole(node, "PullRequest", "reviews")
         threads = [
             reading.thread(thread, whole(thread, "PullRequestReviewThread", "comments"))
@@ -115,14 +115,14 @@ class GitHub:
             return self._api.client.send("GET", path).text
 
     def retry(self, checks: Sequence[CiCheck]) -> None:
-        # By run: while one of its jobs runs again, GitHub refuses to restart another.
+        # By CI run: while one of its jobs runs again, GitHub refuses to restart another.
         for run in dict.fromkeys(check.run for check in checks):
             self._api.client.send("POST", f"{self._rest}/actions/runs/{run}/rerun-failed-jobs", {})
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         created = self._api.mutate(
             "createPullRequest",
-            f"pullRequest {{ {queries.PULL} }}",
+            f"pullRequest {{ {api.PULL} }}",
             repositoryId=self._id,
             headRefName=branch,
             baseRefName=base,
@@ -162,25 +162,25 @@ class GitHub:
             self._api.mutate("mergePullRequest", mergeMethod=method.upper(), **pinned)
 
     def issue(self, number: int) -> Issue:
-        return reading.issue(self._api.numbered("issue", number, queries.ISSUE))
+        return reading.issue(self._api.numbered("issue", number, api.ISSUE))
 
     def open_issues(self) -> list[Issue]:
-        nodes = self._api.listing("issues", queries.ISSUE, "states: [OPEN]")
+        nodes = self._api.listing("issues", api.ISSUE, "states: [OPEN]")
         return [reading.issue(node) for node in nodes]
 
     def own_latest_issues(self) -> list[Issue]:
         filters = f"filterBy: {{createdBy: $login}} {_NEWEST_FIRST}"
-        selection = queries.connection("issues", queries.ISSUE, filters)
+        selection = api.connection("issues", api.ISSUE, filters)
         found = self._api.repository(selection, "$login: String!", login=self.account())
         return [reading.issue(node) for node in found["issues"]["nodes"]]
 
     def issue_comments(self, issue: Issue) -> list[Comment]:
-        selection = f"id {queries.first_page('comments')}"
+        selection = f"id {api.first_page('comments')}"
         node = self._api.numbered("issue", issue.number, selection)
         return [reading.comment(each) for each in self._api.whole(node, "Issue", "comments")]
 
     def open_issue(self, title: str, body: str) -> Issue:
-        selection = f"issue {{ {queries.ISSUE} }}"
+        selection = f"issue {{ {api.ISSUE} }}"
         created = self._api.mutate(
             "createIssue", selection, repositoryId=self._id, title=title, body=body
         )

@@ -1,11 +1,64 @@
-"""GraphQL calls about one repository, with every connection read to its end."""
+"""The GraphQL that we send about one repository, with every connection read to its end."""
 
 from typing import Any
 
 from task_shepherd.forges.client import Client
-from task_shepherd.forges.github import queries
 from task_shepherd.forges.github.reading import Node
 from task_shepherd.forges.model import ForgeError, Repository
+
+PULL = """id number url title body state isDraft isCrossRepository
+    headRefOid headRefName baseRefName author { login }"""
+ISSUE = "id number url title body"
+_COMMENT = "id body viewerDidAuthor authorAssociation author { __typename login }"
+_RUN = "workflowRun { databaseId event url workflow { id name } }"
+
+
+def connection(field: str, selection: str, filters: str = "", after: str = "null") -> str:
+    page = "pageInfo { hasNextPage endCursor }"
+    return f"{field}(first: 100, after: {after} {filters}) {{ {page} nodes {{ {selection} }} }}"
+
+
+SELECTIONS = {
+    "comments": f"{_COMMENT} isMinimized",
+    "reviews": f"{_COMMENT} isMinimized state",
+    "reviewThreads": "id isResolved isOutdated path line originalLine "
+    + connection("comments", f"{_COMMENT} isMinimized"),
+    "checkSuites": f"id status conclusion {_RUN}",
+    "contexts": f"""__typename
+        ... on CheckRun {{
+            id databaseId name status conclusion detailsUrl title checkSuite {{ {_RUN} }}
+        }}
+        ... on StatusContext {{ id context state targetUrl description createdAt }}""",
+}
+
+
+def first_page(field: str) -> str:
+    return connection(field, SELECTIONS[field])
+
+
+PROGRESS = f"""{PULL} mergeable mergeStateStatus reviewDecision isInMergeQueue
+    {first_page("comments")} {first_page("reviews")} {first_page("reviewThreads")}
+    commits(last: 1) {{ nodes {{ commit {{
+        id oid {first_page("checkSuites")} statusCheckRollup {{ id {first_page("contexts")} }}
+    }} }} }}"""
+
+
+def _in_repository(selection: str, variables: str = "") -> str:
+    return f"""query($owner: String!, $name: String! {variables}) {{
+        repository(owner: $owner, name: $name) {{ {selection} }}
+    }}"""
+
+
+def _next_page(type_name: str, field: str) -> str:
+    page = connection(field, SELECTIONS[field], after="$after")
+    return (
+        f"query($id: ID!, $after: String) {{ node(id: $id) {{ ... on {type_name} {{ {page} }} }} }}"
+    )
+
+
+def _mutation(name: str, selection: str) -> str:
+    input_type = f"{name[0].upper()}{name[1:]}Input"
+    return f"mutation($input: {input_type}!) {{ {name}(input: $input) {{ {selection} }} }}"
 
 
 class Api:
@@ -22,10 +75,10 @@ class Api:
         return answer["data"]
 
     def mutate(self, name: str, selection: str = "clientMutationId", **fields: object) -> Any:
-        return self.query(queries.mutation(name, selection), input=fields)[name]
+        return self.query(_mutation(name, selection), input=fields)[name]
 
     def repository(self, selection: str, declared: str = "", **variables: object) -> Any:
-        text = queries.in_repository(selection, declared)
+        text = _in_repository(selection, declared)
         return _present(self.query(text, **self._names, **variables)["repository"], "repository")
 
     def numbered(self, field: str, number: int, selection: str) -> Node:
@@ -37,7 +90,7 @@ class Api:
     def listing(
         self, field: str, selection: str, filters: str, declared: str = "", **variables: object
     ) -> list[Node]:
-        text = queries.connection(field, selection, filters, after="$after")
+        text = connection(field, selection, filters, after="$after")
         nodes: list[Node] = []
         after = None
         while True:
@@ -51,7 +104,7 @@ class Api:
         page, after = parent[field], None
         nodes = list(page["nodes"])
         while after := _cursor(page, after):
-            text = queries.next_page(type_name, field)
+            text = _next_page(type_name, field)
             page = _present(self.query(text, id=parent["id"], after=after)["node"], field)[field]
             nodes += page["nodes"]
         return nodes

@@ -71,7 +71,8 @@ def comment(node: Node) -> Comment:
 
 def thread(node: Node, comments: Sequence[Node]) -> Conversation:
     line = node["line"] or node["originalLine"]
-    place = node["path"] + (f":{line}" if line else "") + " (outdated)" * node["isOutdated"]
+    outdated = " (outdated)" if node["isOutdated"] else ""
+    place = node["path"] + (f":{line}" if line else "") + outdated
     shown = tuple(comment(each) for each in comments if not each["isMinimized"])
     return Conversation(node["id"], "thread", shown, place, node["isResolved"])
 

@@ -1,1 +1,1 @@
-"""Other tools' plans as ours. A format is one module, and one line in `formats.FORMATS`."""
+"""Other tools' plans as ours. A format is two functions, and one line in `convert.FORMATS`."""

@@ -1,27 +1,19 @@
 """The formats that can be imported, in the order in which a file is tried against them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from textwrap import shorten
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Final, NamedTuple, TypedDict
 
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.find import project_root
-from task_shepherd.plan.importers import (
-    coord,
-    kiro,
-    openspec,
-    ralph,
-    speckit,
-    superpowers,
-    taskmaster,
-)
+from task_shepherd.plan.importers import coord, markdown_formats, ralph, taskmaster
 from task_shepherd.plan.importers.mend import mended
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs, tidy
+from task_shepherd.plan.load import MAX_PLAN_BYTES
 from task_shepherd.plan.model import PRIMARY, Document
-from task_shepherd.plan.validate import MAX_PLAN_BYTES
 from task_shepherd.plan.yaml_io import MAX_ENTRIES
 from task_shepherd.system.files import read_text
 
@@ -30,21 +22,28 @@ _TITLE_LENGTH = 120
 _COMPANIONS = ("requirements.md", "spec.md", "proposal.md", "design.md", "plan.md", "data-model.md")
 
 
-class Format(Protocol):
-    def recognises(self, source: Source) -> bool: ...
+class Format(NamedTuple):
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Found]
 
-    def read(self, source: Source) -> Found: ...
 
-
-FORMATS: dict[str, Format] = {
-    "coord": coord,
-    "ralph": ralph,
-    "taskmaster": taskmaster,
-    "superpowers": superpowers,
-    "speckit": speckit,
-    "kiro": kiro,
-    "openspec": openspec,
+# In the order in which a file is tried against them.
+FORMATS: Final = {
+    "coord": Format(coord.is_coord, coord.read_coord),
+    "ralph": Format(ralph.is_ralph, ralph.read_ralph),
+    "taskmaster": Format(taskmaster.is_taskmaster, taskmaster.read_taskmaster),
+    "superpowers": Format(markdown_formats.is_superpowers, markdown_formats.read_superpowers),
+    "speckit": Format(markdown_formats.is_speckit, markdown_formats.read_speckit),
+    "kiro": Format(markdown_formats.is_kiro, markdown_formats.read_kiro),
+    "openspec": Format(markdown_formats.is_openspec, markdown_formats.read_openspec),
 }
+
+
+class ImportCounts(TypedDict):
+    tasks: int
+    done: int
+    subtasks: int
+    subtasks_done: int
 
 
 class Converted(NamedTuple):
@@ -54,7 +53,7 @@ class Converted(NamedTuple):
     notes: Sequence[str]
 
     @property
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> ImportCounts:
         subtasks = [done for task in self.tasks for done in task.subtasks]
         return {
             "tasks": len(self.tasks),

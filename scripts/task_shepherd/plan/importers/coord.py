@@ -1,11 +1,15 @@
 """`.coord/plan.yml`: version 2, with roles, and the legacy form, with agents."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.records import (
+from task_shepherd.globs import matcher
+from task_shepherd.plan.glob_overlap import common_paths, parse_glob
+from task_shepherd.plan.importers.source import (
     Record,
+    Source,
     ids,
     keys_left,
     record,
@@ -13,22 +17,97 @@ from task_shepherd.plan.importers.records import (
     text,
     texts,
 )
-from task_shepherd.plan.importers.scopes import scope_of
-from task_shepherd.plan.importers.source import Source
-from task_shepherd.plan.importers.values import Found, ImportedTask, paragraphs
-from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
+from task_shepherd.plan.importers.values import Found, ImportedTask, SegmentKeys, paragraphs
+from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, Role
+from task_shepherd.plan.schema import bundled_schema, schema_problems
 
-_ROLES = {
-    **{role: role for role in (PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)},
+_MOST_ALTERNATIVES = 100
+_OWN_KEYS = ("slug", "depends_on", "files_in_scope", "files_out_of_scope", "success_criteria")
+_POLICY = ("policy_ref", "checkpoint_ref")
+
+
+class FileScope(NamedTuple):
+    write: list[str] | None
+    protect: list[str]
+    # The entries that are no globs, for the instructions.
+    in_words: list[str]
+    notes: list[str]
+
+
+def scope_of(inside: object, outside: object) -> FileScope:
+    write, wanted = _globs_and_phrases(inside)
+    excluded, unwanted = _globs_and_phrases(outside)
+    protect = _leaving_room(write, excluded)
+    in_words = [f"In scope: {each}" for each in wanted] + [f"Out of scope: {x}" for x in unwanted]
+    notes = [
+        f"'{each}' is not a glob, so it went to the instructions." for each in wanted + unwanted
+    ]
+    notes += [
+        f"the exclusion '{glob}' was dropped, as it leaves the task nothing to write."
+        for glob in excluded
+        if glob not in protect
+    ]
+    unlimited = inside is None or (wanted and not write)
+    return FileScope(None if unlimited else write, protect, in_words, notes)
+
+
+def _globs_and_phrases(value: object) -> tuple[list[str], list[str]]:
+    globs, phrases = [], []
+    for entry in texts(value):
+        bare = re.sub(r" \([^()]*\)$", "", entry).strip("`")
+        meant = _alternatives(re.sub(r"^\./(?=.)", "/", bare))
+        if all(map(_is_glob, meant)):
+            globs += meant
+        else:
+            phrases.append(entry)
+    return globs, phrases
+
+
+def _alternatives(entry: str) -> list[str]:
+    """`*.{js,ts}` spelled out, since gitignore has no braces."""
+    found = [""]
+    for index, piece in enumerate(re.split(r"\{([^{},]*,[^{}]*)\}", entry)):
+        options = piece.split(",") if index % 2 else [piece]
+        if len(found) * len(options) > _MOST_ALTERNATIVES:
+            return [entry]
+        found = [start + option for start in found for option in options]
+    return found
+
+
+def _is_glob(entry: str) -> bool:
+    spaces = entry.count(" ")
+    is_path = not spaces or (spaces < 3 and re.search(r"(?:\.\w+|[/*])$", entry))
+    if not (is_path and len(entry) < 500 and entry.isprintable()):
+        return False
+    globs = (bundled_schema("shepherd") or {})["properties"]["protect"]
+    return not any(schema_problems([entry], globs))
+
+
+def _leaving_room(write: Sequence[str], excluded: Sequence[str]) -> list[str]:
+    """The exclusions, less those that cover the whole scope, alone or together."""
+    samples = [common_paths(glob, glob) for glob in map(parse_glob, write) if glob]
+    if not samples:
+        return list(excluded)
+    covered = {glob: _covered(glob, samples) for glob in excluded}
+    kept = [glob for glob in excluded if len(covered[glob]) < len(samples)]
+    together = set().union(*(covered[glob] for glob in kept))
+    return [glob for glob in kept if not covered[glob]] if len(together) == len(samples) else kept
+
+
+def _covered(glob: str, samples: Sequence[Sequence[str]]) -> set[int]:
+    matches = matcher([glob])
+    return {index for index, paths in enumerate(samples) if all(map(matches, paths))}
+
+
+_ROLES: dict[str, Role] = {
+    **{role: role for role in get_args(Role)},
     **{"claude": PRIMARY, "claude-cheap": EXECUTOR, "codex": EXECUTOR},
 }
-_OWN_KEYS = ("slug", "depends_on", "files_in_scope", "files_out_of_scope", "success_criteria")
 _TASK_KEYS = ("id", "role", "agent", "title", "description", *_OWN_KEYS)
-_POLICY = ("policy_ref", "checkpoint_ref")
 _PLAN_KEYS = ("schema_version", "goal", "context", "tasks", "budget", *_POLICY)
 
 
-def recognises(source: Source) -> bool:
+def is_coord(source: Source) -> bool:
     if not source.is_data:
         return False
     data = record(source.data)
@@ -39,7 +118,7 @@ def recognises(source: Source) -> bool:
     return own_keys or ("tasks" in data and bool({"schema_version", "round", "goal"} & set(data)))
 
 
-def read(source: Source) -> Found:
+def read_coord(source: Source) -> Found:
     data = record(source.data)
     version = text(data.get("schema_version"))
     if version not in ("", "1", "2", "2.0"):
@@ -59,10 +138,11 @@ def _task(entry: Record, notes: list[str]) -> ImportedTask:
         notes.append(f"{name}: '{taker}' has no role here, so the task goes to the {PRIMARY}.")
     scope = scope_of(entry.get("files_in_scope"), entry.get("files_out_of_scope"))
     notes += [f"{name}: {note}" for note in scope.notes]
-    settings = {"role": role, "write": scope.write, "protect": scope.protect}
+    settings: SegmentKeys = {"role": role, "write": scope.write, "protect": scope.protect}
     if role == REVIEWER:
         settings = {"role": role, "read": scope.write or []}
-        notes += [f"{name}: a reviewer writes nothing, so its scope is `read`."] * bool(scope.write)
+        if scope.write:
+            notes.append(f"{name}: a reviewer writes nothing, so its scope is `read`.")
     title = text(entry.get("title") or entry.get("slug"))
     return ImportedTask(
         id=name,
@@ -83,7 +163,7 @@ def _policy(data: Record, notes: list[str]) -> dict[str, str]:
     return {}
 
 
-def _budget(budget: Record, notes: list[str]) -> dict[str, Any]:
+def _budget(budget: Record, notes: list[str]) -> dict[str, int | str]:
     amounts = {key: re.sub("[_,]", "", text(budget.get(key))) for key in ("tokens", "duration_min")}
     sound = {key: int(n) for key, n in amounts.items() if re.fullmatch(r"[1-9][0-9]{0,11}", n)}
     notes += keys_left("the budget", [budget], sound)

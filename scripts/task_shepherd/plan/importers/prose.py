@@ -1,20 +1,24 @@
-"""Dependencies and commands that a task states in words."""
+"""The dependencies, order and commands that a file states in words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from task_shepherd.plan.importers.markdown import Outline
+from task_shepherd.plan.importers.values import Found
 
 _ID = r"[A-Z]?\d+[a-z]?(?:\.\d+[a-z]?)*+"
+_RUNNERS = (
+    r"npm|npx|pnpm|yarn|bunx?|deno|node|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make|just"
+    r"|mvn|gradle|dotnet|swift|flutter|bundle|rake|rspec|mix|composer|php|docker|openspec|tsc|bash"
+)
+_SPECKIT_ID = r"T\d{1,6}[a-z]?\b"
+_MOST_SENTENCES = 200
 _RANGE = rf"{_ID}(?: ?[-\u2013] ?{_ID})?+(?![\w%])"
 _NEEDS = re.compile(
     r"(?:^[\s*_>-]{0,20}|[(\[;\u2014] ?|[.,-] |(?=depends on (?:T\d|task)))[*_]{0,2}"
     r"(?i:depends(?: on)?|dependenc(?:y|ies)|blocked by|after(?= T\d)|requires(?= T\d))[*_: ]++"
     rf"((?:(?i:tasks? )?{_RANGE}(?:,? and |, ?| ?[&+/] ?)?)++)"
-)
-_RUNNERS = (
-    r"npm|npx|pnpm|yarn|bunx?|deno|node|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make|just"
-    r"|mvn|gradle|dotnet|swift|flutter|bundle|rake|rspec|mix|composer|php|docker|openspec|tsc|bash"
 )
 _COMMAND = re.compile(
     rf"`(?:(?:{_RUNNERS}) [^`]+|pytest|tox|make|tsc)`|\b[Rr]un:? `[^`]+`"
@@ -56,3 +60,42 @@ def _fenced_after(outline: Outline, number: int) -> Iterator[str]:
             return
         yield outline.lines[inside].strip()
         inside += 1
+
+
+_SPAN = re.compile(rf"({_SPECKIT_ID})(?: ?[-\u2013] ?({_SPECKIT_ID}))?")
+_LIST = rf"{_SPECKIT_ID}(?:(?:,? and | ?[-\u2013,/&+] ?){_SPECKIT_ID}){{0,100}}+"
+# `Tests (T004-T007) before implementation (T008)` names its sides in brackets.
+_SENTENCE = re.compile(
+    rf"\b(?P<left>{_LIST})\)?(?: \([^()]{{0,80}}\))? "
+    r"(?:blocks?|(?:must (?:complete|finish) )?before|(?P<reversed>depends? on|requires?)) "
+    rf"(?=(?:[\w -]{{1,40}}\()?(?P<right>{_LIST}))"
+)
+
+
+def with_stated_order(found: Found, outline: Outline) -> Found:
+    """The tasks run in turn, so only a sentence that goes against the file's order adds a need."""
+    tasks, notes = list(found.tasks), list(found.notes)
+    position = {task.id: index for index, task in enumerate(tasks)}
+    for line, first, then in islice(_sentences(outline), _MOST_SENTENCES):
+        earlier, later = _positions(first, position), _positions(then, position)
+        last = max(earlier, default=-1)
+        early = sorted(each for each in later if each < last and earlier.isdisjoint(later))
+        for index in early:
+            tasks[index] = tasks[index]._replace(needs=[*tasks[index].needs, tasks[last].id])
+        if early:
+            names = ", ".join(tasks[index].id for index in early)
+            notes.append(f"{tasks[last].id} runs before {names}, as line {line + 1} says.")
+    return found._replace(tasks=tasks, notes=notes)
+
+
+def _sentences(outline: Outline) -> Iterator[tuple[int, str, str]]:
+    for number, line in outline.prose(range(len(outline.lines))):
+        for said in _SENTENCE.finditer("" if number in outline.comments else line.replace("*", "")):
+            left, right = said["left"], said["right"]
+            yield (number, right, left) if said["reversed"] else (number, left, right)
+
+
+def _positions(names: str, position: Mapping[str, int]) -> set[int]:
+    spans = ((first, last or first) for first, last in _SPAN.findall(names))
+    known = ((position[a], position[b]) for a, b in spans if a in position and b in position)
+    return {index for first, last in known for index in range(first, last + 1)}

@@ -3,8 +3,9 @@
 import math
 import re
 
-from task_shepherd.plan.importers.records import (
+from task_shepherd.plan.importers.source import (
     Record,
+    Source,
     ids,
     keys_left,
     labelled,
@@ -13,7 +14,6 @@ from task_shepherd.plan.importers.records import (
     text,
     texts,
 )
-from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 _LISTS = ("userStories", "stories", "user_stories")
@@ -24,14 +24,14 @@ _STORY_KEYS = ("id", "title", "description", "priority", "passes", "notes", *_CR
 _NAMED_PRIORITIES = ("critical", "high", "medium", "low")
 
 
-def recognises(source: Source) -> bool:
+def is_ralph(source: Source) -> bool:
     if not source.is_data:
         return False
     named = any(key in record(source.data) for key in _LISTS)
     return named or any("passes" in story for story in _stories(source))
 
 
-def read(source: Source) -> Found:
+def read_ralph(source: Source) -> Found:
     data, stories = record(source.data), _stories(source)
     names = [text(data.get(key)) for key in _NAMES if data.get(key)]
     description = text(data.get("description"))

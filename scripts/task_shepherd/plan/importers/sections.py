@@ -8,7 +8,7 @@ from typing import NamedTuple
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.importers.markdown import Heading, Outline
 from task_shepherd.plan.importers.values import note_on, paragraphs
-from task_shepherd.plan.validate import MAX_PLAN_BYTES
+from task_shepherd.plan.load import MAX_PLAN_BYTES
 
 # Closing sections that apply to every task. The others mostly list the tasks again.
 _SHARED = re.compile(

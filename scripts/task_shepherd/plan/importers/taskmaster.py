@@ -3,8 +3,9 @@
 from textwrap import indent
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.records import (
+from task_shepherd.plan.importers.source import (
     Record,
+    Source,
     ids,
     keys_left,
     labelled,
@@ -13,7 +14,6 @@ from task_shepherd.plan.importers.records import (
     text,
     texts,
 )
-from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 _DONE = ("done", "completed")
@@ -24,11 +24,11 @@ _KEYS = (
 )
 
 
-def recognises(source: Source) -> bool:
+def is_taskmaster(source: Source) -> bool:
     return source.is_data and bool(_lists(source))
 
 
-def read(source: Source) -> Found:
+def read_taskmaster(source: Source) -> Found:
     lists = _lists(source)
     if not lists:
         return Found([])
@@ -51,7 +51,7 @@ def read(source: Source) -> Found:
 
 def _lists(source: Source) -> dict[str, Record]:
     data = record(source.data)
-    tagged = {tag: each for tag, each in data.items() if _has_tasks(each)}
+    tagged = {tag: record(each) for tag, each in data.items() if _has_tasks(each)}
     return {**tagged, "master": data} if _has_tasks(data) and "master" not in tagged else tagged
 
 

@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
+from task_shepherd.plan.model import Role
 from task_shepherd.text import plain
 
 # JSON can spell these, and neither UTF-8 nor YAML can hold them.
 _NO_CHARACTERS = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
+
+
+class SegmentKeys(TypedDict, total=False):
+    role: Role
+    read: Sequence[str]
+    write: Sequence[str] | None
+    protect: Sequence[str]
+    gate: str
 
 
 class ImportedTask(NamedTuple):
@@ -21,8 +30,7 @@ class ImportedTask(NamedTuple):
     subtasks: Sequence[bool] = ()
     # Among tasks that run in turn, the lowest goes first.
     rank: float = 0
-    # Further keys of the segment.
-    settings: Mapping[str, Any] = {}
+    settings: SegmentKeys = {}
 
 
 class Found(NamedTuple):
@@ -34,7 +42,7 @@ class Found(NamedTuple):
     # What was changed or left behind.
     notes: Sequence[str] = ()
     # Further keys of the plan.
-    settings: Mapping[str, Any] = {}
+    settings: Mapping[str, object] = {}
 
 
 def tidy(text: str) -> str:

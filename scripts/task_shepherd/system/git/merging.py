@@ -26,9 +26,8 @@ class Worktree:
 
     @property
     def on_branch(self) -> bool:
-        return (
-            self._admin / "HEAD"
-        ).read_bytes().strip() == f"ref: refs/heads/{self._branch}".encode()
+        head = (self._admin / "HEAD").read_bytes().strip()
+        return head == f"ref: refs/heads/{self._branch}".encode()
 
     @property
     def rebasing(self) -> bool:
