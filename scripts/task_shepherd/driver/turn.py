@@ -24,6 +24,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.kinds.review.model import skills
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.model import is_url
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.advance import begin
 from task_shepherd.runner.finish import AgentReport, finish
@@ -208,7 +209,8 @@ def _session_to_resume(state: State, ticket: Ticket, choice: AgentChoice) -> str
 
 def _named_folders(plan: PlanDir, state: State, ticket: Ticket) -> list[Path]:
     """Where the files that a brief points to are."""
-    references = [(plan.path / name).resolve() for name in state.segment(ticket.segment).references]
+    names = state.segment(ticket.segment).references
+    references = [(plan.path / name).resolve() for name in names if not is_url(name)]
     skill = skills.setup(state).get("skills", {}).get(ticket.segment)
     files = [*references, Path(skill["path"])] if skill and skill["path"] else references
     return [plan.path, *(file.parent for file in files if not file.is_relative_to(plan.path))]
