@@ -46,7 +46,8 @@ class Conventions(NamedTuple):
 
 def usual(checkout: Path) -> Conventions:
     found = [_node(checkout), _python(checkout)]
-    tests = [_recipe(checkout), *(each.test for each in found), _by_file(checkout)]
+    by_file = (command for name, command in _BY_FILE.items() if any(checkout.glob(name)))
+    tests = [_recipe(checkout), *(each.test for each in found), *by_file]
     setup = [command for each in found for command in each.setup]
     return Conventions(next(filter(None, tests), ""), setup, _ignored_env_files(checkout))
 
@@ -82,10 +83,6 @@ def _python(root: Path) -> Conventions:
         return Conventions("poetry run pytest", ["poetry install"])
     # As a module it imports the worktree's code first, whatever is installed.
     return Conventions("python3 -m pytest")
-
-
-def _by_file(root: Path) -> str:
-    return next((command for name, command in _BY_FILE.items() if any(root.glob(name))), "")
 
 
 def _ignored_env_files(root: Path) -> list[str]:

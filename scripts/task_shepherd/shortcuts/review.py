@@ -29,11 +29,9 @@ def _review_plan(base: str, head: str, goal: str, skill: str = "", about: str = 
     """
     chosen = {"skill": skill, "base": base, "report_only": True, "about": about}
     options = {key: value for key, value in chosen.items() if value}
-    segments = [
-        {"id": "review", "kind": "review", "options": options},
-        {"id": "cleanup", "kind": "cleanup"},
-    ]
-    return {"goal": goal, "worktree": {"base": head}, "segments": segments}
+    review = {"id": "review", "kind": "review", "options": options}
+    cleanup = {"id": "cleanup", "kind": "cleanup"}
+    return {"goal": goal, "worktree": {"base": head}, "segments": [review, cleanup]}
 
 
 def plan_for_range(project: Path, span: str, skill: str) -> Path:
