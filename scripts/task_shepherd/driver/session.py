@@ -43,7 +43,74 @@ class Prompter(Protocol):
         """Ask the open requests. False if the user leaves them for later."""
 
 
-def record_flags(store: Store, options: Options) -> None:
+def drive(store: Store, options: Options, user: Prompter | None, stream: TextIO) -> PlanStatus:
+    """Drive the plan until it is complete or needs the user."""
+    chooser = AgentChooser(options)
+    # A plan that cannot be run is refused before anything is recorded.
+    chooser.foreseen(store.read())
+    refuse_invalid(read_and_notify(store).requests)
+    store.record()
+    with ExitStack() as stack:
+        lock_fd = stack.enter_context(sole_driver(store.plan))
+        accounts.settle_leftovers(store)
+        progress = _progress(stream, store.read())
+        stack.callback(progress.close)
+        for remark in _prepare(store, options, chooser, user):
+            progress.say(remark)
+        shared = Shared(progress, Backoff(options.outage_tries), lock_fd, {})
+        loop = DriverLoop(store, options, chooser, shared)
+        # Through a store of its own: a signal may have stopped the other half-way through a read.
+        stack.callback(accounts.settle_leftovers, Store(store.plan))
+        stack.callback(loop.stop)
+        while (status := loop.go_on()).name != "complete":
+            progress.pause()
+            if not (user and user.answers(store, status)):
+                break
+    return status
+
+
+def _prepare(
+    store: Store, options: Options, chooser: AgentChooser, user: Prompter | None
+) -> list[str]:
+    """Settle the foreseeable questions, or raise. Returns what to say before the first agent."""
+    _record_flags(store, options)
+    choices = chooser.foreseen(store.read())
+    if left := _open_questions(store, [] if options.command else list(choices), user):
+        asked = [describe_request(store.plan, each) for each in _opened(store).requests]
+        raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
+    return _remarks(store.read(), choices) if choices else []
+
+
+def _opened(store: Store) -> PlanStatus:
+    """Advance to the plan's own first questions, so that the user sees all of them at once."""
+    while act := (status := read_and_notify(store)).acts.get(START.id):
+        if not perform(store, START.id, act):
+            break
+    return status
+
+
+def _progress(stream: TextIO, state: State) -> ProgressPrinter:
+    if not stream.isatty():
+        return ProgressPrinter(stream, state.agent_runs, state.seq)
+    from task_shepherd.driver.live import LiveProgress
+
+    return LiveProgress(stream, state.agent_runs, state.seq)
+
+
+@contextmanager
+def sole_driver(plan: PlanDir) -> Iterator[int]:
+    """Lock the plan for this driver. Yields a second lock's descriptor, for agents to inherit."""
+    agents = plan.run_dir / "agents.lock"
+    driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
+    leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
+    with (
+        locked(driver_lock(plan), _LOCK_SECONDS, driven),
+        locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
+    ):
+        yield descriptor
+
+
+def _record_flags(store: Store, options: Options) -> None:
     if options.allow_shell is not None:
         _remember(store, "run --allow-shell", ALLOW_SHELL, options.allow_shell)
     if options.limits:
@@ -51,9 +118,7 @@ def record_flags(store: Store, options: Options) -> None:
         _remember(store, "run --max-...", budget.LIMITS, limits)
 
 
-def open_questions(
-    store: Store, choices: list[AgentChoice], prompter: Prompter | None
-) -> list[str]:
+def _open_questions(store: Store, choices: list[AgentChoice], user: Prompter | None) -> list[str]:
     """Ask the user, if one is there. Returns what is left, each with what answers it."""
     left = _sign_ins(choices)
     asking = sorted({c.host.name for c in choices if c.host.asks_for_shell and not c.read_only})
@@ -62,19 +127,17 @@ def open_questions(
             f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
             "Otherwise only your own allow rules hold, and it may be unable to test or commit."
         )
-        if prompter is None:
+        if user is None:
             left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.")
         elif not left:
-            _remember(store, "run --allow-shell", ALLOW_SHELL, prompter.allows_shell(question))
-    if prompter and choices and not left and _never_limited(store.read()):
-        limits = prompter.chooses_limits(
-            with_cost=any(choice.host.reports_cost for choice in choices)
-        )
+            _remember(store, "run --allow-shell", ALLOW_SHELL, user.allows_shell(question))
+    if user and choices and not left and _never_limited(store.read()):
+        limits = user.chooses_limits(with_cost=any(c.host.reports_cost for c in choices))
         _remember(store, "run --max-...", budget.LIMITS, limits)
     return left
 
 
-def remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
+def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
     """Who will work, within what limits, and where the user will be needed."""
     roles: dict[str, set[str]] = {}
     for choice, its_roles in choices.items():
@@ -118,73 +181,3 @@ def _remember(store: Store, what: str, setting: Setting[Value], value: Value) ->
     state = store.read()
     if not setting.is_set(state) or setting.get(state) != value:
         record_setting(store, setting, value, the_user(what))
-
-
-def drive(store: Store, options: Options, prompter: Prompter | None, stream: TextIO) -> PlanStatus:
-    """Drive the plan until it is complete or needs the user."""
-    chooser = AgentChooser(options)
-    # A plan that cannot be run is refused before anything is recorded.
-    chooser.foreseen(store.read())
-    refuse_invalid(read_and_notify(store).requests)
-    store.record()
-    with ExitStack() as stack:
-        lock_fd = stack.enter_context(sole_driver(store.plan))
-        accounts.settle_leftovers(store)
-        progress = _progress(stream, store.read())
-        stack.callback(progress.close)
-        _prepare(store, options, chooser, prompter, progress)
-        shared = Shared(progress, Backoff(options.outage_tries), lock_fd, {})
-        loop = DriverLoop(store, options, chooser, shared)
-        # Through a store of its own: a signal may have stopped the other half-way through a read.
-        stack.callback(accounts.settle_leftovers, Store(store.plan))
-        stack.callback(loop.stop)
-        while (status := loop.go_on()).name != "complete":
-            progress.pause()
-            if not (prompter and prompter.answers(store, status)):
-                break
-    return status
-
-
-def _prepare(
-    store: Store,
-    options: Options,
-    chooser: AgentChooser,
-    prompter: Prompter | None,
-    progress: ProgressPrinter,
-) -> None:
-    record_flags(store, options)
-    choices = chooser.foreseen(store.read())
-    if left := open_questions(store, [] if options.command else list(choices), prompter):
-        asked = [describe_request(store.plan, each) for each in _opened(store).requests]
-        raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
-    for remark in remarks(store.read(), choices) if choices else ():
-        progress.say(remark)
-
-
-def _opened(store: Store) -> PlanStatus:
-    """Advance to the plan's own first questions, so that the user sees all of them at once."""
-    while act := (status := read_and_notify(store)).acts.get(START.id):
-        if not perform(store, START.id, act):
-            break
-    return status
-
-
-def _progress(stream: TextIO, state: State) -> ProgressPrinter:
-    if not stream.isatty():
-        return ProgressPrinter(stream, state.agent_runs, state.seq)
-    from task_shepherd.driver.live import LiveProgress
-
-    return LiveProgress(stream, state.agent_runs, state.seq)
-
-
-@contextmanager
-def sole_driver(plan: PlanDir) -> Iterator[int]:
-    """Lock the plan for this driver. Yields a second lock's descriptor, for agents to inherit."""
-    agents = plan.run_dir / "agents.lock"
-    driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
-    leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
-    with (
-        locked(driver_lock(plan), _LOCK_SECONDS, driven),
-        locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
-    ):
-        yield descriptor

@@ -34,6 +34,7 @@ from task_shepherd.system.git import diffs
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_dir
 
+ALLOW_SHELL: Setting[bool] = Setting("allow-shell", False)
 # These tell a program that it runs inside the conversation that started the driver.
 _CONVERSATION_MARKS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
@@ -76,7 +77,7 @@ class Turn:
 
     def _ask_agent(self, store: Store, ticket: Ticket) -> AgentReport | None:
         with TemporaryDirectory(prefix="shepherd-") as scratch:
-            job = job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
+            job = _job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
             outcome, report = self._run_agent(store, ticket, job)
             if outcome == SESSION_LOST:
                 self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new implementer")
@@ -109,7 +110,7 @@ class Turn:
         context = BriefContext(
             plan, store.read(), ticket, driven=True, again=again, continued=continued
         )
-        transcript = Transcript.create(plan, ticket.id, prompt_for(context))
+        transcript = Transcript.create(plan, ticket.id, _prompt_for(context))
         where = str(transcript.stdout.relative_to(plan.path))
         who = (ticket.id, ticket.segment, ticket.step.role, self._choice.host.name)
         run = AgentRun(*who, round(time.time(), 3), 0, model=job.model, transcript=where)
@@ -161,7 +162,7 @@ def _finish(store: Store, ticket: Ticket, report: AgentReport) -> Attempt:
         return finish(store, ticket.id, outcomes.unusable(str(problem)))
 
 
-def prompt_for(context: BriefContext) -> str:
+def _prompt_for(context: BriefContext) -> str:
     if questions.is_answer(context.step):
         example, status = "example-answer", "status-answer"
     else:
@@ -170,10 +171,9 @@ def prompt_for(context: BriefContext) -> str:
     return f"{brief.render(context)}\n{closing}\n"
 
 
-ALLOW_SHELL: Setting[bool] = Setting("allow-shell", False)
-
-
-def job_for(plan: PlanDir, state: State, ticket: Ticket, choice: AgentChoice, scratch: Path) -> Job:
+def _job_for(
+    plan: PlanDir, state: State, ticket: Ticket, choice: AgentChoice, scratch: Path
+) -> Job:
     workdir = workdirs.usable_workdir(plan, state, ticket.step.workspace)
     _refuse_foreign_settings(state, ticket, choice, workdir)
     outside = [path for path in _named_folders(plan, state, ticket) if path.is_dir()]

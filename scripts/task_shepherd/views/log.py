@@ -10,6 +10,7 @@ from task_shepherd.engine.events import Event
 from task_shepherd.engine.questions import questions_in
 from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.results import FIND
 from task_shepherd.runner.store import Store
 from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views.usage import dollars, duration, moment
@@ -21,15 +22,7 @@ class _NumberedTicket(ev.TicketBegun):
     ticket: str
 
 
-class _ShownFinding(TypedDict):
-    severity: str
-    title: str
-
-
-class _ShownFacts(TypedDict, total=False):
-    """What the log shows of a review's result and of a waiver's facts."""
-
-    findings: Sequence[_ShownFinding]
+class _WaiverFacts(TypedDict, total=False):
     failures: Sequence[str]
 
 
@@ -136,7 +129,7 @@ def _closed(event: ev.TicketClosed) -> list[str]:
     ticket, result = event.get("ticket", event["segment"]), event.get("result", {})
     # Any step may return `findings`, but only a review's have a known shape.
     reviewed = event["outcome"] == "done" and ".find@" in ticket.removeprefix(event["segment"])
-    findings = cast(_ShownFacts, result).get("findings", ()) if reviewed else ()
+    findings = FIND.result(result).get("findings", []) if reviewed else []
     return [
         f"{ticket} closed: {event['outcome']}",
         *_checks(event),
@@ -150,7 +143,7 @@ def _closed(event: ev.TicketClosed) -> list[str]:
 
 def _answered(event: ev.UserAnswered) -> list[str]:
     what = joined(" ", event["verb"], event.get("segment"), event.get("request"))
-    facts = cast(_ShownFacts, event.get("facts", {}))
+    facts = cast(_WaiverFacts, event.get("facts", {}))
     failures = facts.get("failures", ()) if event["verb"] == "waive" else ()
     return [*_by_user(event, what, *(f"waived: {f}" for f in failures)), event.get("comment", "")]
 

@@ -38,6 +38,7 @@ def shown_request(state: State, request: Request) -> ShownRequest:
     """Part the request's text at its table of findings, which is laid out to fit the screen."""
     kind = state.kind(request.segment) if request.from_kind else None
     entries = kind.rounds[-1].entries if isinstance(kind, Reviewing) and kind.rounds else []
+    # The table stays in the request's own text, since the request's id hashes that.
     lead, table, rest = request.ask.text.partition(messages.table(entries))
     nameless = request.segment in ("", START.id)
     return ShownRequest(

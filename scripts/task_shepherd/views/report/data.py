@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict, get_args
 
 from task_shepherd.engine.branch import TestsVerdict, status_block
 from task_shepherd.engine.due import Verb
@@ -13,11 +13,12 @@ from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT
 from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.records import Resolution
 from task_shepherd.kinds.task.model.verify import Verify
 from task_shepherd.runner.store import Store
 from task_shepherd.text import joined
 from task_shepherd.views import usage
-from task_shepherd.views.ledger import ledger_json
+from task_shepherd.views.ledger import finding_json, ledger_json
 from task_shepherd.views.overview import Overview, RowState, read_overview, status_json
 
 DecisionVerb = Verb | Literal["reopen", "note", "repair", "set"]
@@ -175,7 +176,7 @@ def read_report(store: Store) -> PlanReport:
 
 def ledger_counts(state: State) -> dict[str, int]:
     counts = sum((Counter(each.counts) for each in ledger.summaries(state)), Counter[str]())
-    keys = ("accept", "modify", "reject", "defer", "undecided", "nit")
+    keys = (*get_args(Resolution), "undecided", "nit")
     return {"findings": counts.total(), **{key: counts[key] for key in keys}}
 
 
@@ -191,8 +192,8 @@ def report_json(report: PlanReport) -> dict[str, object]:
         "verification": list(verifications(overview)),
         **ledger_json(state, left_out=True),
         "ledger_counts": ledger_counts(state),
-        "worth_revisiting": _findings(ledger.worth_revisiting(state)),
-        "shepherd_decisions": _findings(ledger.decided_by_shepherd(state)),
+        "worth_revisiting": [finding_json(each) for each in ledger.worth_revisiting(state)],
+        "shepherd_decisions": [finding_json(each) for each in ledger.decided_by_shepherd(state)],
         "questions": agent_questions(state),
         "user_decisions": report.user_decisions,
         "cost_by_role": {
@@ -200,10 +201,3 @@ def report_json(report: PlanReport) -> dict[str, object]:
             for role, spent in usage.by_role(state).items()
         },
     }
-
-
-def _findings(lines: Sequence[ledger.Line]) -> list[dict[str, object]]:
-    return [
-        {"pass" if key == "lens" else key: value for key, value in line._asdict().items()}
-        for line in lines
-    ]

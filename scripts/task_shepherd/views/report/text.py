@@ -9,6 +9,7 @@ from rich.text import Text
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine.requests import describe_failure, why_failed
 from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views import board, sentences, usage
 from task_shepherd.views.log import check_outcome
@@ -19,7 +20,7 @@ from task_shepherd.views.terminal import Screen, paragraphs, toned
 from task_shepherd.views.usage import moment
 
 DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
-_STOPS = {
+_STOPS: dict[StopReason, str] = {
     "": "still going",
     "clean": "stopped clean: nothing more was accepted",
     "thrash": "stopped on thrash: it went over ground already decided",
@@ -134,7 +135,7 @@ def _reviews(report: PlanReport) -> Iterator[Fact]:
         if progress.finished and not review.stop_reason:
             why = one_line(progress.note) or progress.state
         else:
-            why = _STOPS.get(review.stop_reason, review.stop_reason)
+            why = _STOPS[review.stop_reason]
         lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
         lines += own[-1].thrash if own else ()
     final = data.code(state)["commit"] if report.overview.status.name == "complete" else None
