@@ -1,5 +1,7 @@
 """What the user's commands have in common."""
 
+from typing import Final
+
 import click
 
 from task_shepherd.briefs import turn
@@ -16,7 +18,7 @@ from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 
-_DONE: dict[Verb, str] = {
+_DONE: Final[dict[Verb, str]] = {
     "approve": "Approved",
     "decline": "Declined",
     "resume": "Resumed",
@@ -26,6 +28,7 @@ _DONE: dict[Verb, str] = {
 
 
 def give_answer(verb: Verb, plan: str | None, reference: str | None, note: str) -> Output:
+    """Answer as the user. An `approve` without an id is first confirmed at the terminal."""
     user = the_user(verb, note)
     store = open_store(plan)
     if verb == "approve" and reference is None:
@@ -47,7 +50,7 @@ def recorded_answer(
 
 
 def afterwards(store: Store, done: str, since: int | None = None) -> Output:
-    """What was done, and where that leaves the plan."""
+    """Say what was done and where that leaves the plan, which is archived if it is over."""
     status = archive_if_over(store, read_and_notify(store))
     endings = [] if since is None else turn.endings(status.state, since)
     if status.name == "ready":

@@ -1,53 +1,70 @@
 """Saying how a step was judged, for `finish`, `check` and `waive`."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.history import failed_check
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
+from task_shepherd.engine.events import StoredCheck, as_json
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.finish import merged
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
+from task_shepherd.text import joined
+
+
+class Closed(NamedTuple):
+    """What became of a ticket, and where that leaves the plan."""
+
+    attempt: Attempt
+    verdict: Output
+    status: PlanStatus
+
+    def output(self, follows: Output | None = None) -> Output:
+        """The verdict and what follows it, which by default is advice on what to do next."""
+        text, fields = follows or (_advice(self.attempt, self.status), turn.state_json(self.status))
+        return Output(f"{self.verdict.text}\n\n{text}", {**self.verdict.fields, **fields})
 
 
 def judgement(plan: PlanDir, checks: Sequence[CheckRecord], violations: Sequence[str]) -> Output:
-    lines = [_check_line(plan, check) for check in checks]
-    fields = {"checks": [check._asdict() for check in checks], "violations": list(violations)}
-    return Output("\n".join([*lines, *violations]), dict(fields))
+    """How each check went, and what the guards refused."""
+    lines = [*(_check_line(plan, check) for check in checks), *violations]
+    listed = [as_json(check, StoredCheck) for check in checks]
+    return Output("\n".join(lines), {"checks": listed, "violations": list(violations)})
 
 
-def closed(store: Store, attempt: Attempt, since: int) -> tuple[Output, Output]:
-    """What became of the ticket, and then what follows."""
+def closed(store: Store, attempt: Attempt, since: int) -> Closed:
+    """Merge the attempt's work and archive the plan, if due, and word what ended after `since`."""
     attempt = merged(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations)
     status = read_and_notify(store)
     endings = turn.endings(status.state, since, attempt.note)
-    lines = [_headline(attempt), judged.text, *endings]
     fields = {"closed": attempt.ticket.id, "status": attempt.outcome, **judged.fields}
-    verdict = Output("\n".join(filter(None, lines)), fields)
+    verdict = Output(joined("\n", _headline(attempt), judged.text, *endings), fields)
     if status.name == "complete":
         from task_shepherd.runner.archive import archive_if_over
 
         status = archive_if_over(store, status)
-    next_command = command("next", store.plan)
-    if attempt.ticket.step.actor != SHEPHERD and not any(c.waived for c in attempt.checks):
-        again = attempt.outcome == "refused" and attempt.ticket.step.writes and status.steps
-        again_command = command("next", store.plan, "--segment", attempt.ticket.segment)
-        text = (
-            say("turn.delegate-retry", next=again_command)
-            if again
-            else say("turn.delegate-stop", next=next_command)
-        )
-    elif attempt.outcome in ("refused", "error") and attempt.ticket.segment in status.steps:
-        text = say("turn.retry", next=next_command)
-    else:
-        text = turn.status_message(status)
-    return verdict, Output(text, turn.state_json(status))
+    return Closed(attempt, verdict, status)
+
+
+def _advice(attempt: Attempt, status: PlanStatus) -> str:
+    ticket, refused = attempt.ticket, attempt.outcome == "refused"
+    next_command = command("next", status.plan)
+    if ticket.step.actor != SHEPHERD and not any(check.waived for check in attempt.checks):
+        if refused and ticket.step.writes and status.steps:
+            again = command("next", status.plan, "--segment", ticket.segment)
+            return say("turn.delegate-retry", next=again)
+        return say("turn.delegate-stop", next=next_command)
+    if (refused or attempt.outcome == "error") and ticket.segment in status.steps:
+        return say("turn.retry", next=next_command)
+    return turn.status_message(status)
 
 
 def _headline(attempt: Attempt) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -25,7 +25,6 @@ def complete_plan(_ctx: click.Context, _param: click.Parameter, start: str) -> l
     return sorted(name for name in names if name.startswith(start))
 
 
-plan_argument = click.argument("plan", required=False, shell_complete=complete_plan)
 named_plan_argument = click.argument("plan", shell_complete=complete_plan)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 note_option = click.option("--note", default="", help="The user's own words.")
@@ -34,6 +33,12 @@ clarity_review_option = click.option("--clarity-review", metavar="SKILL", help=_
 agent_id_option = click.option(
     "--agent-id", default="", help="The host's id of the agent that takes the step."
 )
+
+
+def plan_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """`click.command`, with an optional PLAN as its first argument and `--json` as last option."""
+    plan_argument = click.argument("plan", required=False, shell_complete=complete_plan)
+    return lambda function: json_option(click.command(name)(plan_argument(function)))
 
 
 def chosen_skills(given: Mapping[str, str | None]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.engine.budget import Limits
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
+from task_shepherd.kinds.review.model.review import FINDINGS
 from task_shepherd.runner import answers
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
@@ -48,7 +49,7 @@ def _limit(key: str, question: str) -> float | None:
 
 
 def _answered(store: Store, request: Request) -> bool:
-    """Nothing is the default, so that a stray Enter approves nothing."""
+    """Ask for an answer and record it. With no default, a stray Enter approves nothing."""
     show(f"\n{request.ask.text}", err=True)
     typed = click.prompt("Answer", type=click.Choice([*request.ask.verbs, _LATER]), err=True)
     verb = next((each for each in request.ask.verbs if each == typed), None)
@@ -64,7 +65,7 @@ def _answered(store: Store, request: Request) -> bool:
 
 def _decision(store: Store, request: Request) -> str:
     question = f"Your decision, as in `{request.ask.example}`"
-    if request.ask.reason != "findings":
+    if not FINDINGS.matches(request.ask):
         return str(click.prompt(question, err=True))
     question += ", or Enter to go through them"
     typed: str = click.prompt(question, default="", show_default=False, err=True)

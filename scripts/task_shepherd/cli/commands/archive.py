@@ -1,14 +1,12 @@
 import click
 
-from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, open_store, plan_command
 from task_shepherd.runner.archive import archive
 from task_shepherd.runner.user import the_user
 
 
-@click.command("archive")
-@plan_argument
+@plan_command("archive")
 @click.option("--force", is_flag=True, help="Even if it is under way. The user's alone.")
-@json_option
 def command(plan: str | None, force: bool, as_json: bool) -> None:
     """Move a plan and its journal to the archives, which frees its name."""
     if force:

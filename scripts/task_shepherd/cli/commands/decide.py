@@ -1,20 +1,20 @@
 import click
 
 from task_shepherd.cli.answers import recorded_answer
-from task_shepherd.cli.options import json_option, note_option, open_store, plan_argument, show
+from task_shepherd.cli.options import note_option, open_store, plan_command, show
+from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.review import FINDINGS
 from task_shepherd.runner.answers import find_requests
 from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 
 
-@click.command("decide")
-@plan_argument
+@plan_command("decide")
 @click.argument("text", default="")
 @click.option("--request", metavar="ID", help="Exit 3 unless this request is the open one.")
 @note_option
-@json_option
 def command(plan: str | None, text: str, request: str | None, note: str, as_json: bool) -> None:
     """Decide findings, or choose what a request offers. The user's alone.
 
@@ -33,9 +33,7 @@ def _ask(store: Store, reference: str | None, user: Speaker) -> tuple[str, str]:
     request = find_requests(read_status(store.plan, state), "decide", reference)[0]
     if user.via != "terminal":
         raise BadInput(f'Give the user\'s decision, as in: decide PLAN "{request.ask.example}"')
-    if request.ask.reason == "findings":
-        from task_shepherd.cli.walkthrough import walk_through
-
+    if FINDINGS.matches(request.ask):
         return request.id, walk_through(state, request.segment)
     show(request.ask.text)
     return request.id, click.prompt("Your decision", err=True)

@@ -1,14 +1,12 @@
 import click
 
-from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, open_store, plan_command
 from task_shepherd.plan.find import project_root
 from task_shepherd.runner.export import export_plan
 
 
-@click.command("export")
-@plan_argument
+@plan_command("export")
 @click.option("--to", required=True, type=click.Choice(["coord"]), help="The format to write.")
-@json_option
 def command(plan: str | None, to: str, as_json: bool) -> None:
     """Write PLAN as .coord/plan.yml, with a packet for each task in .ai/."""
     written = export_plan(open_store(plan, reading=True).plan, project_root())

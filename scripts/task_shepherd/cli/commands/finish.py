@@ -5,7 +5,6 @@ import click
 
 from task_shepherd.cli import options
 from task_shepherd.cli.closing import closed
-from task_shepherd.cli.options import Output
 from task_shepherd.cli.steps import next_step
 from task_shepherd.engine.due import Facts
 from task_shepherd.runner.finish import AgentReport, Status, finish
@@ -54,13 +53,11 @@ def command(
     sources = [Path(name) for name in (note_file, result) if name and name != "-"]
     report = AgentReport(status, text, _result(result), remember, agent_id, sources)
     since = store.read().seq
-    attempt = finish(store, ticket, report)
-    verdict, follows = closed(store, attempt, since)
-    if then_next and follows.fields["state"] == "ready":
-        follows = next_step(store)
-    Output(f"{verdict.text}\n\n{follows.text}", verdict.fields | follows.fields).print(as_json)
-    if verdict.fields["status"] == "refused":
-        click.echo(f'"Done" was refused for {attempt.ticket.id}.', err=True)
+    ended = closed(store, finish(store, ticket, report), since)
+    ready = ended.status.name == "ready"
+    ended.output(next_step(store) if then_next and ready else None).print(as_json)
+    if ended.attempt.outcome == "refused":
+        click.echo(f'"Done" was refused for {ended.attempt.ticket.id}.', err=True)
         sys.exit(1)
 
 
@@ -69,6 +66,5 @@ def _result(source: str | None) -> Facts | None:
         return None
     from task_shepherd.runner.results import parse_result
 
-    return parse_result(
-        options.read_input(source, TEXT_LIMIT), "result" if source == "-" else source
-    )
+    name = "result" if source == "-" else source
+    return parse_result(options.read_input(source, TEXT_LIMIT), name)

@@ -1,14 +1,12 @@
 import click
 
-from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
+from task_shepherd.cli.options import open_store, plan_command, show, show_json
 from task_shepherd.views.log import log_lines, read_log
 
 
-@click.command("log")
-@plan_argument
+@plan_command("log")
 @click.option("--segment", metavar="ID", help="Only this segment's events.")
 @click.option("-n", "--last", type=click.IntRange(min=1), metavar="N", help="Only the last N.")
-@json_option
 def command(plan: str | None, segment: str | None, last: int | None, as_json: bool) -> None:
     """Show what has happened, oldest first: attempts, checks, and the user's answers."""
     store = open_store(plan, reading=True)

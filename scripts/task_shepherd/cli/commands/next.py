@@ -1,17 +1,15 @@
 import click
 
-from task_shepherd.cli.options import agent_id_option, json_option, open_store, plan_argument
+from task_shepherd.cli.options import agent_id_option, open_store, plan_command
 from task_shepherd.cli.steps import next_step, ready_tickets
 
 
-@click.command("next")
-@plan_argument
+@plan_command("next")
 @click.option("--segment", metavar="ID", help="Begin this segment's step.")
 @click.option(
     "--all", "list_all", is_flag=True, help="List the tickets that may run now; begin none."
 )
 @agent_id_option
-@json_option
 def command(
     plan: str | None, segment: str | None, list_all: bool, agent_id: str, as_json: bool
 ) -> None:

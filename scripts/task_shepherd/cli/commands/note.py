@@ -1,16 +1,14 @@
 import click
 
-from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, note_option, open_store, plan_command
 from task_shepherd.runner import steering
 from task_shepherd.runner.user import the_user
 
 
-@click.command("note")
-@plan_argument
+@plan_command("note")
 @note_option
 @click.option("--drop", type=int, metavar="ID", help="Drop this note.")
 @click.option("--list", is_flag=True, expose_value=False, help="Only list them (the default).")
-@json_option
 def command(plan: str | None, note: str, drop: int | None, as_json: bool) -> None:
     """List the notes that every later brief shows. Adding and dropping are the user's alone."""
     store = open_store(plan, reading=not note and drop is None)

@@ -1,15 +1,13 @@
 import click
 
-from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, note_option, open_store, plan_command
 from task_shepherd.runner.recovery import repair
 from task_shepherd.runner.user import the_user
 
 
-@click.command("repair")
-@plan_argument
+@plan_command("repair")
 @click.option("--force", is_flag=True, help="Also drop intact events that cannot be replayed.")
 @note_option
-@json_option
 def command(plan: str | None, force: bool, note: str, as_json: bool) -> None:
     """Bring back a damaged or lost journal, and a lost shepherd.yaml. The user's alone.
 

@@ -2,19 +2,17 @@ from pathlib import Path
 
 import click
 
-from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
+from task_shepherd.cli.options import open_store, plan_command, show, show_json
 from task_shepherd.views.report.data import PlanReport, read_report, report_json
 
 
-@click.command("report")
-@plan_argument
+@plan_command("report")
 @click.option(
     "--html",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     metavar="FILE",
     help="Write one self-contained page to FILE; - is stdout.",
 )
-@json_option
 def command(plan: str | None, html: Path | None, as_json: bool) -> None:
     """Give the account of a plan: its commit, tests, review rounds and who decided what."""
     if as_json and html == Path("-"):

@@ -1,14 +1,10 @@
-import click
-
-from task_shepherd.cli.options import Output, json_option, note_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, note_option, open_store, plan_command
 from task_shepherd.runner.recovery import reset
 from task_shepherd.runner.user import the_user
 
 
-@click.command("reset")
-@plan_argument
+@plan_command("reset")
 @note_option
-@json_option
 def command(plan: str | None, note: str, as_json: bool) -> None:
     """Start a plan over. The old journal and all work are kept. The user's alone."""
     user = the_user("reset", note)

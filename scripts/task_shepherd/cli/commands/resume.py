@@ -1,14 +1,12 @@
 import click
 
 from task_shepherd.cli.answers import give_answer
-from task_shepherd.cli.options import json_option, note_option, plan_argument
+from task_shepherd.cli.options import note_option, plan_command
 
 
-@click.command("resume")
-@plan_argument
+@plan_command("resume")
 @click.argument("segment", required=False)
 @note_option
-@json_option
 def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
     """Unblock a segment and restore its retries. The next brief has the note. The user's alone."""
     give_answer("resume", plan, segment, note).print(as_json)

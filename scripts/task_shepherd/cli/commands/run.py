@@ -5,7 +5,7 @@ from typing import cast
 import click
 
 from task_shepherd.agents import HOSTS
-from task_shepherd.cli.options import json_option, open_store, plan_argument
+from task_shepherd.cli.options import open_store, plan_command
 from task_shepherd.cli.run_options import by_role, extra_arguments, read_limit
 from task_shepherd.cli.run_summary import conclude
 from task_shepherd.cli.terminal_user import TerminalUser
@@ -16,8 +16,7 @@ from task_shepherd.errors import NotNow
 from task_shepherd.system.environment import AGENT_MARK
 
 
-@click.command("run")
-@plan_argument
+@plan_command("run")
 @click.option(
     "--agent",
     multiple=True,
@@ -55,7 +54,6 @@ from task_shepherd.system.environment import AGENT_MARK
     metavar="N",
     help=f"Stop after this many rate limits or outages in a row. Default: {OUTAGE_TRIES}.",
 )
-@json_option
 def command(
     plan: str | None,
     agent: tuple[str, ...],

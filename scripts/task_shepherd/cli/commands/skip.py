@@ -1,14 +1,12 @@
 import click
 
 from task_shepherd.cli.answers import give_answer
-from task_shepherd.cli.options import json_option, note_option, plan_argument
+from task_shepherd.cli.options import note_option, plan_command
 
 
-@click.command("skip")
-@plan_argument
+@plan_command("skip")
 @click.argument("segment", required=False)
 @note_option
-@json_option
 def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
     """Skip a segment, by default the current one. The plan then ends partial. The user's alone."""
     give_answer("skip", plan, segment, note).print(as_json)

@@ -2,18 +2,16 @@ from typing import Final
 
 import click
 
-from task_shepherd.cli.options import json_option, open_store, plan_argument, show_json
+from task_shepherd.cli.options import open_store, plan_command, show_json
 from task_shepherd.runner.store import Store
 from task_shepherd.views.overview import read_overview, status_json
 
 _ROWS: Final = 25
 
 
-@click.command("status")
-@plan_argument
+@plan_command("status")
 @click.option("--watch", is_flag=True, help="Stay live until the plan is complete, or Ctrl-C.")
 @click.option("--all", "unfolded", is_flag=True, help="Show every segment of a long plan.")
-@json_option
 def command(plan: str | None, watch: bool, unfolded: bool, as_json: bool) -> None:
     """Show what needs you, and each segment's state, attempts, time and cost."""
     store = open_store(plan, reading=True)

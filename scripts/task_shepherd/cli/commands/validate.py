@@ -1,12 +1,8 @@
-import click
-
-from task_shepherd.cli.options import json_option, open_store, plan_argument, show, show_json
+from task_shepherd.cli.options import open_store, plan_command, show, show_json
 from task_shepherd.errors import BadInput
 
 
-@click.command("validate")
-@plan_argument
-@json_option
+@plan_command("validate")
 def command(plan: str | None, as_json: bool) -> None:
     """Report every problem in a plan, with file and line.
 

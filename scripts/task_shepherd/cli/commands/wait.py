@@ -5,7 +5,7 @@ import click
 
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.wording import say
-from task_shepherd.cli.options import Output, json_option, open_store, plan_argument
+from task_shepherd.cli.options import Output, open_store, plan_command
 from task_shepherd.runner import commands
 from task_shepherd.runner.status import read_status
 from task_shepherd.runner.wait import wait_for_turn
@@ -13,8 +13,7 @@ from task_shepherd.runner.wait import wait_for_turn
 _SECONDS: Final = click.FloatRange(min=0, max=10**9)
 
 
-@click.command("wait")
-@plan_argument
+@plan_command("wait")
 @click.option(
     "--timeout",
     type=_SECONDS,
@@ -30,7 +29,6 @@ _SECONDS: Final = click.FloatRange(min=0, max=10**9)
     metavar="S",
     help="Print no sooner than this, so that the turn which armed the handoff can end.",
 )
-@json_option
 def command(plan: str | None, timeout: float, delay: float, as_json: bool) -> None:
     """Watch a plan; print one line and exit once a step is ready or the plan is complete.
 
