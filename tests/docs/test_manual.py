@@ -1,7 +1,6 @@
 """The commands, plans and links that the top-level pages and docs/ show."""
 
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -211,7 +210,9 @@ def test_the_page_on_plans_names_every_key_and_kind():
 
 
 def test_the_command_reference_is_current():
-    generated = runpy.run_path(CHECKOUT / "tools" / "command_reference.py")["reference"]()
+    # In a new process: click keeps a command's help option as another test may have left it.
+    argv = [sys.executable, "-c", "import command_reference as c; print(c.reference(), end='')"]
+    generated = subprocess.check_output(argv, cwd=CHECKOUT / "tools", encoding="utf-8")
     assert REFERENCE.read_text(encoding="utf-8") == generated, "run tools/command_reference.py"
 
 
