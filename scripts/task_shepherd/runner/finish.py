@@ -20,7 +20,8 @@ from task_shepherd.runner.activity import announce, claim_segment
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.plan_edits import require_accepted_plan
 from task_shepherd.runner.store import Store
-from task_shepherd.runner.user import TEXT_LIMIT, Speaker
+from task_shepherd.runner.user import Speaker
+from task_shepherd.system.files import TEXT_LIMIT
 
 if TYPE_CHECKING:
     from task_shepherd.runner.judge import Verdict

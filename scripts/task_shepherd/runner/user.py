@@ -6,8 +6,7 @@ from typing import NamedTuple
 from task_shepherd.engine.events import Via
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.system.environment import AGENT_MARK
-
-TEXT_LIMIT = 2**20
+from task_shepherd.system.files import TEXT_LIMIT
 
 
 class Speaker(NamedTuple):

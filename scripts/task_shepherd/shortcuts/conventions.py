@@ -10,7 +10,6 @@ from task_shepherd.errors import BadInput
 from task_shepherd.system.files import read_text
 from task_shepherd.system.git.files import ignored_entries
 
-_LARGEST_FILE = 2**20
 # By lock file. An install that rewrote it would leave the worktree dirty.
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm test", "pnpm install --frozen-lockfile"),
@@ -104,6 +103,6 @@ def _manifest(path: Path) -> dict[str, object]:
 def _text(path: Path) -> str:
     """The file's text, or nothing if it is missing or unreadable."""
     try:
-        return read_text(path, _LARGEST_FILE)
+        return read_text(path)
     except BadInput:
         return ""

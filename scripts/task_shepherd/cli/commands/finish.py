@@ -8,7 +8,7 @@ from task_shepherd.cli.closing import closed
 from task_shepherd.cli.steps import next_step
 from task_shepherd.engine.due import Facts
 from task_shepherd.runner.finish import AgentReport, Status, finish
-from task_shepherd.runner.user import TEXT_LIMIT
+from task_shepherd.system.files import TEXT_LIMIT
 
 
 @click.command("finish")

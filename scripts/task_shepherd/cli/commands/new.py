@@ -11,8 +11,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, WorktreeSetup, plan_from
 from task_shepherd.runner.commands import command as shown_command
-from task_shepherd.runner.user import TEXT_LIMIT
 from task_shepherd.shortcuts.new import Choices, Made, new_split, new_task
+from task_shepherd.system.files import TEXT_LIMIT
 from task_shepherd.text import joined
 
 _TASK: Final = {"task", "task_file", "issue"}
