@@ -52,7 +52,7 @@ def _choice(project: Path, config: Config, wanted: skills.WantedSkill) -> skills
 def read_fix(context: ActionContext, args: FixRange) -> Mapping[str, Sequence[str] | Seen]:
     """Search a fix's diff for changes that an unsupervised run must bring to the user."""
     # As they were before the fix, which therefore cannot edit them in its favour.
-    globs = skills.setup(context.state).get("escalate", {})
+    globs: Mapping[str, Sequence[str]] = skills.setup(context.state).get("escalate", {})
     root = project_of(context.plan, context.state)
     seen = sensitive(root, args["before"], args["after"], globs)
     review = context.state.kind(context.segment.id)

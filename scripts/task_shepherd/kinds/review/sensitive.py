@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from task_shepherd.globs import glob_fault, glob_problems, matcher
+from task_shepherd.kinds.review.model.escalation import Category
 from task_shepherd.system.git import diffs
 from task_shepherd.system.git.files import file_at
 
 # Gitignore globs by category. Those of `tests` say which files are tests.
-GLOBS = {
+GLOBS: dict[Category, str] = {
     "dependencies": """
         package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml
         bun.lockb deno.json .npmrc *.lock *.lockfile pyproject.toml setup.py setup.cfg Pipfile
@@ -74,11 +75,13 @@ def sensitive(
     """The sensitive files that differ, by category, and for tests what happened to them."""
     changed = [_Changed(*each) for each in diffs.old_and_new_paths(root, before, after)]
     paths = sorted({path for each in changed for path in each if path})
+    built_in: dict[str, list[str]] = {name: globs.split() for name, globs in GLOBS.items()}
     found = {}
-    for name in {**GLOBS, **more_globs}:
+    for name in {**built_in, **more_globs}:
         sound = [glob for glob in more_globs.get(name, ()) if not glob_fault(glob)]
-        found[name] = list(filter(matcher([*GLOBS.get(name, "").split(), *sound]), paths))
-    found["tests"] = list(_weakened(root, before, after, changed, set(found["tests"])))
+        found[name] = list(filter(matcher([*built_in.get(name, ()), *sound]), paths))
+    tests: Category = "tests"
+    found[tests] = list(_weakened(root, before, after, changed, set(found[tests])))
     # An older journal may hold a malformed glob. What it was to guard is unknown, so ask.
     for name, globs in more_globs.items():
         found[name] += glob_problems(globs)

@@ -33,7 +33,8 @@ _TERMS = (*POLICY_FILES, RULES_FILE)
 
 def find(context: BriefContext) -> list[str]:
     segment, review = context.segment, shared.review_of(context)
-    clarity, about = isinstance(review, Clarity), review.options.get("about")
+    clarity = isinstance(review, Clarity)
+    about: str = review.options.get("about", "")
     change = change_of(context.plan, context.state, segment.id)
     files = change.files() if change else []
     nit_cap = "" if clarity else say("find.nit-cap", count=rulings.TODAY.nits_kept)

@@ -41,7 +41,7 @@ PUT_BACK: Action[PutBackArgs, SavedChanges] = Action("put_back")
 
 def base_commit(state: State, segment_id: str) -> str:
     """Where the reviewed change starts, and where its policy and house rules are read."""
-    given = skills.options_of(state.segment(segment_id)).get("base", "")
+    given: str = skills.options_of(state.segment(segment_id)).get("base", "")
     if not given and skills.is_lone(state, segment_id):
         given = skills.setup(state).get("trunk", "")
     return given or (state.worktree.base if state.worktree else state.start_commit)
@@ -171,8 +171,8 @@ class Reviewing(Kind):
         self.skills.acted(outcome)
         if (put_back := PUT_BACK.result(outcome)) is not None:
             self._to_put_back = ""
-            if saved := put_back.get("saved"):
-                self.set_aside[PUT_BACK.args(outcome)["ticket"]] = saved
+            if put_back:
+                self.set_aside[PUT_BACK.args(outcome)["ticket"]] = put_back["saved"]
         elif skills.LOOK_UP.result(outcome) is not None:
             self._looked_up = True
 

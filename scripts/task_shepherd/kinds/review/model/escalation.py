@@ -1,13 +1,27 @@
 """The categories of change that an unsupervised plan brings to the user, unless preapproved."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from task_shepherd.engine.names import Setting
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.records import Advice
 
+# The categories that are built in. Agents and the configuration may name others.
+Category = Literal[
+    "api",
+    "schema",
+    "auth",
+    "security",
+    "infrastructure",
+    "dependencies",
+    "tests",
+    "scope",
+    "secrets",
+    "product",
+]
 DISPUTE = "an unverified dispute"
-CATEGORIES = {
+CATEGORIES: dict[Category, str] = {
     "api": "a change to a public API",
     "schema": "a change to a schema or migration",
     "auth": "a change to auth or permissions",
@@ -24,7 +38,7 @@ WITHHELD: Setting[Sequence[str]] = Setting("preapprove-declined", ())
 
 
 def describe(name: str) -> str:
-    return CATEGORIES.get(name, f"a change to {name}")
+    return next((what for each, what in CATEGORIES.items() if each == name), f"a change to {name}")
 
 
 def declared(*advice: Advice | None) -> list[str]:

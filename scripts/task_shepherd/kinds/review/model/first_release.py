@@ -6,7 +6,7 @@ rule, write another and put that in `rulings.TODAY`.
 
 from collections.abc import Collection, Iterator, Sequence
 
-from task_shepherd.kinds.review.model.escalation import DISPUTE, declared, describe
+from task_shepherd.kinds.review.model.escalation import DISPUTE, Category, declared, describe
 from task_shepherd.kinds.review.model.records import (
     RUNNER,
     USER,
@@ -19,7 +19,7 @@ from task_shepherd.kinds.review.model.records import (
 )
 
 # Agents word these freely. A word that fits none is still escalated, as it was written.
-WORDINGS = {
+WORDINGS: dict[Category, str] = {
     "secrets": r"secrets?|credentials?|(sign|log) ?ins?",
     "api": r"(public )?apis?",
     "schema": r"schemas?|migrations?|database",
@@ -31,6 +31,7 @@ WORDINGS = {
     "scope": r"(wider )?scope",
     "product": r"product( question)?",
 }
+_NEVER_LIFTED: tuple[Category, ...] = ("secrets", "product")
 _PAST: dict[Resolution, str] = {
     "accept": "accepted",
     "reject": "rejected",
@@ -121,7 +122,7 @@ def overruling(entry: Entry, proposal: Advice, lifted: Collection[str]) -> Itera
 def touching(entry: Entry, proposal: Advice, lifted: Collection[str]) -> Iterator[str]:
     changes_code = proposal.action != "reject" and proposal.action != "defer"
     for name in declared(entry.recommendation, proposal):
-        if name in ("secrets", "product") or (changes_code and name not in lifted):
+        if name in _NEVER_LIFTED or (changes_code and name not in lifted):
             yield describe(name)
 
 

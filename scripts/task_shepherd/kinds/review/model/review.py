@@ -117,6 +117,7 @@ class Review(Reviewing):
     def check_result(self, step: Step, result: Facts) -> None:
         super().check_result(step, result)
         asks = results.questions_in(FIX.result(result))
+        items: Sequence[results.ReportedAdvice]
         if RECOMMEND.matches(step):
             key, items = "recommendations", RECOMMEND.result(result).get("recommendations", ())
         elif DECIDE.matches(step):
@@ -271,7 +272,7 @@ def _recommended(current: Round, attempt: Attempt, ruling: AdviceRuling) -> None
             # What was declared stays, so that asking again cannot talk an escalation away.
             declared = entry.recommendation.touches if entry.recommendation else ()
             entry.recommendation = new._replace(touches=(*declared, *new.touches))
-    said = attempt.note or result.get("summary") or "(See the recommendations.)"
+    said: str = attempt.note or result.get("summary") or "(See the recommendations.)"
     current.exchanges = [each._replace(answer=each.answer or said) for each in current.exchanges]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Final, NamedTuple, TypedDict
 
 from task_shepherd.kinds.review.model import first_release
-from task_shepherd.kinds.review.model.escalation import DISPUTE
+from task_shepherd.kinds.review.model.escalation import DISPUTE, Category
 from task_shepherd.kinds.review.model.records import Advice, Entry, Finding, Round, Seen
 from task_shepherd.kinds.review.model.results import DecideResult, ReportedAdvice, advice_from
 
@@ -26,7 +26,7 @@ class ReviewRules(NamedTuple):
     most_rounds: int
     most_fails: int
     # By category, a pattern of the words that agents use for it.
-    wordings: Mapping[str, str]
+    wordings: Mapping[Category, str]
     # Each gives reasons to bring the shepherd's proposal to the user, given the lifted categories.
     escalations: Sequence[Callable[[Entry, Advice, Collection[str]], Iterable[str]]]
     # How often in one round the shepherd may go back to the implementer before it must decide.
@@ -122,7 +122,7 @@ def _category(rules: ReviewRules, word: str) -> str:
 def rule_decisions(
     rules: ReviewRules, result: DecideResult, current: Round, lifted: Collection[str]
 ) -> DecideRuling:
-    items = result.get("decisions", ())
+    items: Sequence[ReportedAdvice] = result.get("decisions", ())
     touches = rule_advice(rules, items)["touches"]
     proposals = advice_from(items, touches)
     questions: Sequence[str] = result.get("ask_implementer", ())

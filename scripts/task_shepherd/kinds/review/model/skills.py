@@ -152,7 +152,8 @@ class SkillChoice(NamedTuple):
         return _KEYS[self.state.kind_name(segment_id)]
 
     def _wanted(self, segment_id: str) -> WantedSkill:
-        fallback = [NONE] if options_of(self.state.segment(segment_id)).get("report_only") else []
+        report_only: bool = options_of(self.state.segment(segment_id)).get("report_only", False)
+        fallback = [NONE] if report_only else []
         if self.state.traits(segment_id).plain:
             fallback = ["", NONE]
         asked = _asked_for(self.state, segment_id)
