@@ -71,10 +71,10 @@ def test_changed_rules_hold_for_new_steps_and_leave_earlier_ones_as_they_were(ta
     task.decide("accept 1")
     task.fix(round=2)
     assert "everything.py" in task.request("escalation")["text"]
-    task.user("approve")
+    task.approve()
     assert task.stopped() == (2, "cap")
 
-    # Neither release's rules would give this now, so it can only come from the journal.
+    # Going back to the old rules does not undo what the new ones ruled.
     ruled = task.json("ledger")
     monkeypatch.setattr(rulings, "TODAY", rulings.FIRST_RELEASE)
     assert task.json("ledger") == ruled
