@@ -36,11 +36,12 @@ def install(environment: Path, requirement: str) -> None:
 
 
 def pip_for(python: Path) -> list[str | Path]:
+    # Installing a second pip takes about as long as installing the dependencies.
+    if find_spec("pip"):
+        return [sys.executable, "-I", "-m", "pip", "--python", python]
     if find_spec("ensurepip"):
         run([python, "-I", "-m", "ensurepip"])
         return [python, "-I", "-m", "pip"]
-    if find_spec("pip"):
-        return [sys.executable, "-I", "-m", "pip", "--python", python]
     sys.exit(f"{sys.executable} has no pip. Install it (Debian and Ubuntu: python3-venv).")
 
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 import yaml
 
-from harness import CHECKOUT, until
+from harness import CHECKOUT, UV, until
 from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
 from task_shepherd.bundle import bundled
 from task_shepherd.selftest import script as selftest
@@ -57,7 +57,7 @@ def run(project, model, home, *flags, code=0, **env):
 @pytest.fixture
 def scikit_learn(real_home):
     """Installed beforehand, since the agents' environment reaches no registry."""
-    env = {**os.environ, "HOME": str(real_home), "XDG_CACHE_HOME": str(CACHE)}
+    env = {**os.environ, "HOME": str(real_home), "XDG_CACHE_HOME": str(CACHE), "UV": str(UV)}
     subprocess.run(["sh", SELFTEST / "python.sh", "-c", "pass"], env=env, check=True)
     return {"XDG_CACHE_HOME": str(CACHE), "OPENBLAS_NUM_THREADS": "1"}
 

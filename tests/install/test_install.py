@@ -9,11 +9,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from harness import CHECKOUT, Project
+from harness import CHECKOUT, UV, Project
 
 pytestmark = pytest.mark.packaging
 
-UV = Path(sys.executable).with_name("uv")
 LAUNCHERS = ["next_step.py", "finish_step.py", "wait_step.py", "list_plans.py"]
 needs_uv = pytest.mark.skipif(not UV.exists(), reason="uv is missing: install the dev extra")
 
@@ -41,6 +40,7 @@ def env(tmp_path, real_home):
         "XDG_STATE_HOME": str(tmp_path / "state"),
         "PIP_COMPILE": "false",
         "OPENBLAS_NUM_THREADS": "1",
+        "UV": str(UV),
         "UV_TOOL_DIR": str(tmp_path / "tools"),
         "UV_TOOL_BIN_DIR": str(tmp_path / "bin"),
         "UV_PYTHON": os.path.realpath(sys.executable),

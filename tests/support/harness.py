@@ -15,6 +15,7 @@ import in_process
 
 CHECKOUT = Path(__file__).parents[2]
 SHEPHERD = str(Path(sys.executable).with_name("shepherd"))
+UV = Path(sys.executable).with_name("uv")
 
 
 def until(condition, seconds=60):

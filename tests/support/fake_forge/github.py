@@ -15,8 +15,9 @@ _VERDICTS = {"approved": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": 
 
 @functools.cache
 def _schema():
+    # Descriptions are most of the file, and have no bearing on a query.
+    text = re.sub(r'(?s)""".*?"""', "", SCHEMA.read_text())
     # The published file itself breaks a few rules about deprecation; queries are still checked.
-    text = SCHEMA.read_text()
     return graphql.build_schema(text, assume_valid=True, assume_valid_sdl=True, no_location=True)
 
 

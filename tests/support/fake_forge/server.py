@@ -101,6 +101,7 @@ class FakeForge(World):
             "HTTPS_PROXY": proxy,
             # Each client lives for one request, and collecting its garbage is a third of its time.
             "GOGC": "off",
+            "GOMAXPROCS": "1",
             "GH_NO_UPDATE_NOTIFIER": "1",
             "GLAB_CHECK_UPDATE": "false",
             **self.api.settings,

@@ -92,8 +92,15 @@ def _gemini(home, url):
         "telemetry": {"enabled": False},
     }
     _write(home / ".gemini" / "settings.json", json.dumps(settings))
-    # Without the last, it starts itself a second time to raise its memory limit.
-    return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY, "GEMINI_CLI_NO_RELAUNCH": "true"}
+    # Half of a short run would go on optimising its shell parser, which is WebAssembly.
+    _write(home / "v8.cjs", 'require("node:v8").setFlagsFromString("--liftoff-only");')
+    return {
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_API_KEY": KEY,
+        # Otherwise it starts itself a second time to raise its memory limit.
+        "GEMINI_CLI_NO_RELAUNCH": "true",
+        "NODE_OPTIONS": f'--max-semi-space-size=64 --require "{home / "v8.cjs"}"',
+    }
 
 
 def _opencode(home, url):
@@ -115,6 +122,10 @@ def _opencode(home, url):
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        # A run is over before the last tier of compiling, or giving memory back, could pay.
+        "BUN_JSC_useFTLJIT": "0",
+        "BUN_JSC_useOMGJIT": "0",
+        "MIMALLOC_PURGE_DELAY": "-1",
         # It installs its plugin library at every start.
         "npm_config_offline": "true",
         "npm_config_registry": url,
