@@ -87,7 +87,8 @@ def _environment(env):
     # `tempfile` remembers the TMPDIR that it saw first.
     with mock.patch.object(tempfile, "tempdir", None):
         try:
-            _set_environment(before if env is None else {k: os.fspath(env[k]) for k in env})
+            if env is not None:
+                _set_environment({name: os.fspath(value) for name, value in env.items()})
             yield
         finally:
             _set_environment(before)

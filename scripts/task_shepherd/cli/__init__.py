@@ -1,5 +1,7 @@
 """Entry points, and the one place where a failure becomes a message and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -68,6 +70,9 @@ def main(*command: str) -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8":
         # Paths and arguments are UTF-8 in any locale, and only a new interpreter can be told so.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # Most of a command's objects are its modules, which are not worth searching for garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
