@@ -5,7 +5,6 @@ These keys are released. A key whose value is empty is not written, and the fold
 
 from collections.abc import Mapping, Sequence
 from typing import (
-    Any,
     Literal,
     NamedTuple,
     Required,
@@ -298,7 +297,3 @@ def sparse(record: NamedTuple, shape: type[_Shape]) -> _Shape:
     values = ((key, getattr(record, key)) for key in shape.__annotations__)
     defaults = record._field_defaults
     return cast(_Shape, {k: v for k, v in values if k not in defaults or v != defaults[k]})
-
-
-def event(type_: str, **fields: Any) -> Any:
-    return {"type": type_, **fields}
