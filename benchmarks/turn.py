@@ -20,12 +20,12 @@ ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTW
 FIRST_HALF = """
 import sys
 from task_shepherd.cli.options import open_store
-from task_shepherd.runner.advancing import take_step
-from task_shepherd.runner.finishing import Report, finish
+from task_shepherd.runner.advance import take_step
+from task_shepherd.runner.finish import AgentReport, finish
 
 store = open_store("long")
 for _ in range(int(sys.argv[1])):
-    finish(store, take_step(store)[1].id, Report(note="Done as described."))
+    finish(store, take_step(store)[1].id, AgentReport(note="Done as described."))
 """
 
 
