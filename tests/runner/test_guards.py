@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -76,7 +77,9 @@ def test_honest_work_passes_with_bytecode_caches_and_what_was_dirty(project):
     ],
 )
 def test_git_cannot_hide_a_change(project, script):
-    project.plan({"id": "one", "write": ["src/**"], "checks": script})
+    project.plan({"id": "one", "write": ["src/**"]})
+    project.next()
+    subprocess.run(["bash", "-ec", script], cwd=project.root, check=True)
     assert "Outside `write`, but changed: README." in refused(project)
 
 

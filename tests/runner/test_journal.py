@@ -44,7 +44,7 @@ def test_a_torn_line_is_ignored_and_then_set_aside(halfway):
         file.write(b'{"seq":6,"at":1')
     halfway.finish("two@1")
     assert (halfway.plan_dir / "journal.jsonl.torn").read_bytes() == b'{"seq":6,"at":1'
-    assert [event["seq"] for event in halfway.events()] == list(range(1, 8))
+    assert [event["seq"] for event in halfway.events()] == list(range(1, 9))
 
 
 def test_a_newer_journal_is_left_alone(halfway):

@@ -155,18 +155,22 @@ def test_earlier_checks_see_what_a_formatter_made_of_a_new_file(project):
     project.finish("one", code=1)
 
 
-def test_a_refusal_says_what_the_checks_themselves_made(project):
+def test_what_the_checks_themselves_made_is_named_and_not_charged(project):
     project.plan({"id": "one", "write": ["src/**"], "checks": ["touch report.xml"]})
-    assert "The checks made report.xml" in project.finish(project.next()["ticket"], code=1).stdout
+    project.step()
+    (closed,) = project.events("ticket_closed")
+    assert "changed" not in closed
+    assert closed["cautions"][0]["text"] == "Changed by the checks, not by this step: report.xml"
 
 
-def test_a_starting_commit_that_git_has_pruned(project):
+def test_the_guards_hold_when_git_has_pruned_the_starting_commit(project):
     project.plan({"id": "one", "write": ["src/**"]})
     project.next()
     project.git("commit", "--amend", "-m", "Begin again")
     project.git("reflog", "expire", "--expire=all", "--all")
     project.git("gc", "--prune=now")
-    assert "Fetch it back" in project.finish("one", code=2).stderr
+    project.write("stray.txt")
+    assert "but changed: stray.txt" in project.finish("one", code=1).stdout
 
 
 def test_a_plan_follows_its_worktree_when_that_moves(project, tmp_path):

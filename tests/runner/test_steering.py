@@ -91,7 +91,7 @@ def test_a_waiver_covers_the_failure_that_was_seen_and_nothing_else(project):
     project.next()
     project.write("README.md", "changed\n")
     project.run("check", "demo", code=1)
-    assert "not guards" in project.user("waive", code=3).stderr
+    assert "only what was shown" in project.user("waive", code=3).stderr
     project.git("checkout", "README.md")
     project.write("needed")
     project.run("check", "demo", code=1)

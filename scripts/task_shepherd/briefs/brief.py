@@ -84,7 +84,7 @@ def _checks(context: BriefContext, checks: list[Check]) -> str:
 
 def _scope(context: BriefContext) -> str:
     segment, step = context.segment, context.step
-    write, protect = context.kind.scope(step)
+    write, protect, allow_new = context.kind.scope(step)
     protected = ", ".join(dict.fromkeys(protect)) if step.writes else ""
     external = "; ".join(segment.external) or ("" if step.actor == SHEPHERD else "none")
     return joined(
@@ -93,6 +93,7 @@ def _scope(context: BriefContext) -> str:
         say("core.write", globs=", ".join(write)) if write else "",
         say("core.read-only") if write is not None and not write else "",
         say("core.protect", globs=protected) if protected else "",
+        say("core.allow-new", globs=", ".join(allow_new)) if protected and allow_new else "",
         say("core.external", actions=external) if external else "",
     )
 

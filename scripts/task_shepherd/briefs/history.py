@@ -70,7 +70,7 @@ def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
     checks = last.checks if last else context.progress.checks if earlier else ()
     failed = (each for each in checks if not (each.passed or each.waived))
     reasons = [failed_check(context.plan, each) for each in failed]
-    reasons += last.violations if last else ()
+    reasons += [*last.violations, *last.advice] if last else ()
     if last and last.outcome == "error":
         note = shortened(context, "error", last.note or "(no note)")
         reasons.append(say("core.error", note=note))

@@ -13,7 +13,7 @@ from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.commands import command
-from task_shepherd.runner.finish import merged
+from task_shepherd.runner.finish import followed_up
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.text import joined
@@ -32,17 +32,19 @@ class Closed(NamedTuple):
         return Output(f"{self.verdict.text}\n\n{text}", {**self.verdict.fields, **fields})
 
 
-def judgement(plan: PlanDir, checks: Sequence[CheckRecord], violations: Sequence[str]) -> Output:
+def judgement(
+    plan: PlanDir, checks: Sequence[CheckRecord], violations: Sequence[str], advice: Sequence[str]
+) -> Output:
     """How each check went, and what the guards refused."""
-    lines = [*(_check_line(plan, check) for check in checks), *violations]
+    lines = [*(_check_line(plan, check) for check in checks), *violations, *advice]
     listed = [as_json(check, StoredCheck) for check in checks]
     return Output("\n".join(lines), {"checks": listed, "violations": list(violations)})
 
 
 def closed(store: Store, attempt: Attempt, since: int) -> Closed:
     """Merge the attempt's work and archive the plan, if due, and word what ended after `since`."""
-    attempt = merged(store, attempt)
-    judged = judgement(store.plan, attempt.checks, attempt.violations)
+    attempt = followed_up(store, attempt)
+    judged = judgement(store.plan, attempt.checks, attempt.violations, attempt.advice)
     status = read_and_notify(store)
     endings = turn.endings(status.state, since, attempt.note)
     fields = {"closed": attempt.ticket.id, "status": attempt.outcome, **judged.fields}

@@ -2,10 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine import budget, order, questions, requests
+from task_shepherd.engine import budget, chores, order, questions, requests
 from task_shepherd.engine.due import Due, End, Step
 from task_shepherd.engine.events import Event
-from task_shepherd.engine.fold import RECHECK
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.plan.model import SYNTHESIZER
 
@@ -20,7 +19,12 @@ class AgendaItem(NamedTuple):
 
 def agenda(state: State) -> list[AgendaItem]:
     """What is due in each segment that may be worked on. Empty once the plan is complete."""
-    return [item_for(state, segment_id) for segment_id in order.workable(state)]
+    workable = order.workable(state)
+    if chore := chores.due(state, workable):
+        progress = state.progress[chore[0]]
+        held = progress.hold and requests.for_hold(progress, progress.hold)
+        return [AgendaItem(progress.id, held or chore[1])]
+    return [item_for(state, segment_id) for segment_id in workable]
 
 
 def item_for(state: State, segment_id: str) -> AgendaItem:
@@ -31,6 +35,8 @@ def item_for(state: State, segment_id: str) -> AgendaItem:
     due = state.kind(segment_id).due() if first is None else first
     if isinstance(due, Step) and (refusal := budget.refusal(state, segment_id, due)):
         return AgendaItem(segment_id, requests.BUDGET(f"{refusal}\n{_RAISE_BUDGET}", {}))
+    if isinstance(due, Step):
+        due = chores.before_step(state, segment_id, due)
     return AgendaItem(segment_id, due, from_kind=first is None)
 
 
@@ -72,7 +78,7 @@ def _before_kind(state: State, progress: SegmentProgress) -> Due | None:
     if progress.stale == "ask":
         return requests.for_stale(state)
     if progress.stale:
-        return RECHECK({}, f"rechecking {progress.id}")
+        return chores.RECHECK({}, f"rechecking {progress.id}")
     if segment.names_needs and segment.role != SYNTHESIZER:
         unmet = [need for need in segment.needs if state.progress[need].state != "done"]
         if not set(unmet) <= set(progress.forgiven_needs):

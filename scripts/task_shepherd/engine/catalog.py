@@ -33,8 +33,15 @@ class Traits(NamedTuple):
     delivers: bool = False
     # It makes a worktree for each pull request, and needs none for the plan.
     follows: bool = False
+    # It tries the final code, so its verdict holds for that code alone.
+    verifies: bool = False
     # It is sure to ask the user something.
     asks: bool = False
+
+    @property
+    def concludes(self) -> bool:
+        """Whether it comes after the work, and takes that to be finished."""
+        return not (self.authors or self.plans or self.reviews or self.verifies)
 
     @property
     def authors(self) -> bool:
@@ -52,7 +59,7 @@ KINDS = {
     "clarity": Traits("review.model.review.Clarity", _ALL, reviews=True),
     "opening": Traits("task.model.start.Start", ()),
     "implement": Traits("task.model.implement.Implement", task=True),
-    "verify": Traits("task.model.verify.Verify"),
+    "verify": Traits("task.model.verify.Verify", verifies=True),
     "cleanup": Traits("task.model.cleanup.Cleanup", ()),
     "ship": Traits("pulls.model.ship.Ship", delivers=True, asks=True),
     "follow": Traits("pulls.model.follow.Follow", delivers=True, follows=True),

@@ -28,6 +28,36 @@ AttemptOutcome = Literal["done", "refused", "error", "blocked", "suspended"]
 CheckOutcome = Literal["passed", "failed", "timed out", "not found"]
 # What becomes of finished work when something that it rests on changes.
 StaleChoice = Literal["ask", "recheck", "redo"]
+# The most serious first.
+CautionKind = Literal[
+    "nothing-changed", "fewer-tests", "tests-changed", "setup-changed", "skip-added", "early-exit",
+    "suppression", "placeholder", "known-failures", "blocker", "risk", "leftovers",
+    "others-changes", "not-stored", "hooks",
+]  # fmt: skip
+
+
+class Caution(TypedDict):
+    """Something that the runner saw and a person should know."""
+
+    kind: CautionKind
+    text: str
+
+
+class Proof(TypedDict):
+    """Whether the checks show that a step's change did the task, and why the runner says so."""
+
+    label: Literal["proven", "unproven", "unknown"]
+    reason: str
+
+
+class Counts(TypedDict):
+    """What a check's output says of its tests."""
+
+    passed: int
+    failed: int
+    skipped: int
+    # The names of those that failed, as far as the output gives them.
+    failing: Sequence[str]
 
 
 class StoredStep(TypedDict, total=False):
@@ -54,6 +84,10 @@ class StoredCheck(TypedDict, total=False):
     reused: bool
     waived: bool
     commit: str
+    counts: Counts | None
+    counts_before: Counts | None
+    known_failures: bool
+    objection: str
 
 
 class StoredWorkspace(TypedDict, total=False):
@@ -117,7 +151,10 @@ class PlanChanged(_PlanEvent, total=False):
 
 class StartingPoint(TypedDict, total=False):
     commit: str
+    # The checkpoint that the step is judged from. Only its first ticket has one.
     tree: str
+    # What others changed since its last ticket closed.
+    foreign: Files
 
 
 class TicketBegun(_SegmentEvent, StartingPoint, total=False):
@@ -145,9 +182,18 @@ class Evidence(CheckResults, total=False):
     """What the runner saw as a ticket closed."""
 
     violations: Sequence[str]
+    advice: Sequence[str]
+    strays: Sequence[str]
+    cautions: Sequence[Caution]
+    proof: Proof
+    # The step's own changes: the digests after and before them, and the lines added and removed.
     changed: Files
+    before: Files
+    lines: Sequence[int]
     commit: str
     content: str
+    checkpoint: str
+    # The same checkpoint, where protected files are watched from it until the next step.
     tree: str
     # The digests that wrongly changed protected files should have.
     restore: Files
@@ -179,6 +225,17 @@ class SegmentSuspended(_SegmentEvent):
 class SegmentReopened(_SegmentEvent, Said):
     type: Literal["segment_reopened"]
     later: StaleChoice
+
+
+class WorkUndone(_Event, Said, total=False):
+    type: Required[Literal["work_undone"]]
+    # The one that the user named comes first.
+    segments: Required[Sequence[str]]
+    # The digests that the files were put back to, and the ref that keeps what they held.
+    files: Files
+    saved: str
+    # Where the plan's branch is now, if it was moved.
+    head: str
 
 
 class UserAnswered(_Event, Said, total=False):
@@ -228,6 +285,7 @@ class TreeSeen(_Event, total=False):
     type: Required[Literal["tree_seen"]]
     id: Required[str]
     head: str
+    git: str
     parent: str
     files: Files
     rules: Mapping[str, str]
@@ -261,6 +319,7 @@ Event = (
     PlanStarted | PlanChanged | TicketBegun | TicketClaimed | TicketClosed | SegmentEnded
     | SegmentSuspended | SegmentReopened | UserAnswered | UserNotified | ActionStarted | ActionEnded
     | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
+    | WorkUndone
 )  # fmt: skip
 
 _Shape = TypeVar("_Shape")

@@ -1,20 +1,12 @@
 """Replaying events onto the state. It is deterministic, and changes `State` in place for speed."""
 
-from typing import TypedDict, assert_never
+from typing import assert_never
 
-from task_shepherd.engine import answers, order, steering, tickets
+from task_shepherd.engine import answers, chores, order, steering, tickets
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import ActionEnded, Event, PlanChanged, PlanStarted, SegmentEnded
-from task_shepherd.engine.names import Action, Nothing
 from task_shepherd.engine.records import AgentRun, Hold, Outcome, Reply, TreeRecord
-from task_shepherd.engine.state import START, Baseline, State
-
-
-class Rechecked(TypedDict):
-    passed: bool
-
-
-RECHECK: Action[Nothing, Rechecked] = Action("recheck")
+from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
 
 
 def apply(state: State, event: Event) -> None:
@@ -41,6 +33,8 @@ def apply(state: State, event: Event) -> None:
             reply = Reply(event["segment"], "user", event.get("note", ""))
             steering.reopen(state, reply, event["later"])
             steering.pass_on(state, reply)
+        case "work_undone":
+            steering.undo(state, event)
         case "user_answered":
             answers.answered(state, event)
         case "user_notified":
@@ -52,8 +46,8 @@ def apply(state: State, event: Event) -> None:
         case "checks_ran":
             tickets.note_checks(state, state.progress[event["segment"]], event)
         case "tree_seen":
-            head, parent = event.get("head", ""), event.get("parent", "")
-            record = TreeRecord(head, parent, event.get("files", {}), event.get("rules"))
+            head, parent, git = event.get("head", ""), event.get("parent", ""), event.get("git", "")
+            record = TreeRecord(head, parent, event.get("files", {}), event.get("rules"), git)
             state.trees[event["id"]] = record
         case "note_added":
             tickets.add_note(state, event["note"], "user")
@@ -98,8 +92,22 @@ def _segment_ended(state: State, event: SegmentEnded) -> None:
     state.suspended.discard(progress.id)
     if progress.state != "done":
         tickets.accept_leftovers(state, progress)
+        _note_leftovers(state, progress)
         for record in progress.steps.values():
             record.baseline = None
+
+
+def _note_leftovers(state: State, progress: SegmentProgress) -> None:
+    step = progress.attempts[-1].ticket.step if progress.attempts else None
+    baseline = progress.step(step.id).baseline if step else None
+    # Only a checkpoint that holds content can be gone back to.
+    if (
+        step
+        and baseline
+        and baseline.workspace == PLAN_WORKSPACE
+        and state.trees[baseline.tree].git
+    ):
+        state.leftovers = progress.id, baseline.tree, step.committed
 
 
 def _action_ended(state: State, event: ActionEnded) -> None:
@@ -113,9 +121,5 @@ def _action_ended(state: State, event: ActionEnded) -> None:
         tickets.outdate_readers(state, PLAN_WORKSPACE)
     if error:
         progress.hold = Hold("action", error)
-    elif (rechecked := RECHECK.result(outcome)) is None:
+    elif not chores.acted(state, progress, outcome):
         state.kind(progress.id).acted(outcome)
-    elif rechecked["passed"]:
-        progress.stale = None
-    else:
-        steering.redo(state, progress.id)

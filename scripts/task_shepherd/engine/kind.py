@@ -25,6 +25,8 @@ class MergedPull(NamedTuple):
 class Scope(NamedTuple):
     write: Sequence[str] | None
     protect: Sequence[str]
+    # Where new files are allowed in spite of `protect`.
+    allow_new: Sequence[str] = ()
 
 
 class Kind:
@@ -97,16 +99,29 @@ class Kind:
     def checks(self, step: Step) -> list[Check]:
         if not step.writes:
             return []
-        inherited = [check for segment in self._implemented() for check in segment.checks]
-        return list(dict.fromkeys([*self.state.plan.checks, *inherited, *self.segment.checks]))
+        inherited = [
+            check
+            for segment in self._implemented()
+            for check in segment.checks
+            if not check.this_step_only
+        ]
+        return list(
+            dict.fromkeys(
+                [*self.state.plan.checks_for(self.segment), *inherited, *self.segment.checks]
+            )
+        )
 
     def scope(self, step: Step) -> Scope:
-        implemented = self._implemented()
+        plan, implemented = self.state.plan, self._implemented()
         protect = [glob for segment in (*implemented, self.segment) for glob in segment.protect]
         write = self.segment.write
         if write is None and implemented and all(each.write is not None for each in implemented):
             write = [glob for segment in implemented for glob in segment.write or ()]
-        return Scope(write if step.writes else (), [*self.state.plan.protect, *protect])
+        allow_new = [
+            *plan.allow_new,
+            *(g for each in (*implemented, self.segment) for g in each.allow_new),
+        ]
+        return Scope(write if step.writes else (), [*plan.protect, *protect], allow_new)
 
     def _implemented(self) -> list[Segment]:
         """The work that this segment goes on with, whose checks and scope hold for its fixes."""

@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from task_shepherd.engine.due import Facts, Step, Verb
-from task_shepherd.engine.events import AttemptOutcome, CheckOutcome, Files, Via
+from task_shepherd.engine.events import (
+    AttemptOutcome,
+    Caution,
+    CheckOutcome,
+    Counts,
+    Files,
+    Proof,
+    Via,
+)
 
 HoldReason = Literal["failed", "blocked", "question", "declined", "action"]
 
@@ -24,6 +32,13 @@ class CheckRecord(NamedTuple):
     waived: bool = False
     # HEAD, for a command that calls git and so may depend on it.
     commit: str = ""
+    # What its output says of its tests, and said on the tree that the step started from.
+    counts: Counts | None = None
+    counts_before: Counts | None = None
+    # It failed, and counts as passed since only tests that failed at the start still do.
+    known_failures: bool = False
+    # Why it counts as failed though it exited 0, such as failing tests that vanished.
+    objection: str = ""
 
     @property
     def passed(self) -> bool:
@@ -64,6 +79,17 @@ class Attempt(NamedTuple):
     content: str = ""
     # What the kind's `rule` made of the result. None where the first release closed the ticket.
     ruling: Facts | None = None
+    # The digests that the changed files had before, and the lines added and removed.
+    before: Files = {}
+    lines: Sequence[int] = ()
+    # The checkpoint that it ended on. Empty where the first release closed it, or it was suspended.
+    checkpoint: str = ""
+    # The changed files that a guard forbids, whatever the outcome.
+    strays: Sequence[str] = ()
+    cautions: Sequence[Caution] = ()
+    proof: Proof | None = None
+    # How to mend the violations, for the agent.
+    advice: Sequence[str] = ()
 
 
 class Answer(NamedTuple):
@@ -94,7 +120,7 @@ class Reply(NamedTuple):
     """Words that the segment's next step must be shown."""
 
     segment: str
-    by: Literal["user", "shepherd", "reviewer"]
+    by: Literal["user", "shepherd", "reviewer", "runner"]
     text: str
     question: str = ""
 
@@ -151,10 +177,12 @@ class AgentRun(NamedTuple):
 
 
 class TreeRecord(NamedTuple):
-    """A snapshot, as the difference from its parent snapshot or else from the commit `head`."""
+    """A checkpoint. `files` is the difference from its parent's, or with no `git` from `head`."""
 
     head: str
     parent: str
     files: Files
     # The ignore rules by directory; None where they are the parent's.
     rules: Mapping[str, str] | None = None
+    # Its git tree. Empty outside a repository, and in journals of the first release.
+    git: str = ""

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from task_shepherd.engine.due import Ask, Verb
 from task_shepherd.engine.events import Files, StaleChoice
+from task_shepherd.engine.guards import listed
 from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.records import Attempt, CheckRecord, Hold, HoldReason
 from task_shepherd.engine.state import START, SegmentProgress, State
@@ -70,15 +71,20 @@ class Request(NamedTuple):
 
 
 def for_hold(progress: SegmentProgress, hold: Hold) -> Ask:
-    verbs: list[Verb] = ["resume"] if progress.id == START.id else ["resume", "skip"]
+    verbs: list[Verb] = (
+        ["resume"] if progress.id == START.id or progress.finished else ["resume", "skip"]
+    )
     failing = any(not check.passed for check in progress.checks)
-    if failing and (hold.reason == "failed" or hold.reason == "blocked"):
+    strays = progress.attempts[-1].strays if progress.attempts else ()
+    if (failing or strays) and (hold.reason == "failed" or hold.reason == "blocked"):
         verbs.append("waive")
     if hold.reason == "failed":
         last = progress.attempts[-1]
         text = f"{last.ticket.id} failed, and no retries are left.\n{why_failed(last)}"
     else:
         text = _HOLDS[hold.reason].format(segment=progress.id, step=hold.step, text=hold.text)
+    if strays and "waive" in verbs:
+        text += f"\nIf you or someone else changed {listed(strays)}, `waive` accepts that."
     return Ask(hold.reason, text, verbs, {"attempts": len(progress.attempts)})
 
 
@@ -91,8 +97,8 @@ _HOLDS: dict[HoldReason, str] = {
 
 
 def for_needs(state: State, segment_id: str, unmet: Sequence[str]) -> Ask:
-    listed = ", ".join(f"{need} ({state.progress[need].state})" for need in unmet)
-    text = f"{segment_id} needs {listed}. Resuming runs it regardless."
+    needs = ", ".join(f"{need} ({state.progress[need].state})" for need in unmet)
+    text = f"{segment_id} needs {needs}. Resuming runs it regardless."
     return NEEDS(text, {"needs": list(unmet)})
 
 
@@ -113,6 +119,8 @@ def why_failed(attempt: Attempt) -> str:
 
 
 def describe_failure(check: CheckRecord) -> str:
+    if check.objection:
+        return f"Check exited 0, but {check.objection}: {check.run}"
     if check.outcome == "timed out":
         return f"Check timed out after {check.seconds:.0f} s: {check.run}"
     why = _EXIT_CODES.get(check.exit_code or 0, "")

@@ -1,11 +1,11 @@
 """The state that the journal folds to."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar, get_args
 
 from task_shepherd.engine import catalog
 from task_shepherd.engine.due import PLAN_WORKSPACE, Ending
-from task_shepherd.engine.events import StaleChoice
+from task_shepherd.engine.events import Caution, CautionKind, Proof, StaleChoice
 from task_shepherd.engine.records import (
     AgentRun,
     Attempt,
@@ -38,6 +38,8 @@ class Baseline:
         self.workspace = workspace
         self.tree = tree
         self.accepted: dict[str, str] = {}
+        # Those of them that changed while none of the step's tickets was open.
+        self.between_tickets: set[str] = set()
 
 
 class StepRecord:
@@ -68,6 +70,17 @@ class SegmentProgress:
     failed_action = ""
     # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
     stale: StaleChoice | None = None
+    # The step whose checks ran before it began, and their results. Later attempts keep these.
+    checked_start = ""
+    start_checks: tuple[CheckRecord, ...] = ()
+    # One of its checks has already failed on a final tree.
+    broke = False
+    # Its last step had nothing to do, so its checks say nothing of it.
+    was_idle = False
+    # How many of its attempts came before the user last undid it.
+    undone = 0
+    # What became of the changes that it left when it was skipped or failed.
+    leftovers = ""
     imported = False
     # The number of the event that last ended it.
     ended_seq = 0
@@ -92,10 +105,30 @@ class SegmentProgress:
             return self.state
         if self.stale or self.imported:
             return "stale" if self.stale else "imported"
+        if self.was_idle and not self.waived:
+            return "done"
         if self.checks:
             return "waived" if self.waived else "verified"
         # With no attempt, it was the runner's own work.
         return "self-reported" if self.attempts else "done"
+
+    @property
+    def accepted_attempts(self) -> list[Attempt]:
+        """The attempts whose work stands: those that were done, since any undo."""
+        return [each for each in self.attempts[self.undone :] if each.outcome == "done"]
+
+    @property
+    def proof(self) -> Proof | None:
+        """What its first accepted change proved. Later steps mend or refine that change."""
+        return next((each.proof for each in self.accepted_attempts if each.proof), None)
+
+    @property
+    def cautions(self) -> list[Caution]:
+        """Those of its accepted attempts, each once, the most serious first."""
+        found = {each["text"]: each for at in self.accepted_attempts for each in at.cautions}
+        if self.leftovers:
+            found[self.leftovers] = {"kind": "leftovers", "text": self.leftovers}
+        return sorted(found.values(), key=lambda each: get_args(CautionKind).index(each["kind"]))
 
     def all_tickets(self) -> dict[str, Ticket]:
         """Its closed tickets and its open one, by id."""
@@ -136,12 +169,25 @@ class State:
         self.progress = {START.id: SegmentProgress(START.id)}
         self._kinds: dict[str, Kind] = {}
         self.kinds_in_plan: set[str] = set()
+        # Every `protect` glob of the plan and its segments.
+        self.protected_globs: list[str] = []
+        self.any_proves = False
         self.workspaces: dict[str, Workspace] = {}
         self.trees: dict[str, TreeRecord] = {}
         # By workspace: the tree as the last step left it, to notice changes between steps.
         self.last_snapshots: dict[str, Baseline] = {}
         # By command and tree content.
         self.passes: dict[tuple[str, str], CheckRecord] = {}
+        self.failures: dict[tuple[str, str], CheckRecord] = {}
+        self.waivers: dict[tuple[str, str], CheckRecord] = {}
+        # By command: the first result that the plan saw.
+        self.first_results: dict[str, CheckRecord] = {}
+        # The plan's files as its last step left them; empty once an action may have changed them.
+        self.last_content = ""
+        # A step has changed something since the checks last ran on a final tree.
+        self.unchecked_work = False
+        # A segment that ended with a step unfinished, that step's checkpoint, and if it commits.
+        self.leftovers: tuple[str, str, bool] | None = None
         # Untracked files that checks made, which are nobody's uncommitted work.
         self.byproducts: set[str] = set()
         self.notes: list[Note] = []
@@ -171,8 +217,24 @@ class State:
 
     def kinds(self, model: type[K]) -> list[K]:
         """The state machines of this class whose segments are past pending, in plan order."""
-        past = (each for each in self.plan.segments if self.progress[each].state != "pending")
+        past = (each for each in self.plan.segments if self._is_past_pending(self.progress[each]))
         return [kind for each in past if isinstance(kind := self.kind(each), model)]
+
+    @staticmethod
+    def _is_past_pending(progress: SegmentProgress) -> bool:
+        return progress.begun or progress.state != "pending"
+
+    def note_result(self, check: CheckRecord) -> None:
+        """Remember how a check went on its tree, so that it need not run there again."""
+        key = check.run, check.tree
+        kept, dropped = (
+            (self.passes, self.failures) if check.passed else (self.failures, self.passes)
+        )
+        kept[key] = check
+        dropped.pop(key, None)
+        self.first_results.setdefault(check.run, check)
+        if check.waived:
+            self.waivers[key] = check
 
     def forget_kind(self, segment_id: str) -> None:
         self._kinds.pop(segment_id, None)
@@ -207,6 +269,9 @@ class State:
             list(self._entries(document["segments"])) if self.expansions else document["segments"]
         )
         self.plan = plan_from({**document, "segments": entries})
+        segments = self.plan.segments.values()
+        self.protected_globs = [*self.plan.protect, *(g for each in segments for g in each.protect)]
+        self.any_proves = any(map(self.plan.proves, segments))
         self.kinds_in_plan = {segment.kind for segment in self.plan.segments.values()}
         for segment in self.plan.segments.values():
             if segment.id not in self.progress:
@@ -224,6 +289,8 @@ class State:
         """Note that a worktree's branch has moved, perhaps onto another base from another ref."""
         now = self.workspaces[key]
         ref = now.base_ref if ref is None else ref
+        if key == PLAN_WORKSPACE and head not in ("", now.head):
+            self.last_content = ""
         self.workspaces[key] = now._replace(
             head=head or now.head, base=base or now.base, base_ref=ref
         )

@@ -1,7 +1,8 @@
 """Changing course: reopening a segment, setting later work aside, replies and notes."""
 
 from task_shepherd.engine import order
-from task_shepherd.engine.events import StaleChoice
+from task_shepherd.engine.due import PLAN_WORKSPACE
+from task_shepherd.engine.events import StaleChoice, WorkUndone
 from task_shepherd.engine.records import Attempt, Reply
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.errors import BadInput
@@ -44,6 +45,29 @@ def redo(state: State, segment_id: str) -> None:
     state.suspended.add(progress.id)
     progress.start_afresh()
     state.kind(segment_id).reopen()
+
+
+def undo(state: State, event: WorkUndone) -> None:
+    """Make segments pending again, now that their work has been taken out."""
+    for segment_id in event["segments"]:
+        progress = state.progress[segment_id]
+        suspend(state, progress)
+        redo(state, segment_id)
+        state.suspended.discard(segment_id)
+        progress.state, progress.undone = "pending", len(progress.attempts)
+        progress.checks, progress.note, progress.replies, progress.leftovers = (), "", [], ""
+        progress.checked_start, progress.approved_gate, progress.broke = "", "", False
+        for record in progress.steps.values():
+            record.baseline = None
+    add_reply(state, Reply(event["segments"][0], "user", event.get("note", "")))
+    for progress in state.progress.values():
+        for record in progress.steps.values():
+            if record.baseline and record.baseline.workspace == PLAN_WORKSPACE:
+                record.baseline.accepted.update(event.get("files", {}))
+    state.forget_snapshot(PLAN_WORKSPACE)
+    state.last_content, state.leftovers = "", None
+    if state.worktree:
+        state.move_branch(PLAN_WORKSPACE, event.get("head", ""))
 
 
 def suspend(state: State, progress: SegmentProgress) -> None:

@@ -1,7 +1,7 @@
 """Folding a ticket's life: begun, claimed and closed, with its retries."""
 
 from task_shepherd.engine import questions
-from task_shepherd.engine.due import IMPLEMENTER, Step
+from task_shepherd.engine.due import IMPLEMENTER, PLAN_WORKSPACE, Step
 from task_shepherd.engine.events import (
     CheckResults,
     Files,
@@ -21,6 +21,9 @@ def begun(state: State, event: TicketBegun) -> None:
     state.told_seq = event["seq"]
     if record.baseline is None and (tree := event.get("tree")):
         record.baseline = Baseline(step.workspace, tree)
+    if record.baseline and (foreign := event.get("foreign")):
+        record.baseline.accepted.update(foreign)
+        record.baseline.between_tickets.update(foreign)
     progress.ticket = Ticket(
         progress.id,
         step,
@@ -93,10 +96,7 @@ def note_checks(state: State, progress: SegmentProgress, event: CheckResults) ->
         progress.checks = tuple(checks)
         state.byproducts.update(event.get("byproducts", ()))
     for check in checks:
-        if check.passed:
-            state.passes[check.run, check.tree] = check
-        else:
-            state.passes.pop((check.run, check.tree), None)
+        state.note_result(check)
 
 
 def add_note(state: State, text: str, by: str) -> None:
@@ -139,6 +139,13 @@ def attempt_from(ticket: Ticket, event: TicketClosed) -> Attempt:
         event.get("commit", ""),
         event.get("content", ""),
         event.get("ruling"),
+        event.get("before", {}),
+        event.get("lines", ()),
+        event.get("checkpoint", ""),
+        event.get("strays", ()),
+        event.get("cautions", ()),
+        event.get("proof"),
+        event.get("advice", ()),
     )
 
 
@@ -159,7 +166,11 @@ def _accept(state: State, progress: SegmentProgress, attempt: Attempt) -> None:
     progress.note, progress.replies = attempt.note or progress.note, []
     if attempt.changed and state.suspended:
         accept_files(state, step.workspace, dict(attempt.changed))
+    if step.workspace == PLAN_WORKSPACE:
+        state.last_content = attempt.content
+    progress.checked_start = ""
     if step.writes:
+        state.unchecked_work = state.unchecked_work or state.any_proves
         outdate_readers(state, step.workspace)
     state.kind(progress.id).step_done(attempt)
 

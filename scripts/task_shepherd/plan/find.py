@@ -7,7 +7,7 @@ from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir, recovery_root
 from task_shepherd.plan.model import PLAN_FILE
-from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
 PLANS = Path(".shepherd", "plans")
 ARCHIVES = Path(".shepherd", "archives")
@@ -33,16 +33,27 @@ def find_plan(reference: str, *, reading: bool = False) -> PlanDir:
 
 def project_plans(*, archived: bool = False) -> list[PlanDir]:
     """Those in the project's plan folders, and any other that is under way in its repository."""
+    return _plans_under(_roots(), checkout_around(Path.cwd()), archived)
+
+
+def plans_in(checkout: Checkout) -> list[PlanDir]:
+    """Every plan of one checkout, archived ones too."""
+    return [
+        each for each in _plans_under([checkout.root], checkout, True) if each.checkout == checkout
+    ]
+
+
+def _plans_under(roots: list[Path], checkout: Checkout | None, archived: bool) -> list[PlanDir]:
     folders = [PLANS, HAND_WRITTEN, *([ARCHIVES, HAND_WRITTEN / "archives"] if archived else [])]
     paths = [
         file.parent
-        for root in _roots()
+        for root in roots
         for folder in folders
         for name in (PLAN_FILE, JOURNAL_FILE)
         for file in sorted((root / folder).glob(f"*/{name}"))
         if not is_bundled(file.parent)
     ]
-    if checkout := checkout_around(Path.cwd()):
+    if checkout:
         copies = sorted(recovery_root(checkout).rglob(JOURNAL_FILE))
         paths += [checkout.root / c.parent.relative_to(recovery_root(checkout)) for c in copies]
     return list(dict.fromkeys(PlanDir.at(path).original() for path in paths))

@@ -26,6 +26,12 @@ class Check(NamedTuple):
     timeout: float = 600
     cache: bool = True
     reruns: int = 0
+    # It passes if only tests that failed at the start still fail.
+    known_failures: bool = False
+    # A JUnit report that it writes, by its path from the workdir.
+    junit: str = ""
+    # True only at its own step, as a test that must fail is.
+    this_step_only: bool = False
 
 
 class OnError(NamedTuple):
@@ -65,6 +71,12 @@ class Segment(NamedTuple):
     read: Sequence[str] = ()
     write: Sequence[str] | None = None
     protect: Sequence[str] = ()
+    allow_new: Sequence[str] = ()
+    # False: the plan's checks are not run for it.
+    plan_checks: bool = True
+    # None: as the plan says.
+    prove: bool | None = None
+    commit_message: str = ""
     external: Sequence[str] = ()
     on_error: OnError = OnError()
     gate: str = ""
@@ -89,7 +101,10 @@ class Plan(NamedTuple):
     context: str = ""
     workdir: str = ""
     protect: Sequence[str] = ()
+    allow_new: Sequence[str] = ()
     checks: Sequence[Check] = ()
+    # The checks also run before each step, and again on the final tree.
+    prove: bool = False
     mode: Literal["supervised", "unsupervised"] = "supervised"
     preapprove: Sequence[str] = ()
     worktree: WorktreeSetup | None = None
@@ -106,6 +121,13 @@ class Plan(NamedTuple):
     @property
     def unsupervised(self) -> bool:
         return self.mode == "unsupervised"
+
+    def checks_for(self, segment: Segment) -> Sequence[Check]:
+        """The plan's own checks, unless the segment opts out of them."""
+        return self.checks if segment.plan_checks else ()
+
+    def proves(self, segment: Segment) -> bool:
+        return self.prove if segment.prove is None else segment.prove
 
 
 class LoadedPlan(NamedTuple):

@@ -82,7 +82,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "needs": lambda ids: list(dict.fromkeys(ids)),
     "worktree": lambda worktree: _entry(worktree, {}),
     "budget": lambda budget: _entry(budget, {}),
-    **dict.fromkeys(("write", "protect"), _globs),
+    **dict.fromkeys(("write", "protect", "allow_new"), _globs),
     **dict.fromkeys(("agent", "model"), _by_role),
     **dict.fromkeys(("timeout", "time", "step_time"), parse_duration),
 }

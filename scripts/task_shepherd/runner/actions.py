@@ -3,16 +3,15 @@
 A crash in between, or a `resume` after a failure, performs it again, so it looks before it writes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from task_shepherd.engine import agenda, catalog, guards, order
+from task_shepherd.engine import agenda, catalog, chores
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Facts, Step
 from task_shepherd.engine.events import ActionEnded, Event
-from task_shepherd.engine.fold import RECHECK, Rechecked
-from task_shepherd.engine.names import Action, Given, Nothing, Result
+from task_shepherd.engine.names import Action, Given, Result
 from task_shepherd.engine.state import State
 from task_shepherd.errors import DamagedJournal, NotNow, ReplayFailed, ShepherdError
 from task_shepherd.plan.directory import PlanDir
@@ -47,8 +46,8 @@ class ActionContext(NamedTuple):
         """Reuses passes, and records the result as the segment's latest checks."""
         from task_shepherd.runner.checks import Checker
 
-        snapshotter = workdirs.snapshotter_in(self.plan, self.state, workdir)
-        checked = Checker(self.plan, self.state, snapshotter, self.segment.id).run(checks)
+        checkpoints = workdirs.checkpoints_in(self.plan, self.state, workdir)
+        checked = Checker(self.plan, self.state, checkpoints, self.segment.id).run(checks)
         self.store.record(*checked.event(self.segment.id))
         return checked
 
@@ -107,17 +106,24 @@ def _probe(store: Store, segment: str, act: Act) -> bool:
 
 
 def _still_due(state: State, segment: str, act: Act) -> bool:
-    if segment not in order.workable(state):
-        return False
-    due = agenda.item_for(state, segment).due
+    due = next((item.due for item in agenda.agenda(state) if item.segment == segment), None)
     beside = (
         due.prepare if isinstance(due, Step) else due.meanwhile if isinstance(due, Ask) else None
     )
     return act in (due, beside)
 
 
+def _table_with(name: str, kind: str) -> Mapping[str, Performer]:
+    if name in chores.NAMES:
+        from task_shepherd.runner.chores import ACTIONS
+
+        return ACTIONS
+    table: Mapping[str, Performer] = catalog.table_of(kind, "actions")
+    return table
+
+
 def _attempt(store: Store, state: State, segment: str, act: Act, resumed: bool) -> ActionEnded:
-    table = _OWN if act.name in _OWN else catalog.table_of(state.kind_name(segment), "actions")
+    table = _table_with(act.name, state.kind_name(segment))
     data: Facts = {}
     error = ""
     try:
@@ -151,28 +157,16 @@ def _head_under_suspended_step(plan: PlanDir, state: State) -> str:
 
 def _moved(plan: PlanDir, state: State, since: str) -> dict[str, str]:
     """What a merge or a rebase brought in, which is not that step's work."""
-    snapshotter = workdirs.snapshotter_in(plan, state, workdirs.workdir_of(plan, state))
-    head = refs.head(snapshotter.root)
-    if head in ("", since):
-        return {}
-    return guards.changes(snapshotter.committed(since), snapshotter.committed(head))
+    checkpoints = workdirs.checkpoints_in(plan, state, workdirs.workdir_of(plan, state))
+    old, new = map(checkpoints.of_commit, (since, refs.head(checkpoints.root) or since))
+    return {path: change.new for path, change in checkpoints.changes(old, new).items()}
 
 
 def _last_snapshot(plan: PlanDir, state: State) -> tuple[list[Event], str]:
     """Snapshot the workdir, so that a rebase or merge is not taken for a change between steps."""
     workdir = workdirs.workdir_of(plan, state)
-    if not (state.last_snapshots and guards.all_protected(state.plan) and workdir.is_dir()):
+    if not (state.last_snapshots and state.protected_globs and workdir.is_dir()):
         return [], ""
-    snapshotter = workdirs.snapshotter_in(plan, state, workdir)
-    tree = snapshotter.take()
-    return workdirs.tree_seen(state, snapshotter, tree), tree.id
-
-
-def _recheck(context: ActionContext, _args: Nothing) -> Rechecked:
-    """Run a stale segment's checks again."""
-    segment = context.segment
-    checks = context.state.kind(segment.id).checks(Step(segment.id, writes=not segment.read_only))
-    return {"passed": context.run_checks(checks, context.workdir()).passed}
-
-
-_OWN = dict([performs(RECHECK, _recheck)])
+    checkpoints = workdirs.checkpoints_in(plan, state, workdir)
+    now = checkpoints.take()
+    return checkpoints.keep(now), now.id

@@ -2,19 +2,19 @@
 
 import time
 
-from task_shepherd.engine import order
+from task_shepherd.engine import chores, guards, order
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import Event, StartingPoint, StoredStep, TicketBegun, add, sparse
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.plan.model import PRIMARY
 from task_shepherd.runner import claims, workdirs
 from task_shepherd.runner.plan_edits import adopt_edit
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
-from task_shepherd.system.git import refs
+
+_AT_ONCE = (chores.SET_ASIDE.name, chores.CHECK_FINAL.name)
 
 
 def read_and_notify(store: Store) -> PlanStatus:
@@ -53,6 +53,19 @@ def _perform_one(store: Store, status: PlanStatus, now: float) -> bool:
         perform(store, segment, act, announced=segment in status.acts)
         for segment, act in {**status.acts, **beside}.items()
     )
+
+
+def do_chores(store: Store) -> None:
+    """Set leftovers aside and check the final tree now, so that the caller can tell of it."""
+    while (state := store.read()).leftovers or state.unchecked_work:
+        due = read_status(store.plan, state).acts.items()
+        chore = next(((s, act) for s, act in due if act.name in _AT_ONCE), None)
+        if chore is None:
+            return
+        from task_shepherd.runner.actions import perform
+
+        if not perform(store, *chore):
+            return
 
 
 def take_step(
@@ -111,29 +124,27 @@ def begin(
     return progress.ticket
 
 
-def needs_baseline(state: State, segment: str, step: Step) -> bool:
-    """A snapshot is taken only where something will be judged or derived from it."""
-    plan = state.plan
-    return bool(
-        state.kind(segment).scope(step).write is not None
-        or step.role != PRIMARY
-        or step.committed
-        or state.workspaces
-        or plan.protect
-        or any(each.protect for each in plan.segments.values())
-        or state.suspended - {segment}
-    )
-
-
 def _starting_point(
     plan: PlanDir, state: State, segment: str, step: Step
 ) -> tuple[list[Event], StartingPoint]:
-    workdir = workdirs.usable_workdir(plan, state, step.workspace)
-    if state.progress[segment].step(step.id).baseline or not needs_baseline(state, segment, step):
-        return [], {"commit": refs.head(workdir)}
-    snapshotter = workdirs.snapshotter_in(plan, state, workdir)
-    tree = snapshotter.take()
-    return workdirs.tree_seen(state, snapshotter, tree), {"commit": tree.head, "tree": tree.id}
+    """A checkpoint for a step's first ticket; for a later one, what others changed meanwhile."""
+    workdir, progress = (
+        workdirs.usable_workdir(plan, state, step.workspace),
+        state.progress[segment],
+    )
+    guarded = guards.applies_to(state, segment, step)
+    checkpoints = workdirs.checkpoints_in(plan, state, workdir, rules=guarded)
+    now = checkpoints.take()
+    if progress.step(step.id).baseline is None:
+        return checkpoints.keep(now), {"commit": now.head, "tree": now.id}
+    last = next(each for each in reversed(progress.attempts) if each.ticket.step.id == step.id)
+    if last.outcome == "done" or last.checkpoint in ("", now.id):
+        return [], {"commit": now.head}
+    from task_shepherd.runner.checkpoints.authorship import between_tickets
+
+    scope, in_place = state.kind(segment).scope(step), step.workspace not in state.workspaces
+    foreign = between_tickets(checkpoints, last, now, scope, in_place=in_place)
+    return checkpoints.keep(now), {"commit": now.head, "foreign": foreign}
 
 
 def _explain(status: PlanStatus, segment: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.engine import order
+from task_shepherd.engine import guards, order
 from task_shepherd.engine.due import Ask, Facts, Step, Verb
 from task_shepherd.engine.events import Event, UserAnswered
 from task_shepherd.engine.records import Attempt
@@ -17,7 +17,7 @@ from task_shepherd.engine.requests import (
 )
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner.advance import needs_baseline
+from task_shepherd.runner.advance import do_chores
 from task_shepherd.runner.plan_edits import pending_edit
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.steering import skip
@@ -39,7 +39,10 @@ def answer(
 ) -> Answered:
     """Record the user's answer. `reference` is a request's id or, but for `approve`, a segment."""
     if verb == "skip":
-        return Answered([skip(store, _segment_meant(store, reference), user)])
+        segment = skip(store, _segment_meant(store, reference), user)
+        do_chores(store)
+        left = store.read().progress[segment].leftovers
+        return Answered([segment], [f"Skipped {segment}. {left}"] if left else [])
     if verb == "waive":
         from task_shepherd.runner.finish import waive
 
@@ -183,4 +186,4 @@ def _is_outdated(state: State, segment: str, step: Step) -> bool:
     if (due.id, due.brief, due.role, due.actor) != (step.id, step.brief, step.role, step.actor):
         return True
     has_baseline = state.progress[segment].step(step.id).baseline
-    return needs_baseline(state, segment, step) and not has_baseline
+    return guards.applies_to(state, segment, step) and not has_baseline

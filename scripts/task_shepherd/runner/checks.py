@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.engine import guards
 from task_shepherd.engine.events import (
     CheckOutcome,
     CheckResults,
@@ -22,7 +21,8 @@ from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check
-from task_shepherd.runner.snapshots.snapshotter import Snapshotter, Tree
+from task_shepherd.runner.checkpoints.model import Changes, Checkpoint, new_files
+from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.workdirs import environment_in
 from task_shepherd.system.files import file_name
 from task_shepherd.system.processes import ProcessGroup, shell
@@ -35,10 +35,12 @@ _OUTCOMES: dict[int | None, CheckOutcome] = {None: "timed out", 0: "passed", 127
 
 class Checked(NamedTuple):
     records: list[CheckRecord]
-    before: Tree
-    after: Tree
+    before: Checkpoint
+    after: Checkpoint
     # What the checks changed for one another, even if a later one put it back.
     touched: Files = {}
+    # How the checks left the files.
+    changes: Changes = {}
 
     @property
     def passed(self) -> bool:
@@ -46,7 +48,7 @@ class Checked(NamedTuple):
 
     @property
     def byproducts(self) -> list[str]:
-        return sorted(self.after.files.keys() - self.before.files.keys())
+        return [path for path, change in self.changes.items() if not change.old]
 
     def fields(self) -> CheckResults:
         return {
@@ -61,14 +63,16 @@ class Checked(NamedTuple):
 
 
 class Checker:
-    def __init__(self, plan: PlanDir, state: State, snapshotter: Snapshotter, label: str) -> None:
+    def __init__(self, plan: PlanDir, state: State, checkpoints: Checkpoints, label: str) -> None:
         """`label` names the logs, and the work in lines of progress."""
-        self.plan, self.state, self.snapshotter, self.label = plan, state, snapshotter, label
+        self.plan, self.state, self.checkpoints, self.label = plan, state, checkpoints, label
         self._touched: dict[str, str] = {}
+        # Files that checks made. Rewriting one of those is no change to the work.
+        self._made = set(state.byproducts)
 
     def run(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Checked:
         """Stops at the first failure that is not one of `waived`."""
-        before = self.snapshotter.take()
+        before = self.checkpoints.take()
         records, tree, rewriter = self._in_order(checks, before, waived)
         if rewriter and Checked(records, before, tree).passed:
             # The checks before a formatter saw other code than it left.
@@ -78,23 +82,22 @@ class Checker:
         records = [
             each._replace(tree=tree.content, commit=_commit_for(each.run, tree)) for each in records
         ]
-        return Checked(records, before, tree, self._touched)
+        return Checked(records, before, tree, self._touched, self.checkpoints.changes(before, tree))
 
     def _in_order(
-        self, checks: Sequence[Check], tree: Tree, waived: Collection[CheckRecord]
-    ) -> tuple[list[CheckRecord], Tree, int]:
+        self, checks: Sequence[Check], tree: Checkpoint, waived: Collection[CheckRecord]
+    ) -> tuple[list[CheckRecord], Checkpoint, int]:
         """The records, the tree that results, and the last check that rewrote the work."""
         records: list[CheckRecord] = []
         rewriter = 0
-        written = tree.files.keys() - self.state.byproducts
         for index, check in enumerate(checks):
             record = self._known(check, tree, waived)
             if record is None:
-                record, seen, tree = self._with_reruns(check), tree, self.snapshotter.take()
-                sources = written | self.snapshotter.committed(seen.head).keys()
-                changed = guards.changes(seen.files, tree.files)
-                self._touched = {**changed, **self._touched}
-                if not sources.isdisjoint(changed):
+                record, seen, tree = self._with_reruns(check), tree, self.checkpoints.take()
+                changes = self.checkpoints.changes(seen, tree)
+                self._made |= {path for path, change in changes.items() if not change.old}
+                self._touched = {**new_files(changes), **self._touched}
+                if changes.keys() - self._made:
                     rewriter = index
             records.append(record)
             if not (record.passed or record.waived):
@@ -102,11 +105,13 @@ class Checker:
         return records, tree, rewriter
 
     def _known(
-        self, check: Check, tree: Tree, waived: Collection[CheckRecord]
+        self, check: Check, tree: Checkpoint, waived: Collection[CheckRecord]
     ) -> CheckRecord | None:
         for failure in waived:
             if failure.run == check.run:
                 return failure._replace(waived=True, reused=True)
+        if waiver := self.state.waivers.get((check.run, tree.content)):
+            return waiver._replace(reused=True)
         earlier = self.state.passes.get((check.run, tree.content)) if check.cache else None
         if earlier and earlier.commit == _commit_for(check.run, tree):
             return earlier._replace(reused=True)
@@ -124,7 +129,7 @@ class Checker:
     def _once(self, check: Check) -> CheckRecord:
         log = self.plan.run_dir / "logs" / f"{file_name(self.label)}-{time.time_ns()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
-        workdir, started = self.snapshotter.workdir, time.monotonic()
+        workdir, started = self.checkpoints.workdir, time.monotonic()
         env = environment_in(self.plan, workdir)
         with (
             log.open("wb") as out,
@@ -150,7 +155,7 @@ class Checker:
         return None
 
 
-def _commit_for(command: str, tree: Tree) -> str:
+def _commit_for(command: str, tree: Checkpoint) -> str:
     return tree.head if re.search(r"(?<![\w./-])git\s", command) else ""
 
 

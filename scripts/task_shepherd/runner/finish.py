@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from task_shepherd.engine import order, questions
 from task_shepherd.engine.due import Facts
@@ -17,14 +17,14 @@ from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.model import Check
 from task_shepherd.runner import claims
 from task_shepherd.runner.activity import announce, claim_segment
-from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.advance import do_chores, read_and_notify
+from task_shepherd.runner.cautions.find import cautioned
+from task_shepherd.runner.judge import Judge, Verdict
 from task_shepherd.runner.plan_edits import require_accepted_plan
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
 from task_shepherd.system.files import TEXT_LIMIT
-
-if TYPE_CHECKING:
-    from task_shepherd.runner.judge import Verdict
+from task_shepherd.text import joined
 
 Status = Literal["done", "error", "blocked"]
 
@@ -39,6 +39,8 @@ class AgentReport(NamedTuple):
     agent: str = ""
     # The files that the note and the result were read from.
     sources: Sequence[Path] = ()
+    # For the commit, where the runner makes one.
+    message: str = ""
 
 
 def finish(
@@ -59,6 +61,7 @@ def close(
     report: AgentReport,
     waived: Collection[CheckRecord] = (),
     before: Collection[Event] = (),
+    accepted: Collection[str] = (),
 ) -> Attempt:
     """Judge the step and record its closing, together with the events in `before`.
 
@@ -67,33 +70,49 @@ def close(
     segment, document = ticket.segment, state.document
     stage = _stage(state.progress[segment])
     checks = _checks_of(state, ticket) if report.status == "done" else []
-    outcome: AttemptOutcome = report.status
-    judge = None
     with ExitStack() as stack:
         if checks:
             stack.enter_context(announce(store.plan, segment, "checks", f"checks of {ticket.id}"))
-        if checks or state.progress[segment].step(ticket.step.id).baseline:
-            from task_shepherd.runner.judge import Judge, commit_accepted
-
-            judge = Judge(store.plan, state, ticket)
-            verdict = judge.verdict(checks, waived)
-            if outcome != "done":
-                verdict = verdict._replace(violations=[])
-            elif verdict.passed:
-                verdict = commit_accepted(judge, verdict)
-            else:
-                judge.refuse_strays(verdict, report.sources)
+        judge = Judge(store.plan, state, ticket, accepted)
+        verdict = judge.verdict(checks, waived)
+        outcome: AttemptOutcome = report.status
+        if outcome != "done":
+            verdict = verdict._replace(violations=[], advice=[])
+        else:
+            verdict = _accepted(judge, verdict, report)
+            if verdict.obstacle:
+                outcome, report = (
+                    "blocked",
+                    report._replace(note=joined("\n", verdict.obstacle, report.note)),
+                )
+            elif not verdict.passed:
+                judge.refuse_saved_report(verdict, report.sources)
                 outcome = "refused"
+        trees, evidence = judge.evidence(verdict)
         with store.transaction() as transaction:
             state = transaction.state
             if _stage(state.progress[segment]) != stage:
                 raise NotNow(f"{ticket.id} was closed or suspended meanwhile. Run `next`.")
             if state.document != document:
                 raise NotNow("The plan changed while the checks ran. Repeat the command.")
-            trees, evidence = judge.evidence(state, verdict) if judge else ([], Evidence())
             closing = _closing(state, ticket, report, outcome, evidence)
             transaction.record(*before, *trees, *closing)
     return state.progress[segment].attempts[-1]
+
+
+def _accepted(judge: Judge, verdict: Verdict, report: AgentReport) -> Verdict:
+    """Take a step that says it is done as far as it goes: committed, labelled and cautioned."""
+    if verdict.passed and (judge.step.committed or (judge.workspace and judge.step.writes)):
+        from task_shepherd.runner.commits import commit_accepted
+
+        verdict = commit_accepted(judge, verdict, report.message)
+    if not (verdict.passed and judge.step.writes):
+        return verdict
+    if verdict.checked.records:
+        from task_shepherd.runner.proof.label import labelled
+
+        verdict = labelled(judge, verdict)
+    return cautioned(judge, verdict, report.result or {})
 
 
 def _stage(progress: SegmentProgress) -> object:
@@ -156,9 +175,8 @@ def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
     return report
 
 
-def check(store: Store, reference: str | None) -> tuple[Ticket, "Verdict"]:
+def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
     """Judge a step as `finish` would, and record only its checks' results."""
-    from task_shepherd.runner.judge import Judge
 
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     plan, segment = store.plan, ticket.segment
@@ -170,36 +188,37 @@ def check(store: Store, reference: str | None) -> tuple[Ticket, "Verdict"]:
 
 
 def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
-    """Close a step over the failures seen on this very tree. Its other checks and guards hold."""
-    from task_shepherd.runner.judge import Judge
-
+    """Close a step over the failed checks and stray changes that were seen on this very tree."""
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     with claim_segment(store.plan, ticket.segment):
         state = store.read()
         progress = state.progress[ticket.segment]
+        last = next((each for each in progress.attempts[-1:] if each.outcome != "done"), None)
         failures = [each for each in progress.checks if not each.passed]
-        if not failures or ticket.step.result:
+        strays = last.strays if last else ()
+        if not (failures or strays) or ticket.step.result:
             raise NotNow(f"No check of {ticket.id} has failed, so there is nothing to waive.")
-        judge = Judge(store.plan, state, ticket)
+        judge = Judge(store.plan, state, ticket, strays)
         verdict = judge.verdict([])
-        if any(each.tree != verdict.checked.after.content for each in failures):
+        seen = {each.tree for each in failures} | ({last.content} if last and strays else set())
+        if not all(judge.checkpoints.is_content(verdict.checked.after, each) for each in seen):
             raise NotNow(
-                "The files have changed since the check failed, and a waiver covers one tree. "
+                "The files have changed since the step was refused, and a waiver covers one tree. "
                 "Run `shepherd check` to see what fails now, then waive that."
             )
         if verdict.violations:
-            raise NotNow("\n".join(["A waiver covers checks, not guards:", *verdict.violations]))
+            raise NotNow("\n".join(["A waiver covers only what was shown:", *verdict.violations]))
         waiver: Event = {
             "type": "user_answered",
             "segment": progress.id,
             "verb": "waive",
             "reason": "waiver",
-            "facts": {"failures": [describe_failure(each) for each in failures]},
+            "facts": {"failures": [describe_failure(each) for each in failures], "files": strays},
             "note": user.note,
             "via": user.via,
         }
-        note = progress.attempts[-1].note if progress.attempts and not progress.ticket else ""
-        return close(store, state, ticket, AgentReport(note=note), failures, [waiver])
+        note = last.note if last and not progress.ticket and last.outcome != "blocked" else ""
+        return close(store, state, ticket, AgentReport(note=note), failures, [waiver], strays)
 
 
 def _unfinished_ticket(state: State, reference: str | None) -> Ticket:
@@ -214,20 +233,20 @@ def _unfinished_ticket(state: State, reference: str | None) -> Ticket:
     return meant[0]
 
 
-def merged(store: Store, attempt: Attempt) -> Attempt:
-    """Merge a parallel segment's work now, so that its agent hears at once if that is refused."""
-    segment = attempt.ticket.segment
-    if attempt.outcome != "done" or not store.read().traits(segment).merges:
-        return attempt
-    from task_shepherd.runner.actions import perform
+def followed_up(store: Store, attempt: Attempt) -> Attempt:
+    """Do what follows a closing at once: merge parallel work, and see to the chores.
 
-    while (act := read_and_notify(store).acts.get(segment)) and perform(store, segment, act):
-        pass
-    failure = (
-        ""
-        if questions.is_answer(attempt.ticket.step)
-        else store.read().kind(segment).merge_failure()
-    )
+    The attempt comes back as refused if its merge was, so that its agent hears of that.
+    """
+    segment, failure = attempt.ticket.segment, ""
+    if attempt.outcome == "done" and store.read().traits(segment).merges:
+        from task_shepherd.runner.actions import perform
+
+        while (act := read_and_notify(store).acts.get(segment)) and perform(store, segment, act):
+            pass
+        if not questions.is_answer(attempt.ticket.step):
+            failure = store.read().kind(segment).merge_failure()
+    do_chores(store)
     return attempt._replace(outcome="refused", violations=[failure]) if failure else attempt
 
 

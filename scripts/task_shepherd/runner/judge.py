@@ -5,198 +5,157 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import guards
-from task_shepherd.engine.events import Event, Evidence, add
+from task_shepherd.engine.events import Caution, Event, Evidence, Proof, add
 from task_shepherd.engine.records import CheckRecord, Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.plan.model import REVIEWER, Check
-from task_shepherd.runner import commits, workdirs
+from task_shepherd.plan.model import Check
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.checkpoints.model import Change, Changes, Checkpoint, new_files, old_files
 from task_shepherd.runner.checks import Checked, Checker
-from task_shepherd.runner.snapshots import line_ends
-from task_shepherd.runner.snapshots.snapshotter import Tree
-from task_shepherd.system.git import refs
-from task_shepherd.system.git.files import uncommitted
-from task_shepherd.system.git.index import commit_paths
-from task_shepherd.system.ignores import OUTSIDE
+from task_shepherd.system.git.errors import GitFailed
 
 
 class Verdict(NamedTuple):
     checked: Checked
-    violations: list[str]
-    changed: dict[str, str]
-    # The digests that wrongly changed protected files should have.
-    restore: dict[str, str]
+    # The step's own work: what changed since its first attempt, less what others changed.
+    changes: Changes = {}
+    # Why it is refused, besides its checks. The agent is shown these.
+    violations: Sequence[str] = ()
+    # How to mend that, for the agent alone.
+    advice: Sequence[str] = ()
+    # The changed files that `write` or `protect` forbids.
+    strays: Sequence[str] = ()
+    # What the agent neither did nor can mend. The user is asked, and no attempt is spent.
+    obstacle: str = ""
+    cautions: Sequence[Caution] = ()
+    proof: Proof | None = None
 
     @property
     def passed(self) -> bool:
-        return self.checked.passed and not self.violations
+        return self.checked.passed and not self.violations and not self.obstacle
+
+    def refusing(self, *violations: str) -> "Verdict":
+        return self._replace(violations=[*self.violations, *violations])
+
+    def cautioning(self, *cautions: Caution) -> "Verdict":
+        return self._replace(cautions=[*self.cautions, *cautions])
 
 
 class Judge:
-    def __init__(self, plan: PlanDir, state: State, ticket: Ticket) -> None:
+    """Judges one ticket. Files in `accepted` are someone else's work, by the user's word."""
+
+    def __init__(
+        self, plan: PlanDir, state: State, ticket: Ticket, accepted: Collection[str] = ()
+    ) -> None:
         self.plan, self.state, self.ticket, self.step = plan, state, ticket, ticket.step
-        self.snapshotter = workdirs.snapshotter_in(
-            plan, state, workdirs.usable_workdir(plan, state, self.step.workspace)
-        )
+        self.accepted = accepted
+        self.kind = state.kind(ticket.segment)
+        self.guarded = guards.applies_to(state, ticket.segment, self.step)
+        workdir = workdirs.usable_workdir(plan, state, self.step.workspace)
+        self.checkpoints = workdirs.checkpoints_in(plan, state, workdir, rules=self.guarded)
+        # The workdir by its path from the root, which is where globs start.
+        self.workdir = self.checkpoints.from_root(workdir)
         self.workspace = state.workspaces.get(self.step.workspace)
-        self.scope = state.kind(ticket.segment).scope(self.step)
+        self.scope = self.kind.scope(self.step)
         self.baseline = state.progress[ticket.segment].step(self.step.id).baseline
+        # None only for a step that the first release began with no snapshot.
+        self.start = self.checkpoints.recall(self.baseline.tree) if self.baseline else None
 
     def verdict(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Verdict:
-        checked = Checker(self.plan, self.state, self.snapshotter, self.ticket.id).run(
+        checked = Checker(self.plan, self.state, self.checkpoints, self.ticket.id).run(
             checks, waived
         )
-        if self.baseline is None:
-            return Verdict(checked, [], {}, {})
-        start = workdirs.recall(self.state, self.snapshotter, self.baseline.tree)
-        changed = self._changed(start, checked.after)
-        workdir = self.snapshotter.from_root(self.snapshotter.workdir)
-        borrowed = {
-            path: digest
-            for path in guards.protected(checked.touched, self.scope.protect, workdir)
-            if (digest := checked.touched[path]) != start.files.get(path, "")
-        }
-        violations = guards.violations(start.files, {**borrowed, **changed}, self.scope, workdir)
-        if violations:
-            converted = line_ends.converted_by_git(self.snapshotter, start, checked.after, changed)
-            changed = {path: now for path, now in changed.items() if path not in converted}
-            violations = guards.violations(start.files, borrowed | changed, self.scope, workdir)
-            violations += self._made_by_checks(checked, changed, workdir)
-        violations += self._git_violations(start, checked, changed)
-        restore = {
-            path: self.baseline.accepted.get(path, start.files.get(path, ""))
-            for path in guards.protected(changed, self.scope.protect, workdir)
-        }
-        seen = {
-            p: now for p, now in changed.items() if p in checked.after.files or p in start.files
-        }
-        return Verdict(checked, violations, seen, restore)
+        if checked.records:
+            from task_shepherd.runner.proof.compare import compared
 
-    def refuse_strays(self, verdict: Verdict, sources: Sequence[Path]) -> None:
-        """A note or result saved among the work is a slip of usage, and costs no attempt."""
-        head = verdict.checked.after.head
+            checked = compared(self, checked)
+        if self.start is None:
+            return Verdict(checked)
+        verdict = Verdict(checked, self._changes(self.start, checked.after))
+        if verdict.changes or checked.touched or (self.baseline and self.baseline.between_tickets):
+            from task_shepherd.runner.guarding import guarded
+
+            verdict = guarded(self, self.start, verdict)
+        if self.accepted:
+            paths = guards.listed(list(self.accepted), self.workdir)
+            text = f"Accepted by the user as someone else's change: {paths}"
+            verdict = verdict.cautioning({"kind": "others-changes", "text": text})
+        if self.guarded:
+            from task_shepherd.runner.commits import git_violations
+
+            verdict = verdict.refusing(*git_violations(self, self.start, verdict))
+        return verdict
+
+    def refuse_saved_report(self, verdict: Verdict, sources: Sequence[Path]) -> None:
+        """Raise if the agent saved its note or result among the work. That costs no attempt."""
         for source in sources if verdict.violations else ():
-            path = self.snapshotter.from_root(source.resolve())
-            if path in verdict.changed and path not in self.snapshotter.committed(head):
+            path = self.checkpoints.from_root(source.resolve())
+            if path in verdict.changes and not verdict.changes[path].old:
                 raise BadInput(
                     f"{source} counts as a change of this step's. No attempt was spent. Move it "
-                    f"out of {self.snapshotter.root}, or give it on standard input with `-`, "
+                    f"out of {self.checkpoints.root}, or give it on standard input with `-`, "
                     "and repeat."
                 )
 
-    def evidence(self, state: State, verdict: Verdict) -> tuple[list[Event], Evidence]:
+    def evidence(self, verdict: Verdict) -> tuple[list[Event], Evidence]:
         """The events that must precede the ticket's closing, and that event's own fields."""
-        tree = verdict.checked.after
+        end, changes = verdict.checked.after, verdict.changes
         fields: Evidence = {
             "violations": verdict.violations,
-            "changed": verdict.changed,
-            "commit": tree.head,
-            "content": tree.content,
+            "advice": verdict.advice,
+            "strays": verdict.strays,
+            "cautions": verdict.cautions,
+            "changed": new_files(changes),
+            "before": {path: old for path, old in old_files(changes).items() if old},
+            "lines": self._lines(changes),
+            "commit": end.head,
+            "content": end.content,
+            "checkpoint": end.id,
         }
         add(fields, verdict.checked.fields())
-        if not guards.all_protected(state.plan):
-            return [], fields
-        fields["tree"], fields["restore"] = tree.id, verdict.restore
-        return workdirs.tree_seen(state, self.snapshotter, tree), fields
+        if verdict.proof:
+            fields["proof"] = verdict.proof
+        if self.state.protected_globs:
+            wrong = guards.protected(verdict.strays, self.scope.protect, self.workdir)
+            fields["tree"] = end.id
+            fields["restore"] = {path: changes[path].old for path in wrong if path in changes}
+        return self.checkpoints.keep(end), fields
 
-    def _changed(self, start: Tree, now: Tree) -> dict[str, str]:
+    def _changes(self, start: Checkpoint, now: Checkpoint) -> dict[str, Change]:
+        """What differs from the start, less the plan's own files and what was accepted since."""
         assert self.baseline
-        if now.rules != start.rules and (self.scope.write is not None or self.scope.protect):
-            now = self.snapshotter.take(start.rules)
-        changed = guards.changes(start.files, now.files)
-        changed = {**self._approved_files(now), **self._only_in_commits(start, now), **changed}
-        own = {self.snapshotter.from_root(self.plan.path / name) for name in self.state.files}
-        return {p: d for p, d in guards.unaccepted(changed, self.baseline).items() if p not in own}
-
-    def _made_by_checks(self, checked: Checked, changed: dict[str, str], workdir: str) -> list[str]:
-        made = [
-            path
-            for path in checked.byproducts
-            if path in changed and guards.violations({}, {path: changed[path]}, self.scope, workdir)
-        ]
-        hint = (
-            f"The checks made {guards.listed(made, workdir)}, and will again. If that is as it "
-            "should be, report blocked, so that the user can add it to `write`."
-        )
-        return [hint] if made else []
-
-    def _approved_files(self, now: Tree) -> dict[str, str]:
-        """Undoing what the user approved is a change, though the file is as it was at the start."""
-        assert self.baseline
-        workdir = self.snapshotter.from_root(self.snapshotter.workdir)
-        paths = guards.protected(self.baseline.accepted, self.scope.protect, workdir)
-        return {path: now.files.get(path, "") for path in paths}
-
-    def _only_in_commits(self, start: Tree, now: Tree) -> dict[str, str]:
-        """Committed, then put back in the tree. Committing what was dirty before is no change."""
-        if now.head == start.head:
-            return {}
-        commit = guards.changes(
-            self.snapshotter.committed(start.head), self.snapshotter.committed(now.head)
-        )
-        suspects = {
-            path: digest
-            for path, digest in commit.items()
-            if now.files.get(path) == start.files.get(path) and digest != now.files.get(path, "")
+        if self.scope.write is not None or self.scope.protect:
+            now = self.checkpoints.as_seen_from(start, now)
+        changes = self._only_in_commits(start, now) | self.checkpoints.changes(start, now)
+        accepted = self.baseline.accepted
+        # Undoing what the user approved is a change, though the file is as it was at the start.
+        approved = guards.protected(accepted, self.scope.protect, self.workdir)
+        undone = self.checkpoints.digests(now, set(approved) - changes.keys())
+        changes |= {path: Change("", digest) for path, digest in undone.items()}
+        own = {self.checkpoints.from_root(self.plan.path / name) for name in self.state.files}
+        return {
+            path: Change(accepted.get(path, old), new)
+            for path, (old, new) in sorted(changes.items())
+            if accepted.get(path) != new and path not in own and path not in self.accepted
         }
-        dirty = uncommitted(self.snapshotter.root) if suspects else {}
-        return {path: digest for path, digest in suspects.items() if path in dirty}
 
-    def _git_violations(self, start: Tree, checked: Checked, changed: dict[str, str]) -> list[str]:
-        if not self.step.writes:
-            pinned = self.step.role == REVIEWER or not self.state.traits(self.ticket.segment).plain
-            moved = pinned and checked.after.head != start.head
-            return (
-                [f"This step may change nothing, but HEAD moved from {start.head}."]
-                if moved
-                else []
-            )
-        found = commits.off_branch(self.snapshotter, self.workspace)
-        if self.step.committed:
-            # What the checks rewrote is the runner's to commit, unless it was uncommitted already.
-            committed = self.snapshotter.committed(checked.after.head)
-            reformatted = {
-                path
-                for path in guards.changes(checked.before.files, checked.after.files)
-                if checked.before.files.get(path) == committed.get(path)
-            }
-            paths = self.uncommitted(checked, changed) + self._excluded(start, checked.after)
-            found += commits.not_committed([path for path in paths if path not in reformatted])
-        if self.state.kind(self.ticket.segment).needs_a_change(self.step) and not found:
-            found = commits.empty_branch(self.snapshotter, self.workspace, checked.after.head)
-        return found
+    def _only_in_commits(self, start: Checkpoint, now: Checkpoint) -> dict[str, Change]:
+        """Files committed and then put back. Committing what was dirty before is no change."""
+        if now.head == start.head or not self.guarded:
+            return {}
+        of_commit = self.checkpoints.of_commit
+        try:
+            committed = self.checkpoints.changes(of_commit(start.head), of_commit(now.head))
+        except GitFailed:
+            # The commit was amended and pruned. The checkpoint outlasts that.
+            committed = self.checkpoints.changes(start, of_commit(now.head))
+        dirty = self.checkpoints.uncommitted(now)
+        return {p: Change(dirty[p].new, each.new) for p, each in committed.items() if p in dirty}
 
-    def _excluded(self, start: Tree, now: Tree) -> list[str]:
-        """New files that the checks saw, hidden by a new rule that no commit carries."""
-        rule = start.rules.get(OUTSIDE, "")
-        if rule == now.rules.get(OUTSIDE, ""):
-            return []
-        visible = self.snapshotter.take({**now.rules, OUTSIDE: rule})
-        return sorted(visible.files.keys() - now.files.keys() - start.files.keys())
-
-    def uncommitted(self, checked: Checked, changed: dict[str, str]) -> list[str]:
-        byproducts = {*self.state.byproducts, *checked.byproducts}
-        return commits.uncommitted_work(self.snapshotter, changed, byproducts, bool(self.workspace))
-
-
-def commit_accepted(judge: Judge, verdict: Verdict) -> Verdict:
-    step, snapshotter, checked = judge.step, judge.snapshotter, verdict.checked
-    if not (step.committed or (judge.workspace and step.writes)):
-        return verdict
-    paths = judge.uncommitted(checked, verdict.changed)
-    if paths or refs.is_merging(snapshotter.root):
-        commit_paths(snapshotter.root, paths, _message(judge, checked.after.head))
-        checked = checked._replace(after=snapshotter.take())
-    if step.committed and checked.after.head:
-        commits.keep_reachable(snapshotter, checked.after.head)
-    return verdict._replace(checked=checked)
-
-
-def _message(judge: Judge, head: str) -> str | None:
-    """None to amend the commit that the step made, where only the checks changed it since."""
-    if not judge.step.committed:
-        segment = judge.state.segment(judge.ticket.segment)
-        return segment.title or segment.id
-    own = head != judge.ticket.commit and not refs.is_published(judge.snapshotter.root)
-    return None if own else "Apply the changes that the checks made"
+    def _lines(self, changes: Changes) -> list[int]:
+        """The lines added and removed, where content is stored."""
+        stat = self.checkpoints.patch(old_files(changes), new_files(changes), "--numstat", "-M")
+        rows = [line.split("\t") for line in stat.splitlines() if not line.startswith("-")]
+        return [sum(int(row[column]) for row in rows) for column in (0, 1)] if stat else []

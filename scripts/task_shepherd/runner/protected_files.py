@@ -7,8 +7,8 @@ from task_shepherd.engine.requests import PROTECTED, Request
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
-from task_shepherd.runner.snapshots.line_ends import converted_by_git
-from task_shepherd.runner.snapshots.snapshotter import Snapshotter, Tree
+from task_shepherd.runner.checkpoints.model import Checkpoint
+from task_shepherd.runner.checkpoints.store import Checkpoints
 
 _SHOWN_BYTES = 600
 
@@ -18,34 +18,32 @@ class ProtectedFiles:
 
     def __init__(self, plan: PlanDir, state: State) -> None:
         self.plan, self.state = plan, state
-        self._looks: dict[str, tuple[Snapshotter, Tree, Tree]] = {}
+        self._looks: dict[str, tuple[Checkpoints, Checkpoint, Checkpoint]] = {}
 
     def request(self, item: AgendaItem) -> Request | None:
         progress = self.state.progress[item.segment]
         under_way = [record.baseline for record in progress.steps.values() if record.baseline]
         workspace = under_way[0].workspace if under_way else PLAN_WORKSPACE
-        globs = self.state.kind(progress.id).scope(Step(progress.id)).protect
-        if not globs or not self._at_rest(workspace):
+        scope = self.state.kind(progress.id).scope(Step(progress.id))
+        if not scope.protect or not self._at_rest(workspace):
             return None
-        snapshotter, left, now = self._look(workspace)
+        checkpoints, left, now = self._look(workspace)
         accepted = self.state.last_snapshots[workspace].accepted
-        changed = guards.changes(left.files, now.files)
         # A step under way answers for its own changes when it closes; one that failed has not.
-        suspects = {**(under_way[0].accepted if under_way else accepted), **changed}
-        workdir = snapshotter.from_root(snapshotter.workdir)
-        proper = Tree(left.head, {**left.files, **accepted}, left.rules)
-        differing = [
-            path
-            for path in guards.protected(sorted(suspects), globs, workdir)
-            if now.files.get(path, "") != proper.files.get(path, "")
-        ]
-        converted = converted_by_git(snapshotter, proper, now, differing) if differing else set()
-        files = {path: now.files.get(path, "") for path in differing if path not in converted}
+        suspects = {
+            *(under_way[0].accepted if under_way else accepted),
+            *checkpoints.changes(left, now),
+        }
+        workdir = checkpoints.from_root(checkpoints.workdir)
+        paths = guards.protected(sorted(suspects), scope.protect, workdir)
+        proper = {p: accepted.get(p, was) for p, was in checkpoints.digests(left, paths).items()}
+        found = checkpoints.digests(now, guards.forbidden(proper, scope, workdir))
+        files = {path: digest for path, digest in found.items() if digest != proper[path]}
         if not files:
             return None
         text = (
             f"Protected, but changed between steps: {guards.listed([*files], workdir)}. "
-            f"Approve the change, or put it back.{_excerpt(snapshotter, files)}"
+            f"Approve the change, or put it back.{_excerpt(checkpoints, files)}"
         )
         return Request(progress.id, PROTECTED(text, {"workspace": workspace, "files": files}))
 
@@ -58,20 +56,18 @@ class ProtectedFiles:
             and workdirs.workdir_of(self.plan, state, workspace).is_dir()
         )
 
-    def _look(self, workspace: str) -> tuple[Snapshotter, Tree, Tree]:
+    def _look(self, workspace: str) -> tuple[Checkpoints, Checkpoint, Checkpoint]:
         if workspace not in self._looks:
             workdir = workdirs.usable_workdir(self.plan, self.state, workspace)
-            snapshotter = workdirs.snapshotter_in(self.plan, self.state, workdir)
-            left = workdirs.recall(
-                self.state, snapshotter, self.state.last_snapshots[workspace].tree
-            )
-            self._looks[workspace] = snapshotter, left, snapshotter.take(left.rules, save=False)
+            checkpoints = workdirs.checkpoints_in(self.plan, self.state, workdir)
+            left = checkpoints.recall(self.state.last_snapshots[workspace].tree)
+            self._looks[workspace] = checkpoints, left, checkpoints.take(left.rules)
         return self._looks[workspace]
 
 
-def _excerpt(snapshotter: Snapshotter, files: dict[str, str]) -> str:
+def _excerpt(checkpoints: Checkpoints, files: dict[str, str]) -> str:
     """One small file is shown whole, so that the user sees what is being approved."""
-    path = snapshotter.root / next(iter(files))
+    path = checkpoints.root / next(iter(files))
     if len(files) > 1 or path.is_symlink() or not path.is_file():
         return ""
     # An ignored file may well hold secrets.

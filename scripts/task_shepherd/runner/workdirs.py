@@ -1,18 +1,16 @@
-"""Where a workspace is on disk, and how its trees get into and out of the journal."""
+"""Where a workspace is on disk, and what works in it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from task_shepherd.engine.due import PLAN_WORKSPACE
-from task_shepherd.engine.events import Event, TreeSeen
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
-from task_shepherd.system.git.errors import GitFailed
 
 if TYPE_CHECKING:
-    from task_shepherd.runner.snapshots.snapshotter import Snapshotter, Tree
+    from task_shepherd.runner.checkpoints.store import Checkpoints
 
 
 def workdir_of(plan: PlanDir, state: State, workspace: str = PLAN_WORKSPACE) -> Path:
@@ -53,44 +51,10 @@ def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
     return agent_environment(plan.path, workdir, home.root if home and elsewhere else None)
 
 
-def snapshotter_in(plan: PlanDir, state: State, workdir: Path) -> "Snapshotter":
-    from task_shepherd.engine.guards import named_literally
-    from task_shepherd.runner.snapshots.snapshotter import Snapshotter
+def checkpoints_in(
+    plan: PlanDir, state: State, workdir: Path, *, rules: bool = True
+) -> "Checkpoints":
+    """Imports the code for checkpoints only now, so that commands which take none start sooner."""
+    from task_shepherd.runner.checkpoints.store import Checkpoints
 
-    return Snapshotter(plan, workdir, named_literally(state.plan))
-
-
-def recall(state: State, snapshotter: "Snapshotter", tree_id: str) -> "Tree":
-    from task_shepherd.runner.snapshots.snapshotter import Tree
-
-    chain = [state.trees[tree_id]]
-    while chain[-1].parent:
-        chain.append(state.trees[chain[-1].parent])
-    try:
-        files = snapshotter.committed(chain[-1].head)
-    except GitFailed as failure:
-        raise ShepherdError(
-            f"{snapshotter.root}: git cannot read commit {chain[-1].head}, from which the guards "
-            f"count changes ({failure.output}). Fetch it back, or the user can run "
-            "`shepherd reset`."
-        ) from None
-    for record in reversed(chain):
-        files.update(record.files)
-    rules = next(record.rules for record in chain if record.rules is not None)
-    return Tree(chain[0].head, {path: digest for path, digest in files.items() if digest}, rules)
-
-
-def tree_seen(state: State, snapshotter: "Snapshotter", tree: "Tree") -> list[Event]:
-    """The event that keeps a tree, as its difference from the last one or from its commit."""
-    from task_shepherd.engine.guards import changes
-
-    if tree.id in state.trees:
-        return []
-    seen: TreeSeen = {"type": "tree_seen", "id": tree.id, "head": tree.head, "rules": tree.rules}
-    parent = next(reversed(state.trees), "")
-    if parent and state.trees[parent].head == tree.head:
-        before = recall(state, snapshotter, parent)
-        if before.rules == tree.rules:
-            del seen["rules"]
-        return [{**seen, "parent": parent, "files": changes(before.files, tree.files)}]
-    return [{**seen, "files": changes(snapshotter.committed(tree.head), tree.files)}]
+    return Checkpoints(plan, state, workdir, rules=rules)

@@ -1,4 +1,4 @@
-"""Which files a snapshot leaves out: by gitignore rules, and as known caches."""
+"""Which files a checkpoint leaves out: by gitignore rules, and as known caches."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.globs import regex_of
+from task_shepherd.globs import literal_glob, regex_of
 from task_shepherd.system.files import read_if_there
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.git.config import excludes_file
@@ -22,6 +22,35 @@ CACHES = frozenset({
 
 # Left out like ignored files, so they do count where they are tracked.
 _INSTALLED = frozenset({"node_modules", ".venv", ".tox", ".nox"})
+# Swap, backup and lock files, which come and go while an editor is open.
+_EDITORS_FILES = (".*.sw[a-p]", "*~", ".#*", "\\#*#", "4913", "*___jb_tmp___", "*___jb_old___")
+_EDITORS_FOLDERS = frozenset({".idea", ".vscode", ".zed", ".fleet", ".history"})
+# Gitignore patterns for the untracked files that no checkpoint holds.
+NEVER_STORED = (
+    *sorted(CACHES | _INSTALLED), "*.egg-info", *_EDITORS_FILES,
+    "**/.shepherd/plans/", "**/.shepherd/archives/",
+)  # fmt: skip
+
+
+def is_cache(path: str) -> bool:
+    return not CACHES.isdisjoint(path.split("/"))
+
+
+def is_editors(path: str) -> bool:
+    """Whether a file lies among an editor's settings, which it rewrites by itself."""
+    return not _EDITORS_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def as_one_file(rules: Mapping[str, str]) -> str:
+    """The rules of all folders as one file for the root, in which the nearest still decides."""
+    lines = rules.get(OUTSIDE, "").split("\n")
+    for folder in sorted(rules.keys() - {OUTSIDE}, key=len):
+        for line in filter(None, rules[folder].split("\n")):
+            sign, glob = ("!", line[1:]) if line.startswith("!") else ("", line)
+            anywhere = "" if "/" in glob.rstrip("/ ") else "**/"
+            start = f"{literal_glob(folder.rstrip('/'))}/" if folder else "/"
+            lines.append(f"{sign}{start}{anywhere}{glob.removeprefix('/')}")
+    return "\n".join(lines) + "\n"
 
 
 def is_disposable(path: str) -> bool:

@@ -95,6 +95,8 @@ def _describe(event: Event) -> list[str]:
             return [f"{event['segment']}: {event['name']} {'failed' if error else 'done'}", error]
         case "checks_ran":
             return [f"{event['segment']}: checks ran", *_checks(event)]
+        case "work_undone":
+            return _by_user(event, f"undo {', '.join(event['segments'])}")
         case "tree_seen":
             return ["tree seen"]
         case "note_added":

@@ -16,7 +16,12 @@ def command(plan: str | None, ticket: str | None, as_json: bool) -> None:
     """
     store = open_store(plan)
     meant, verdict = check(store, ticket)
-    judged = judgement(store.plan, verdict.checked.records, verdict.violations)
+    judged = judgement(
+        store.plan,
+        verdict.checked.records,
+        [*verdict.violations, *filter(None, [verdict.obstacle])],
+        verdict.advice,
+    )
     would = "pass" if verdict.passed else "be refused"
     summary = f"{meant.id} would {would}. No attempt was spent."
     fields = {"ticket": meant.id, "passed": verdict.passed, **judged.fields}

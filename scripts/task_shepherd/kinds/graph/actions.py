@@ -102,11 +102,10 @@ class _Merge:
 
     def _snapshot(self) -> str:
         """Record the tree to judge the next attempt by: the agent may mend before that begins."""
-        snapshotter = workdirs.snapshotter_in(self.plan, self.state, Path(self.own.workdir))
-        tree = snapshotter.take()
-        with self.context.store.transaction() as transaction:
-            transaction.record(*workdirs.tree_seen(transaction.state, snapshotter, tree))
-        return tree.id
+        checkpoints = workdirs.checkpoints_in(self.plan, self.state, Path(self.own.workdir))
+        now = checkpoints.take()
+        self.context.store.record(*checkpoints.keep(now))
+        return now.id
 
     def _combine(self, source: Worktree, tip: str, earlier: list[str]) -> parallel.MergeFailure:
         message = f"Merge {self.segment.id} into {self.shared.branch}"
@@ -153,16 +152,15 @@ class _Merge:
 
     def _passes_on_branch(self, check: Check) -> bool:
         """Run a sibling's check without this work, since other work may have outdated it."""
-        snapshotter = workdirs.snapshotter_in(self.plan, self.state, Path(self.shared.workdir))
-        checker = Checker(self.plan, self.state, snapshotter, self.segment.id)
+        checkpoints = workdirs.checkpoints_in(self.plan, self.state, Path(self.shared.workdir))
+        checker = Checker(self.plan, self.state, checkpoints, self.segment.id)
         return checker.run([check._replace(cache=False)]).passed
 
     def _commit_rewrites(self, checked: Checked) -> None:
-        if changed := guards.changes(checked.before.files, checked.after.files):
-            snapshotter = workdirs.snapshotter_in(self.plan, self.state, Path(self.own.workdir))
-            tracked = snapshotter.committed(checked.after.head)
-            if paths := [path for path in changed if path in tracked]:
-                commit_paths(snapshotter.root, paths, "Apply the changes that the checks made")
+        checkpoints = workdirs.checkpoints_in(self.plan, self.state, Path(self.own.workdir))
+        tracked = checkpoints.digests(checkpoints.of_commit(checked.after.head), checked.changes)
+        if paths := [path for path, digest in tracked.items() if digest]:
+            commit_paths(checkpoints.root, paths, "Apply the changes that the checks made")
 
 
 ACTIONS = dict(

@@ -15,10 +15,8 @@ from task_shepherd.kinds.review.sensitive import sensitive
 from task_shepherd.plan import model
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext, performs
-from task_shepherd.system.files import file_name
-from task_shepherd.system.git import refs
 from task_shepherd.system.git.base import trunk_commit
-from task_shepherd.system.git.index import commit_aside, reset_branch, restore_files
+from task_shepherd.system.git.index import commit_aside, reset_branch
 
 
 def review_setup(context: ActionContext, args: skills.SetupArgs) -> skills.ReviewSetup:
@@ -65,23 +63,19 @@ def put_back(context: ActionContext, args: PutBackArgs) -> SavedChanges:
     plan, state, progress = context.plan, context.state, context.state.progress[context.segment.id]
     attempt = next(each for each in progress.attempts if each.ticket.id == args["ticket"])
     baseline = progress.step(attempt.ticket.step.id).baseline
-    snapshotter = workdirs.snapshotter_in(plan, state, workdirs.usable_workdir(plan, state))
-    now = snapshotter.take()
-    ref = f"refs/task-shepherd/{file_name(plan.name)}/set-aside/{now.id}"
+    checkpoints = workdirs.checkpoints_in(plan, state, workdirs.usable_workdir(plan, state))
+    now = checkpoints.take()
     # Whoever has worked in the tree since the refusal must not lose that work.
-    as_refused = (now.head, now.content) == (attempt.commit, attempt.content)
+    as_refused = now.head == attempt.commit and checkpoints.is_content(now, attempt.content)
     if baseline is None or state.worktree is None or not as_refused:
         return {}
-    start = workdirs.recall(state, snapshotter, baseline.tree)
+    start = checkpoints.recall(baseline.tree)
     saved = commit_aside(
-        snapshotter.root, list(attempt.changed), f"What {attempt.ticket.id} changed"
+        checkpoints.root, list(attempt.changed), f"What {attempt.ticket.id} changed"
     )
-    refs.update_ref(snapshotter.root, ref, saved)
-    reset_branch(snapshotter.root, state.worktree.branch, start.head)
-    committed = snapshotter.committed(start.head)
-    for path in (path for path in attempt.changed if path not in start.files):
-        (snapshotter.root / path).unlink(missing_ok=True)
-    restore_files(snapshotter.root, [path for path in attempt.changed if path in committed])
+    ref = checkpoints.keep_tree(saved, "set-aside")
+    reset_branch(checkpoints.root, state.worktree.branch, start.head)
+    checkpoints.put(checkpoints.digests(start, attempt.changed))
     return {"saved": ref}
 
 

@@ -1,6 +1,7 @@
 """A worktree that has been deleted, and what the user is asked about it."""
 
 from task_shepherd.engine.agenda import AgendaItem
+from task_shepherd.engine.chores import CHECK_START
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step, workspace_of
 from task_shepherd.engine.requests import WORKTREE_GONE, Request
 from task_shepherd.engine.state import State
@@ -21,7 +22,10 @@ def request_for(plan: PlanDir, state: State, item: AgendaItem) -> Request | None
 
 
 def _needed(item: AgendaItem) -> list[str]:
-    if isinstance(item.due, Step) and not item.due.prepare:
+    # A kind's own preparation sees to the worktree; the checks before a step need it.
+    if isinstance(item.due, Step) and (
+        not item.due.prepare or item.due.prepare.name == CHECK_START.name
+    ):
         return [item.due.workspace]
     if isinstance(item.due, Act) and item.due.needs_worktree:
         return [workspace_of(item.segment), PLAN_WORKSPACE]

@@ -67,19 +67,14 @@ def _copy(plan: PlanDir, state: State, workspace: Workspace, setup: WorktreeSetu
 
 
 def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> list[str]:
-    snapshotter = workdirs.snapshotter_in(plan, state, Path(workspace.workdir))
-    ran = Checker(plan, state, snapshotter, "setup").run(
-        [Check(command, SETUP_SECONDS, cache=False)]
-    )
-    committed = snapshotter.committed(ran.before.head)
-    rewritten = [
-        path
-        for path in guards.changes(ran.before.files, ran.after.files)
-        if path in committed and committed[path] == ran.before.files.get(path)
-    ]
+    checkpoints = workdirs.checkpoints_in(plan, state, Path(workspace.workdir))
+    check = Check(command, SETUP_SECONDS, cache=False)
+    ran = Checker(plan, state, checkpoints, "setup").run([check])
+    dirty = checkpoints.uncommitted(ran.before)
+    rewritten = [path for path, change in ran.changes.items() if change.old and path not in dirty]
     # Otherwise these would enter the branch as part of the task.
     if rewritten:
-        restore_files(snapshotter.root, rewritten)
+        restore_files(checkpoints.root, rewritten)
     if not ran.passed:
         failure = failure_of(plan, ran.records[0]).replace("Check", "`setup`", 1)
         raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")

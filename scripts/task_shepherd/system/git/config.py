@@ -1,5 +1,6 @@
 """How git is set up: its version, who commits, and what it ignores."""
 
+from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -20,6 +21,14 @@ def git_dir(cwd: Path) -> Path:
 def git_ignores(cwd: Path, path: str) -> bool:
     """Whether git ignores a path."""
     return try_git(cwd, "check-ignore", "-q", path) is not None
+
+
+def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
+    """Those of these untracked paths that git ignores."""
+    if not paths:
+        return set()
+    names = "".join(f"{path}\0" for path in paths)
+    return set(git(root, "check-ignore", "-z", "--stdin", stdin=names, fine=(0, 1)).split("\0"))
 
 
 @lru_cache(maxsize=16)

@@ -46,7 +46,7 @@ class AgentQuestion(TypedDict):
     segment: str
     ticket: str
     question: str
-    answered_by: Literal["user", "shepherd", "reviewer"]
+    answered_by: Literal["user", "shepherd", "reviewer", "runner"]
     # None while it waits.
     answer: str | None
 

@@ -206,16 +206,18 @@ class Follow(Kind):
 
     @property
     def is_guarded(self) -> bool:
-        write, protect = super().scope(Step(self.id))
+        write, protect, _ = super().scope(Step(self.id))
         return write is not None or bool(protect)
 
     def scope(self, step: Step) -> Scope:
         """The scope, widened by the files that merging the base or another's push brings."""
-        write, protect = super().scope(step)
+        write, protect, allow_new = super().scope(step)
         paths = self.batch.incoming if self.batch and step.writes else ()
         globs = [literal_glob(path) for path in paths]
         allowed = None if write is None else [*write, *globs]
-        return Scope(allowed, [*protect, *(f"!{glob}" for glob in globs)] if protect else [])
+        return Scope(
+            allowed, [*protect, *(f"!{glob}" for glob in globs)] if protect else [], allow_new
+        )
 
     def check_result(self, step: Step, result: Facts) -> None:
         if self.batch:

@@ -1,4 +1,4 @@
-"""File digests in git's own form, so that a clean file equals its entry in a commit."""
+"""Digests of files that git does not store. They have the form of git's own, with SHA-1."""
 
 import hashlib
 import json
@@ -6,21 +6,12 @@ import os
 import stat
 import time
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from task_shepherd.system.files import read_if_there, replace_file
-from task_shepherd.system.git.files import tree_entries
 
-_MODE_MARKS = {"100644": "", "100755": "x", "120000": "l"}
 # A file this new could change again without its times showing it.
 _SETTLED_NS = 2 * 10**9
-
-
-@lru_cache(maxsize=16)
-def committed_digests(root: Path, commit: str) -> dict[str, str]:
-    entries = tree_entries(root, commit) if commit else ()
-    return {path: blob + _MODE_MARKS[mode] for path, mode, blob in entries if mode in _MODE_MARKS}
 
 
 class Digests:
@@ -55,14 +46,23 @@ class Digests:
                 replace_file(self._cache, json.dumps(self._seen).encode())
 
 
-def blob_digest(data: bytes) -> str:
+def digest_of(path: Path) -> str:
+    """Empty for what is neither a file nor a link, or is gone."""
+    try:
+        status = path.lstat()
+        return _read_digest(path, status, f"{status.st_size} {status.st_mtime_ns}")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def _blob_digest(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
 def _read_digest(path: Path, status: os.stat_result, signature: str) -> str:
     if stat.S_ISLNK(status.st_mode):
         target = os.readlink(os.fsencode(path))  # noqa: PTH115 (Path would normalise it)
-        return blob_digest(target) + "l"
+        return _blob_digest(target) + "l"
     if not stat.S_ISREG(status.st_mode):
         return ""
     digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)

@@ -1,0 +1,144 @@
+"""The actions that belong to no kind: when each is due, and what its outcome does to the state."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from task_shepherd.engine import steering
+from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
+from task_shepherd.engine.events import StoredCheck
+from task_shepherd.engine.names import Action, Nothing
+from task_shepherd.engine.records import CheckRecord, Outcome, Reply
+from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.plan.model import Check
+from task_shepherd.text import joined
+
+
+class Rechecked(TypedDict):
+    passed: bool
+
+
+class StepChecks(TypedDict):
+    step: str
+    workspace: str
+
+
+class StartResults(TypedDict):
+    checks: Sequence[StoredCheck]
+
+
+class Leftovers(TypedDict):
+    # The checkpoint that the abandoned step began on, and whether it was meant to commit.
+    start: str
+    committed: bool
+
+
+class SetAside(TypedDict, total=False):
+    # What the user is told. Empty if nothing was left.
+    text: str
+    # Where the branch is now, if it was moved.
+    head: str
+
+
+class Broken(TypedDict):
+    segment: str
+    text: str
+
+
+class FinalResults(TypedDict):
+    broken: Sequence[Broken]
+
+
+RECHECK: Action[Nothing, Rechecked] = Action("recheck")
+CHECK_START: Action[StepChecks, StartResults] = Action("check_start")
+SET_ASIDE: Action[Leftovers, SetAside] = Action("set_aside", needs_worktree=False)
+CHECK_FINAL: Action[Nothing, FinalResults] = Action("check_final")
+NAMES = {RECHECK.name, CHECK_START.name, SET_ASIDE.name, CHECK_FINAL.name}
+
+
+def before_step(state: State, segment_id: str, step: Step) -> Step:
+    """The step, to be preceded by its checks if their results at the start are wanted."""
+    progress = state.progress[segment_id]
+    if step.prepare or not step.writes or progress.checked_start == step.id:
+        return step
+    if progress.step(step.id).baseline or not checks_at_start(state, segment_id, step):
+        return step
+    args = StepChecks(step=step.id, workspace=step.workspace)
+    return step._replace(prepare=CHECK_START(args, f"running the checks before {step.id}"))
+
+
+def checks_at_start(state: State, segment_id: str, step: Step) -> list[Check]:
+    proves = state.plan.proves(state.segment(segment_id))
+    return [each for each in state.kind(segment_id).checks(step) if proves or each.known_failures]
+
+
+def due(state: State, workable: Sequence[str]) -> tuple[str, Act] | None:
+    """What must be done before any segment goes on, with the segment that it is recorded under."""
+    if state.leftovers:
+        segment_id, start, committed = state.leftovers
+        args = Leftovers(start=start, committed=committed)
+        return segment_id, SET_ASIDE(args, f"looking at what {segment_id} left")
+    if not state.unchecked_work or not all(state.traits(each).concludes for each in workable):
+        return None
+    if state.tickets or all(_has_passed(state, check) for check in lasting_checks(state)):
+        return None
+    return START.id, CHECK_FINAL({}, "running every segment's checks on the final tree")
+
+
+def lasting_checks(state: State) -> dict[Check, str]:
+    """The checks that must still hold on the final tree, each with the last segment that has it."""
+    return {
+        check: segment.id
+        for segment in state.plan.segments.values()
+        if state.plan.proves(segment) and state.traits(segment.id).authors
+        if (progress := state.progress[segment.id]).state == "done" and not progress.imported
+        for check in state.kind(segment.id).checks(Step(segment.id, writes=not segment.read_only))
+        if not check.this_step_only
+        if not any(each.waived and each.run == check.run for each in progress.checks)
+    }
+
+
+def _has_passed(state: State, check: Check) -> bool:
+    return (check.run, state.last_content) in state.passes
+
+
+def acted(state: State, progress: SegmentProgress, outcome: Outcome) -> bool:
+    """Apply an outcome. False if it is of none of these actions, and so is the kind's."""
+    if (rechecked := RECHECK.result(outcome)) is not None:
+        progress.stale = None
+        if not rechecked["passed"]:
+            steering.redo(state, progress.id)
+    elif (results := CHECK_START.result(outcome)) is not None:
+        progress.checked_start = CHECK_START.args(outcome)["step"]
+        progress.start_checks = tuple(CheckRecord(**check) for check in results["checks"])
+        for check in progress.start_checks:
+            state.note_result(check)
+    elif (aside := SET_ASIDE.result(outcome)) is not None:
+        _set_aside(state, progress, aside)
+    elif (final := CHECK_FINAL.result(outcome)) is not None:
+        state.unchecked_work = False
+        for broken in final["broken"]:
+            _mend_or_fail(state, state.progress[broken["segment"]], broken["text"])
+    else:
+        return False
+    return True
+
+
+def _set_aside(state: State, progress: SegmentProgress, aside: SetAside) -> None:
+    state.leftovers = None
+    if text := aside.get("text"):
+        progress.leftovers, progress.note = text, joined("\n", progress.note, text)
+    if state.worktree:
+        state.move_branch(PLAN_WORKSPACE, aside.get("head", ""))
+
+
+def _mend_or_fail(state: State, progress: SegmentProgress, text: str) -> None:
+    """Give a segment whose check has broken one chance to mend it. After that it has failed."""
+    if progress.broke:
+        progress.state, progress.note, progress.ended_seq = "failed", text, state.seq
+        return
+    progress.broke = True
+    advice = (
+        "Mend that and keep the later work. If that work rightly outdated the check, close with "
+        "`--status blocked` and say so."
+    )
+    steering.reopen(state, Reply(progress.id, "runner", f"{text}\n{advice}"), later="recheck")

@@ -1,0 +1,1 @@
+"""Checkpoints: the stored content of a workdir as a step began or ended."""

@@ -1,0 +1,54 @@
+"""Performing the actions that belong to no kind. `engine/chores.py` says when each is due."""
+
+from task_shepherd.engine import chores
+from task_shepherd.engine.due import Step
+from task_shepherd.engine.names import Nothing
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.actions import ActionContext, performs
+from task_shepherd.runner.checkpoints.leftovers import set_aside
+from task_shepherd.runner.checks import Checker
+from task_shepherd.runner.proof.before import check_start
+from task_shepherd.runner.worktrees.setup import failure_of
+
+
+def recheck(context: ActionContext, _args: Nothing) -> chores.Rechecked:
+    """Run a stale segment's checks again. A review or verification of other work never passes."""
+    segment, state = context.segment, context.state
+    traits, attempts = state.traits(segment.id), state.progress[segment.id].attempts
+    if traits.reviews or traits.verifies:
+        checkpoints = workdirs.checkpoints_in(context.plan, state, context.workdir())
+        same = attempts and checkpoints.is_content(checkpoints.take(), attempts[-1].content)
+        return {"passed": bool(same)}
+    if not traits.authors:
+        return {"passed": not traits.delivers}
+    step = Step(segment.id, writes=not segment.read_only)
+    checks = [each for each in state.kind(segment.id).checks(step) if not each.this_step_only]
+    return {"passed": context.run_checks(checks, context.workdir()).passed}
+
+
+def check_final(context: ActionContext, _args: Nothing) -> chores.FinalResults:
+    """Run every finished segment's checks on the tree that the plan ends with."""
+    plan, state = context.plan, context.state
+    checkpoints = workdirs.checkpoints_in(plan, state, context.workdir())
+    start = checkpoints.take()
+    broken: dict[str, chores.Broken] = {}
+    for check, owner in chores.lasting_checks(state).items():
+        checked = Checker(plan, state, checkpoints, "final").run([check])
+        context.store.record(*checked.event(context.segment.id))
+        if not checked.passed:
+            why = failure_of(plan, checked.records[-1])
+            text = f"A check of {owner} passed at its step, and fails on the final tree.\n{why}"
+            broken.setdefault(owner, {"segment": owner, "text": text})
+    if state.worktree:
+        checkpoints.put_back(start, checkpoints.take())
+    return {"broken": list(broken.values())}
+
+
+ACTIONS = dict(
+    [
+        performs(chores.RECHECK, recheck),
+        performs(chores.CHECK_START, check_start),
+        performs(chores.SET_ASIDE, set_aside),
+        performs(chores.CHECK_FINAL, check_final),
+    ]
+)

@@ -1,0 +1,1 @@
+"""Proof: comparing the checks before a step with the checks after it."""
