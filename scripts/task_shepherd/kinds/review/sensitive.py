@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from task_shepherd.globs import glob_fault, glob_problems, matcher
 from task_shepherd.kinds.review.model.escalation import Category
+from task_shepherd.runner.cautions.paths import TEST_GLOBS
 from task_shepherd.system.git import diffs
 from task_shepherd.system.git.files import file_at
 
@@ -34,9 +35,7 @@ GLOBS: dict[Category, str] = {
     "api": "openapi*.y*ml openapi*.json swagger*.y*ml swagger*.json *.proto schema.graphql",
     "auth": "CODEOWNERS",
     "secrets": ".env .env.* !.env.example !.env.sample !.env.template *.pem *.key *.p12 id_rsa",
-    "tests": """
-        test/ tests/ __tests__/ spec/ test_*.* *_test.* *.test.* *.spec.* *_spec.* *Test.*
-        *Tests.* tests.py test.* conftest.py *.bats pytest.ini""",
+    "tests": TEST_GLOBS,
 }
 
 _TEST = re.compile(
