@@ -13,7 +13,7 @@ def test_a_plan_runs_to_its_end_one_segment_at_a_time(project):
     assert project.next()["ticket"] == "one@1"
     project.write("made")
     closed = project.finish("one", "--note", "It is in `made`.")
-    assert "verified" in closed.stdout
+    assert "is done (passed)." in closed.stdout
     assert "Secret" not in closed.stdout
     assert "It is in `made`." in project.next()["brief"]
     assert "self-reported" in project.finish("two@1").stdout

@@ -33,7 +33,7 @@ def test_each_ticket_gets_a_new_process_with_its_own_brief(project, agent):
     assert "Do one." in first and "Do two." not in first and "shepherd finish" not in first
     assert "left by one@1" in second and "Dates are UTC." in second
     assert "one@1 (primary-agent): done, self-reported" in shown
-    assert "two@1 (delegated-executor): done, verified" in shown
+    assert "two@1 (delegated-executor): done, passed" in shown
     assert "cost unknown" in shown and "$0" not in shown and "complete: passed" in shown
     transcript = project.plan_dir / project.events("agent_ran")[0]["run"]["transcript"]
     assert transcript.read_text().startswith("working\n")

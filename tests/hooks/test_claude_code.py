@@ -90,7 +90,7 @@ def assert_three_turns(host, results):
     requests = host.model.requests
     assert [each["result"] for each in results] == ["Handed off.", "Handed off.", "Complete."]
     assert [each["permission_denials"] for each in results] == [[]] * 3
-    assert "is complete: passed. 3 verified" in requests[-1].tool_output
+    assert "is complete: passed. 3 passed" in requests[-1].tool_output
     assert "no handoff is armed" not in requests[-1].text
     for number, woken in ((2, requests[4]), (3, requests[8])):
         assert "<task-notification>" in woken.prompt

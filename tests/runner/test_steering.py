@@ -50,7 +50,7 @@ def test_a_twelve_step_migration_with_a_red_test_a_flaky_one_and_a_change_of_min
         migrate(number)
 
     assert project.next()["outcome"] == "partial"
-    assert "11 verified, 1 waived" in project.run("next", "demo").stdout
+    assert "11 passed, 1 waived" in project.run("next", "demo").stdout
     # Only the red tree ran twice: its failure was rerun, as a flaky one is.
     assert sorted(Counter(trees.read_text().splitlines()).values()) == [1] * 12 + [2]
 

@@ -36,7 +36,7 @@ def test_every_standing_is_told_apart(plain_plan):
         ("stuck", "blocked", "blocked", 2, False, False),
         ("later", "pending", "pending", 0, False, False),
     ]
-    assert row(task, "flaky").startswith("flaky verified, flaky 1")
+    assert row(task, "flaky").startswith("flaky passed, flaky 1")
     assert row(task, "red").startswith("red waived 1")
     assert row(task, "unchecked").startswith("unchecked self-reported 1")
 

@@ -1,11 +1,11 @@
 """What a command says last: where the plan stands, and what to run next."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Required, TypedDict
 
+from task_shepherd.briefs.standing import tally
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.due import Facts
@@ -99,12 +99,11 @@ def _needs_user(status: PlanStatus, wait: str) -> str:
 
 def _complete(status: PlanStatus) -> str:
     plan, state = status.plan, status.state
-    counts = Counter(state.progress[each].label for each in state.plan.segments)
     text = say(
         "turn.complete",
         plan=plan.name,
         outcome=status.outcome,
-        counts=", ".join(f"{count} {what}" for what, count in counts.items()),
+        counts=tally(state),
         report=command("report" if state.worktree else "status", plan),
     )
     if not has_work(state):

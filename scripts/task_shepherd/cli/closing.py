@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.history import failed_check
+from task_shepherd.briefs.standing import attempt_word, proof_json, size_of
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
 from task_shepherd.engine.due import SHEPHERD
@@ -47,7 +48,13 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
     judged = judgement(store.plan, attempt.checks, attempt.violations, attempt.advice)
     status = read_and_notify(store)
     endings = turn.endings(status.state, since, attempt.note)
-    fields = {"closed": attempt.ticket.id, "status": attempt.outcome, **judged.fields}
+    fields = {
+        "closed": attempt.ticket.id,
+        "status": attempt.outcome,
+        **judged.fields,
+        **proof_json(attempt.proof, attempt.cautions),
+        **size_of([attempt]).json(),
+    }
     verdict = Output(joined("\n", _headline(attempt), judged.text, *endings), fields)
     if status.name == "complete":
         from task_shepherd.runner.archive import archive_if_over
@@ -75,10 +82,10 @@ def _headline(attempt: Attempt) -> str:
         return f"{ticket.id} is NOT done. The attempt is recorded as failed."
     if attempt.outcome != "done":
         return f"{ticket.id} is recorded as {attempt.outcome}."
-    if any(check.waived for check in attempt.checks):
+    word = attempt_word(attempt)
+    if word == "waived":
         return f"{ticket.id} is closed as waived."
-    unchecked = " (self-reported)" if ticket.step.writes else ""
-    return f"{ticket.id} is done{' (verified)' if attempt.checks else unchecked}."
+    return f"{ticket.id} is done ({word})." if word else f"{ticket.id} is done."
 
 
 def _check_line(plan: PlanDir, check: CheckRecord) -> str:

@@ -1,9 +1,8 @@
 """What `run` says last."""
 
-from collections import Counter
-
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.branch import branch_text
+from task_shepherd.briefs.standing import tally
 from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
 from task_shepherd.engine import budget
@@ -41,11 +40,9 @@ def _needs_user(status: PlanStatus) -> str:
 
 def _complete(status: PlanStatus) -> str:
     plan, state = status.plan, status.state
-    counts = Counter(state.progress[each].label for each in state.plan.segments)
-    listed = ", ".join(f"{count} {what}" for what, count in counts.items())
     branch = f"\n{branch_text(plan, state)}" if has_work(state) else ""
     return (
-        f"{plan.name} is complete: {status.outcome}. {listed}.{branch}\n"
+        f"{plan.name} is complete: {status.outcome}. {tally(state)}.{branch}\n"
         f"See: {command('report' if state.worktree else 'status', plan)}"
     )
 

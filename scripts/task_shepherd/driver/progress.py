@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
 from task_shepherd.briefs import turn
+from task_shepherd.briefs.standing import attempt_word
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.engine.requests import why_failed
 from task_shepherd.runner.request_text import describe_request
@@ -55,9 +56,8 @@ class ProgressPrinter:
     def closed(self, attempt: Attempt) -> None:
         ticket = attempt.ticket
         runs = [each for each in self._runs if each.ticket == ticket.id]
-        evidence = "verified" if attempt.checks else "self-reported"
         outcome: str = attempt.outcome
-        if attempt.outcome == "done" and (attempt.checks or ticket.step.writes):
+        if attempt.outcome == "done" and (evidence := attempt_word(attempt)):
             outcome += f", {evidence}"
         row = self._rows.get(ticket.id)
         took = duration(time.monotonic() - row.since if row else 0)

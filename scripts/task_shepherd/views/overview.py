@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Final, Literal, NamedTuple, TypedDict, cast
 
+from task_shepherd.briefs.standing import Size, Word, proof_json, size_of, word_for
 from task_shepherd.briefs.turn import state_json
 from task_shepherd.engine import budget
 from task_shepherd.engine.records import AgentRun, CheckRecord
@@ -18,11 +19,17 @@ from task_shepherd.views.usage import Usage
 
 Tone = Literal["good", "unproven", "warn", "bad", "live", "idle", "strong", ""]
 RowState = SegmentState | Literal["blocked"]
-RowLabel = Label | Literal["blocked", "waiting", "suspended"]
+_Held = Literal["blocked", "waiting", "suspended"]
+# What people read, and what the JSON calls `standing`.
+RowLabel = Word | _Held
+Standing = Label | _Held
 # Every label, in the order in which they are counted, with the tone that colours it.
 TONES: Final[dict[RowLabel, Tone]] = {
-    "verified": "good",
+    "proven": "good",
+    "passed": "good",
+    "reviewed": "good",
     "done": "good",
+    "not run": "idle",
     "self-reported": "unproven",
     "imported": "unproven",
     "waived": "warn",
@@ -36,7 +43,7 @@ TONES: Final[dict[RowLabel, Tone]] = {
     "pending": "idle",
 }
 _URGENT: Final[tuple[RowLabel, ...]] = ("blocked", "waiting", "active")
-_USUAL: Final[set[RowLabel]] = {"verified", "done", "self-reported", "imported", "pending", "stale"}
+_UNUSUAL: Final[set[RowLabel]] = {*_URGENT, "waived", "skipped", "failed", "suspended"}
 
 
 class _Pull(TypedDict, total=False):
@@ -63,6 +70,7 @@ class Row(NamedTuple):
     segment: Segment
     progress: SegmentProgress
     state: RowState
+    standing: Standing
     label: RowLabel
     seconds: float
     usage: Usage
@@ -86,9 +94,13 @@ class Row(NamedTuple):
         return any(check.flaky for check in self.checks)
 
     @property
+    def size(self) -> Size:
+        return size_of(self.progress.accepted_attempts)
+
+    @property
     def remarkable(self) -> bool:
         """Whether it is among the last to be folded away."""
-        return self.label not in _USUAL or self.flaky
+        return self.label in _UNUSUAL or self.flaky or bool(self.progress.cautions)
 
 
 class Overview(NamedTuple):
@@ -155,7 +167,8 @@ def read_overview(store: Store) -> Overview:
     rows = []
     for segment in state.plan.segments.values():
         progress = state.progress[segment.id]
-        shown = _state_and_label(status, progress, asked.get(segment.id))
+        row_state, held = _state_and_hold(status, progress, asked.get(segment.id))
+        shown = row_state, held or progress.label, held or word_for(state, progress)
         spent = usage.usage(progress.all_tickets().values(), agent_runs[segment.id])
         rows.append(Row(segment, progress, *shown, _seconds(progress, now), spent))
     return Overview(status, rows, now)
@@ -172,7 +185,7 @@ def summary_json(overview: Overview) -> dict[str, object]:
         "updated_at": state.updated_at or None,
         "total": len(overview.rows),
         "finished": overview.finished,
-        "counts": overview.counts,
+        "counts": Counter(row.standing for row in overview.rows),
         "seconds": round(budget.spent(state).time, 3),
         **usage.total(state).json(),
     }
@@ -193,7 +206,9 @@ def _row_json(row: Row, from_kind: KindStatus) -> dict[str, object]:
         "title": row.segment.title,
         "kind": row.segment.kind,
         "state": row.state,
-        "standing": row.label,
+        "standing": row.standing,
+        **proof_json(row.progress.proof, row.progress.cautions),
+        **row.size.json(),
         "attempts": row.attempts,
         "ticket": row.progress.ticket.id if row.progress.ticket else None,
         "stale": bool(row.progress.stale),
@@ -215,9 +230,9 @@ def _asked(status: PlanStatus) -> dict[str, bool]:
     return asked
 
 
-def _state_and_label(
+def _state_and_hold(
     status: PlanStatus, progress: SegmentProgress, blocks: bool | None
-) -> tuple[RowState, RowLabel]:
+) -> tuple[RowState, _Held | Literal["stale"] | None]:
     # A hold that waits behind another segment's turn has no request yet.
     if blocks or (progress.hold and not progress.hold.answerable and not progress.finished):
         return "blocked", "blocked"
@@ -228,7 +243,7 @@ def _state_and_label(
     due = progress.id in status.steps or progress.id in status.acts
     if progress.state == "active" and progress.id in status.state.suspended and not due:
         return progress.state, "suspended"
-    return progress.state, progress.label
+    return progress.state, None
 
 
 def _seconds(progress: SegmentProgress, now: float) -> float:

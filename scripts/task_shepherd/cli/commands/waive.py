@@ -14,7 +14,7 @@ from task_shepherd.runner.user import the_user
 def command(plan: str | None, segment: str | None, note: str, as_json: bool) -> None:
     """Accept the work as it stands over a failing check, for this tree only. The user's alone.
 
-    The step's other checks and its guards must still pass. It shows as waived, never as verified.
+    The step's other checks and its guards must still pass. It shows as waived, never as passed.
     """
     user = the_user("waive", note)
     store = open_store(plan)

@@ -30,11 +30,9 @@ _PATCH_CHARACTERS = 40_000
 
 _OUTCOME_TONES: dict[str, Tone] = {
     "done": "good",
-    "passed": "good",
     "open": "live",
     "refused": "bad",
     "error": "bad",
-    "not run": "idle",
 }
 
 

@@ -1,0 +1,99 @@
+"""What stands behind a segment: its word for people, its proof and the size of its change."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypedDict
+
+from task_shepherd.engine.events import Caution, Proof
+from task_shepherd.engine.records import Attempt
+from task_shepherd.engine.state import SegmentProgress, SegmentState, State
+from task_shepherd.text import counted, joined
+
+# What people read in place of `Label`, whose values the JSON keeps.
+Word = (
+    SegmentState
+    | Literal["proven", "passed", "reviewed", "not run"]
+    | Literal["self-reported", "waived", "imported", "stale"]
+)
+
+
+class ProofJson(TypedDict):
+    proof: str
+    proof_reason: str
+    cautions: list[Caution]
+
+
+class Size(NamedTuple):
+    """The files that accepted steps changed, by their paths from the root."""
+
+    files: Sequence[str]
+    # Added and removed. None where a step's content was not stored.
+    lines: tuple[int, int] | None
+
+    @property
+    def plus_minus(self) -> str:
+        return "+{:,} -{:,}".format(*self.lines) if self.lines and self.files else ""
+
+    @property
+    def text(self) -> str:
+        return joined(", ", counted(len(self.files), "file"), self.plus_minus) if self.files else ""
+
+    def json(self) -> dict[str, object]:
+        lines = self.lines and {"added": self.lines[0], "removed": self.lines[1]}
+        return {"files": list(self.files), "lines": lines}
+
+
+def word_for(state: State, progress: SegmentProgress) -> Word:
+    """The segment's state, in a word that claims no more than the runner saw."""
+    label = progress.label
+    if label == "verified":
+        return passed_word(progress.proof)
+    if label != "done" and label != "self-reported":
+        return label
+    traits = state.traits(progress.id)
+    if label == "done":
+        return "not run" if progress.was_idle or traits.reviews else "done"
+    if any(each.changed for each in progress.accepted_attempts):
+        return label
+    if traits.reviews:
+        return "reviewed"
+    return label if traits.authors or traits.verifies else "done"
+
+
+def passed_word(proof: Proof | None) -> Literal["proven", "passed"]:
+    return "proven" if proof and proof["label"] == "proven" else "passed"
+
+
+def attempt_word(attempt: Attempt) -> str:
+    """What stands behind an accepted attempt. Empty for one that only read and had no check."""
+    if any(check.waived for check in attempt.checks):
+        return "waived"
+    if attempt.checks:
+        return passed_word(attempt.proof)
+    return "self-reported" if attempt.ticket.step.writes else ""
+
+
+def tally(state: State) -> str:
+    counts = Counter(word_for(state, state.progress[each]) for each in state.plan.segments)
+    return ", ".join(f"{count} {word}" for word, count in counts.items())
+
+
+def proof_json(proof: Proof | None, cautions: Sequence[Caution]) -> ProofJson:
+    label, reason = (proof["label"], proof["reason"]) if proof else ("unknown", "")
+    return {"proof": label, "proof_reason": reason or "It was not tried.", "cautions": [*cautions]}
+
+
+def size_of(attempts: Sequence[Attempt]) -> Size:
+    """What these attempts changed, by the journal alone. Each step's lines are added up."""
+    first: dict[str, str | None] = {}
+    last: dict[str, str] = {}
+    for attempt in attempts:
+        for path in attempt.changed:
+            # The first release did not record what a file had been.
+            first.setdefault(path, attempt.before.get(path, "") if attempt.checkpoint else None)
+        last |= attempt.changed
+    files = sorted(path for path, digest in last.items() if digest != first[path])
+    rows = [each.lines for each in attempts if each.changed and files]
+    if not all(rows):
+        return Size(files, None)
+    return Size(files, (sum(row[0] for row in rows), sum(row[1] for row in rows)))
