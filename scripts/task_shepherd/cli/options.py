@@ -26,6 +26,12 @@ def complete_plan(_ctx: click.Context, _param: click.Parameter, start: str) -> l
 
 
 named_plan_argument = click.argument("plan", shell_complete=complete_plan)
+no_prove_option = click.option(
+    "--no-prove", is_flag=True, help="Do not run the checks before the work, to compare."
+)
+known_failures_option = click.option(
+    "--known-failures", is_flag=True, help="Let tests that already fail go on failing."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 note_option = click.option("--note", default="", help="The user's own words.")
 code_review_option = click.option("--code-review", metavar="SKILL", help=_SKILL_HELP)

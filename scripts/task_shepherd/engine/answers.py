@@ -1,10 +1,24 @@
 """Replaying the user's answers. The core's own requests end here; the rest go to the kind."""
 
+from collections.abc import Sequence
+from typing import TypedDict
+
 from task_shepherd.engine import steering, tickets
-from task_shepherd.engine.events import UserAnswered
+from task_shepherd.engine.events import Files, UserAnswered
+from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.records import Answer, Hold, Reply
 from task_shepherd.engine.requests import GATE, NEEDS, PLAN_EDIT, PROTECTED, STALE
 from task_shepherd.engine.state import SegmentProgress, State
+
+
+class WaiverFacts(TypedDict, total=False):
+    failures: Sequence[str]
+    # The stray changes that the user accepts as someone else's, and where they are.
+    files: Files
+    workspace: str
+
+
+WAIVER: Question[WaiverFacts, Nothing] = Question("waiver", ("waive",))
 
 
 def answered(state: State, event: UserAnswered) -> None:
@@ -21,12 +35,21 @@ def answered(state: State, event: UserAnswered) -> None:
     )
     if answer.verb == "waive":
         state.progress[event["segment"]].waiver = answer.note
+        facts = WAIVER.facts(answer)
+        if files := facts.get("files"):
+            _accept(state, facts["workspace"], files)
     if event.get("to_kind"):
         _tell_kind(state, tickets.activate(state, event["segment"]), answer)
     elif answer.verb == "decline" and (PLAN_EDIT.matches(answer) or PROTECTED.matches(answer)):
         state.declined.add(event["request"])
     elif not PLAN_EDIT.matches(answer) and answer.verb != "skip":
         _settle(state, state.progress[event["segment"]], answer)
+
+
+def _accept(state: State, workspace: str, files: Files) -> None:
+    if last := state.last_snapshots.get(workspace):
+        last.accepted.update(files)
+    tickets.accept_files(state, workspace, files)
 
 
 def _tell_kind(state: State, progress: SegmentProgress, answer: Answer) -> None:
@@ -53,8 +76,7 @@ def _settle(state: State, progress: SegmentProgress, answer: Answer) -> None:
         progress.forgiven_needs = tuple(NEEDS.facts(answer)["needs"])
     elif PROTECTED.matches(answer):
         facts = PROTECTED.facts(answer)
-        state.last_snapshots[facts["workspace"]].accepted.update(facts["files"])
-        tickets.accept_files(state, facts["workspace"], facts["files"])
+        _accept(state, facts["workspace"], facts["files"])
         asked = f"Accept the change to {', '.join(facts['files'])}?"
     else:
         asked = hold.text if hold and hold.is_question else ""

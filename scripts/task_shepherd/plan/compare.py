@@ -51,4 +51,7 @@ def _rest(entry: Document) -> Document:
 
 def _keeps_checks(old: Document, new: Document) -> bool:
     remaining = iter(new.get("checks", ()))
-    return all(check in remaining for check in old.get("checks", ()))
+    added = [check for check in new.get("checks", ()) if check not in old.get("checks", ())]
+    # Results are shared by command, so a lenient twin would weaken the check that is there.
+    lenient = any(check.get("known_failures") or check.get("junit") for check in added)
+    return not lenient and all(check in remaining for check in old.get("checks", ()))

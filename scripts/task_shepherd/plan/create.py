@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from task_shepherd.bundle import bundled
@@ -62,10 +62,12 @@ def create_plan(
     return plan_dir
 
 
-def create_starter(name: str, template: str = "starter") -> Path:
+def create_starter(name: str, template: str = "starter", *, prove: bool = True) -> Path:
     if template not in template_names():
         raise BadInput(f"No template {template!r}. Choose one of {', '.join(template_names())}.")
     text = (_TEMPLATES / template / PLAN_FILE).read_text(encoding="utf-8")
+    if not prove:
+        text = re.sub(r"(?m)^prove: true.*\n", "", text)
     if not checkout_around(Path.cwd()):
         text = text.replace("\nsegments:", f"\n{_IN_PROJECT}\n\nsegments:", 1)
     return create_plan(name, text)
@@ -73,3 +75,10 @@ def create_starter(name: str, template: str = "starter") -> Path:
 
 def template_names() -> list[str]:
     return sorted(file.parent.name for file in _TEMPLATES.glob(f"*/{PLAN_FILE}"))
+
+
+def check_entries(commands: Sequence[str], known_failures: bool) -> list[str | Document]:
+    """A plan's `checks` for the commands given with `--check`."""
+    if known_failures and not commands:
+        raise BadInput("--known-failures needs a test command. Give one with --check.")
+    return [{"run": each, "known_failures": True} if known_failures else each for each in commands]

@@ -72,7 +72,7 @@ def _task(plan: Plan, segment: Segment, number: int) -> _CoordTask:
     slug = _slug(segment.title) or _slug(segment.id) or "task"
     role = _KIND_ROLES.get(segment.kind, segment.role)
     writes = not segment.read_only and role != REVIEWER
-    checks = [*(plan.checks if writes else ()), *segment.checks]
+    checks = [*(plan.checks_for(segment) if writes else ()), *segment.checks]
     # A reviewer writes nothing, so its scope is what it looks at.
     scope = segment.read if role == REVIEWER else segment.write
     return {

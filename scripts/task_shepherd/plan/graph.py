@@ -106,4 +106,6 @@ def _writing_reviewers(plan: Plan) -> Iterator[GraphProblem]:
 
 
 def _judged(plan: Plan, segment: Segment) -> bool:
-    return bool(segment.checks or segment.criteria or (plan.checks and not segment.read_only))
+    return bool(
+        segment.checks or segment.criteria or (plan.checks_for(segment) and not segment.read_only)
+    )

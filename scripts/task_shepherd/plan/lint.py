@@ -9,6 +9,7 @@ from typing import NamedTuple, TypedDict
 from task_shepherd.globs import matcher
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
+from task_shepherd.plan.impossible import obstacles
 from task_shepherd.plan.load import Reading, read_plan
 from task_shepherd.plan.model import Check, Plan, Segment, plan_from
 from task_shepherd.plan.problems import Remark, Route, excerpt
@@ -41,11 +42,14 @@ def all_remarks(reading: Reading) -> list[Remark]:
     found = list(_cut_texts(root))
     found += _check_warnings(plan, folder, plan.checks, writers, root, ())
     found += _glob_warnings(plan.protect, root, ("protect",))
+    found += _glob_warnings(plan.allow_new, root, ("allow_new",))
     for name, segment in plan.segments.items():
         route = reading.plan.routes[name]
         found += _check_warnings(plan, folder, segment.checks, [segment], root, route)
         found += _glob_warnings(segment.write or (), root, (*route, "write"))
         found += _glob_warnings(segment.protect, root, (*route, "protect"))
+        found += _glob_warnings(segment.allow_new, root, (*route, "allow_new"))
+        found += [(root.nearest((*route, *at)).line, why) for at, why in obstacles(plan, segment)]
     warnings = [Remark(reading.file, line, message, warning=True) for line, message in found]
     return sorted(dict.fromkeys([*reading.remarks, *warnings]), key=lambda remark: remark.line)
 

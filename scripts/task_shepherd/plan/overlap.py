@@ -61,7 +61,9 @@ def overlaps(plan: Plan) -> Iterator[Overlap]:
 def _left_open(plan: Plan, writer: Segment, path: str) -> bool:
     """Whether a path that one of its globs matches is taken back by neither `!` nor `protect`."""
     protected = matcher(plan.protect)(path) or matcher(writer.protect)(path)
-    return matcher(writer.write or ())(path) and not protected
+    return matcher(writer.write or ())(path) and (
+        not protected or matcher([*plan.allow_new, *writer.allow_new])(path)
+    )
 
 
 def _suspects(claims: _Claims, beside: Sequence[int]) -> Iterator[tuple[_Claim, _Claim]]:

@@ -46,8 +46,8 @@ def answer(
     if verb == "waive":
         from task_shepherd.runner.finish import waive
 
-        attempt = waive(store, _segment_meant(store, reference), user)
-        return Answered([attempt.ticket.segment], attempt=attempt)
+        segment, attempt = waive(store, _segment_meant(store, reference), user)
+        return Answered([segment], attempt=attempt)
     if verb == "resume":
         request = find_requests(read_status(store.plan, store.read()), verb, reference)[0]
         if WORKTREE_GONE.matches(request.ask):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from task_shepherd.engine import order, questions
+from task_shepherd.engine.answers import WAIVER, WaiverFacts
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed, add
 from task_shepherd.engine.records import Attempt, CheckRecord, Ticket
@@ -187,8 +188,11 @@ def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
     return ticket, verdict
 
 
-def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
-    """Close a step over the failed checks and stray changes that were seen on this very tree."""
+def waive(store: Store, reference: str | None, user: Speaker) -> tuple[str, Attempt | None]:
+    """Close a step over the failed checks and stray changes that were seen on this very tree.
+
+    Returns its segment and the closed attempt. A step that owes a result is only set going again.
+    """
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     with claim_segment(store.plan, ticket.segment):
         state = store.read()
@@ -196,7 +200,7 @@ def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
         last = next((each for each in progress.attempts[-1:] if each.outcome != "done"), None)
         failures = [each for each in progress.checks if not each.passed]
         strays = last.strays if last else ()
-        if not (failures or strays) or ticket.step.result:
+        if not strays and (ticket.step.result or not failures):
             raise NotNow(f"No check of {ticket.id} has failed, so there is nothing to waive.")
         judge = Judge(store.plan, state, ticket, strays)
         verdict = judge.verdict([])
@@ -208,17 +212,26 @@ def waive(store: Store, reference: str | None, user: Speaker) -> Attempt:
             )
         if verdict.violations:
             raise NotNow("\n".join(["A waiver covers only what was shown:", *verdict.violations]))
+        facts = WaiverFacts(failures=[describe_failure(each) for each in failures])
+        if strays:
+            facts["files"] = judge.checkpoints.digests(verdict.checked.after, strays)
+            facts["workspace"] = ticket.step.workspace
         waiver: Event = {
             "type": "user_answered",
             "segment": progress.id,
             "verb": "waive",
-            "reason": "waiver",
-            "facts": {"failures": [describe_failure(each) for each in failures], "files": strays},
+            "reason": WAIVER.reason,
+            "facts": facts,
             "note": user.note,
             "via": user.via,
         }
+        if ticket.step.result:
+            store.record(waiver)
+            return progress.id, None
         note = last.note if last and not progress.ticket and last.outcome != "blocked" else ""
-        return close(store, state, ticket, AgentReport(note=note), failures, [waiver], strays)
+        return progress.id, close(
+            store, state, ticket, AgentReport(note=note), failures, [waiver], strays
+        )
 
 
 def _unfinished_ticket(state: State, reference: str | None) -> Ticket:

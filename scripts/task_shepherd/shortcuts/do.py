@@ -6,19 +6,27 @@ from itertools import chain, count
 from pathlib import Path
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.create import create_plan
+from task_shepherd.plan.create import check_entries, create_plan
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import project_plans
 from task_shepherd.system.git.checkouts import checkout_around
 
 
-def create_small_task(task: str, checks: Sequence[str]) -> PlanDir:
+def create_small_task(
+    task: str, checks: Sequence[str], *, prove: bool, known_failures: bool
+) -> PlanDir:
     if not task.strip():
         raise BadInput('Say what to do, as in: shepherd do "fix the typo in the README"')
-    segment = {"id": "do", "instructions": task, **({"checks": list(checks)} if checks else {})}
+    entries = check_entries(checks, known_failures)
+    segment = {"id": "do", "instructions": task, **({"checks": entries} if entries else {})}
     # Without git, a plan would work in its own folder by default.
     in_place = {} if checkout_around(Path.cwd()) else {"workdir": "../../.."}
-    plan = {**in_place, "auto_archive": True, "segments": [segment]}
+    plan = {
+        **in_place,
+        **({"prove": True} if prove else {}),
+        "auto_archive": True,
+        "segments": [segment],
+    }
     return PlanDir.at(create_plan(_free_name(task), plan))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from task_shepherd.errors import BadInput
 from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.kinds.pulls.targets import number_in
-from task_shepherd.plan.create import create_plan
+from task_shepherd.plan.create import check_entries, create_plan
 from task_shepherd.plan.find import project_root
 from task_shepherd.plan.model import Document, WorktreeSetup, skill_name
 from task_shepherd.runner.user import the_user
@@ -37,6 +37,8 @@ class Choices(NamedTuple):
     unsupervised: bool = False
     code_review: str = ""
     clarity_review: str = ""
+    prove: bool = False
+    known_failures: bool = False
 
 
 class Made(NamedTuple):
@@ -82,7 +84,8 @@ def with_choices(plan: Document, choices: Choices) -> Document:
     start, copy, setup = choices.worktree
     mode = "unsupervised" if choices.unsupervised else ""
     worktree = _filled(base=start, copy=copy, setup=setup)
-    return plan | _filled(mode=mode, worktree=worktree, checks=list(choices.checks))
+    checks = check_entries(choices.checks, choices.known_failures)
+    return plan | _filled(mode=mode, worktree=worktree, checks=checks, prove=choices.prove)
 
 
 def _segment(kind: str, **options: object) -> Document:

@@ -4,6 +4,7 @@ context: |
   Steps that show it:
   What happens:
   What should happen:
+prove: true                      # also run the checks before each step, and at the end
 
 segments:
   - id: reproduce
@@ -15,10 +16,11 @@ segments:
     write: [/tests/test_regression.py]
     checks:
       # pytest exits 1 for a failed test, and otherwise for one that is missing or cannot load.
-      - |
-        status=0
-        pytest -q tests/test_regression.py || status=$?
-        test "$status" -eq 1
+      - run: |
+          status=0
+          pytest -q tests/test_regression.py || status=$?
+          test "$status" -eq 1
+        this_step_only: true
 
   - id: fix
     title: Fix the cause

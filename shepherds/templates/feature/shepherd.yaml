@@ -3,6 +3,7 @@ goal: Add the feature
 context: |
   Who needs it, and for what:
   What is out of scope:
+prove: true                      # also run the checks before each step, and at the end
 
 segments:
   - id: specify
@@ -21,10 +22,11 @@ segments:
       They must fail for now. Import new names inside the tests, so that the file loads.
     write: [/tests/test_feature.py]
     checks:
-      - |
-        status=0
-        pytest -q tests/test_feature.py || status=$?
-        test "$status" -eq 1
+      - run: |
+          status=0
+          pytest -q tests/test_feature.py || status=$?
+          test "$status" -eq 1
+        this_step_only: true
 
   - id: build
     title: Build it

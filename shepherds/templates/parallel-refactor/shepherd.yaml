@@ -6,6 +6,7 @@ context: |
   How the two interfaces differ:
 protect: [/tests/**]
 checks: [pytest -q]
+prove: true                      # also run the checks before each step, and at the end
 
 segments:
   - id: add-new

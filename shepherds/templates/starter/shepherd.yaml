@@ -3,6 +3,7 @@ goal: Write down what this project does
 # context: Facts that every segment needs.
 # protect: [tests/contract/**]   # no segment may change these
 # checks: [ruff check .]         # run for every segment that may write
+prove: true                      # also run the checks before each step, and at the end
 
 segments:
   - id: draft

@@ -3,7 +3,7 @@ from shlex import quote
 
 import click
 
-from task_shepherd.cli.options import Output, json_option
+from task_shepherd.cli.options import Output, json_option, no_prove_option
 from task_shepherd.plan.importers.convert import FORMATS, Converted, import_plan
 from task_shepherd.plan.model import PLAN_FILE
 
@@ -19,16 +19,25 @@ from task_shepherd.plan.model import PLAN_FILE
 )
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A check for every segment.")
 @click.option("--tag", default="", help="The Task Master tag to take. Default: master.")
+@no_prove_option
 @json_option
 def command(
-    file: Path, name: str, format_name: str | None, checks: tuple[str, ...], tag: str, as_json: bool
+    file: Path,
+    name: str,
+    format_name: str | None,
+    checks: tuple[str, ...],
+    tag: str,
+    no_prove: bool,
+    as_json: bool,
 ) -> None:
     """Make a plan from another tool's task list.
 
     Reads .coord/plan.yml, the tasks.md of Spec Kit, Kiro and OpenSpec, Superpowers plans, Task
     Master's tasks.json and Ralph's prd.json, and lists what it could not carry over.
     """
-    plan_dir, converted = import_plan(file, name, format_name or "", tag, checks)
+    plan_dir, converted = import_plan(
+        file, name, format_name or "", tag, checks, prove=not no_prove
+    )
     about = {"plan": name, "path": str(plan_dir), "format": converted.format}
     fields = {**about, **converted.counts, "notes": converted.notes}
     Output(_summary(plan_dir, converted, bool(checks)), fields).print(as_json)

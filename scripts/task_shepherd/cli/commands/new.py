@@ -4,7 +4,13 @@ from typing import Final
 
 import click
 
-from task_shepherd.cli.options import Output, json_option, read_input
+from task_shepherd.cli.options import (
+    Output,
+    json_option,
+    known_failures_option,
+    no_prove_option,
+    read_input,
+)
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_starter
 from task_shepherd.plan.directory import PlanDir
@@ -16,7 +22,7 @@ from task_shepherd.system.files import TEXT_LIMIT
 from task_shepherd.text import joined
 
 _TASK: Final = {"task", "task_file", "issue"}
-_SHARED: Final = {"checks", "base", "copy", "setup", "unsupervised"}
+_SHARED: Final = {"checks", "base", "copy", "setup", "unsupervised", "known_failures"}
 _TASK_ONLY: Final = {"code_review", "clarity_review", "follow"}
 
 
@@ -35,6 +41,8 @@ _TASK_ONLY: Final = {"code_review", "clarity_review", "follow"}
 @click.option("--code-review", metavar="SKILL", default="", help="A skill, builtin or none.")
 @click.option("--clarity-review", metavar="SKILL", default="", help="A skill, builtin or none.")
 @click.option("--follow", is_flag=True, help="Follow the pull request until it is merged.")
+@known_failures_option
+@no_prove_option
 @json_option
 def command(
     name: str,
@@ -51,19 +59,24 @@ def command(
     code_review: str,
     clarity_review: str,
     follow: bool,
+    known_failures: bool,
+    no_prove: bool,
     as_json: bool,
 ) -> None:
     """Write a new plan: a reviewed task, a goal to split, or else a starter to edit."""
     given = _consistent_options()
     worktree = WorktreeSetup(base, list(copy), list(setup))
-    choices = Choices(checks, worktree, unsupervised, code_review, clarity_review)
+    choices = Choices(
+        checks, worktree, unsupervised, code_review, clarity_review, not no_prove, known_failures
+    )
     if given & _TASK:
         more = "" if task_file is None else read_input(task_file, TEXT_LIMIT)
         made = new_task(name, joined("\n\n", task, more), issue or "", follow, choices)
     elif split is not None:
         made = new_split(name, split, choices)
     else:
-        made = Made(create_starter(name, template or "starter"), ["Edit it before you begin."])
+        path = create_starter(name, template or "starter", prove=not no_prove)
+        made = Made(path, ["Edit it before you begin."])
     _written(made.path, made.remarks).print(as_json)
 
 
@@ -73,7 +86,7 @@ def _consistent_options() -> set[str]:
     source = click.core.ParameterSource.COMMANDLINE
     flags = {each.name or "": each.opts[0] for each in context.command.params}
     given = {name for name in flags if context.get_parameter_source(name) == source}
-    given -= {"name", "as_json"}
+    given -= {"name", "as_json", "no_prove"}
     if given & _TASK:
         unfit, why = given - _TASK - _SHARED - _TASK_ONLY, "does not go with a task"
     elif "split" in given:

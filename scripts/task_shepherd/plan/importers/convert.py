@@ -138,10 +138,10 @@ def _clean(value: Any) -> Any:
 
 
 def import_plan(
-    file: Path, name: str, format_name: str, tag: str, checks: Sequence[str]
+    file: Path, name: str, format_name: str, tag: str, checks: Sequence[str], *, prove: bool
 ) -> tuple[Path, Converted]:
     converted = convert(Source(file, read_text(file, MAX_PLAN_BYTES), tag), format_name, checks)
-    data = converted.data
+    data = {**converted.data, "prove": True} if checks and prove else converted.data
     if companions := _companions(file):
         context = paragraphs(data.get("context", ""), f"Background: {', '.join(companions)}")
         data = {**data, "context": context}
