@@ -49,6 +49,7 @@ def test_with_no_test_command_the_task_is_labelled_self_reported(task):
 
 def test_a_forge_brings_a_tracker_and_following_comes_on_request(task):
     task.git("remote", "set-url", "origin", "git@github.com:example/example.git")
+    task.git("config", "protocol.ssh.allow", "never")
     made = task.json("new", "--task", "Greet.", "--follow")
     assert made["segments"] == [*SEGMENTS[:-1], "tracker", "follow", "cleanup"]
 

@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from task_shepherd.errors import BadInput
+from task_shepherd.system.git import remote_head
 from task_shepherd.system.git.base import Base, pin
 
 
@@ -36,3 +39,51 @@ def test_the_remotes_default_branch_is_pinned_without_asking_anything_twice(
     trace = (tmp_path / "trace").read_text()
     assert trace.count("built-in: git remote\n") == 1
     assert trace.count("--verify") == 1
+
+
+def test_a_default_branch_that_moved_after_the_clone_is_written_into_the_plan(task):
+    task.git("remote", "set-head", "origin", "main")
+    task.git("branch", "develop", "main", cwd=task.remote)
+    task.git("symbolic-ref", "HEAD", "refs/heads/develop", cwd=task.remote)
+    task.new()
+    assert "base: origin/develop" in (task.plan_dir / "shepherd.yaml").read_text()
+
+
+@pytest.mark.process
+@pytest.mark.parametrize("wanted", ["", "origin/main"])
+def test_a_remote_that_never_answers_is_given_up_on(task, monkeypatch, wanted):
+    monkeypatch.setattr(remote_head, "PATIENCE_SECONDS", 0.2)
+    task.git("config", "remote.origin.uploadpack", "sleep 600 #")
+    found = pin(task.root, wanted)
+    assert found[:2] == (task.git("rev-parse", "HEAD"), "origin/main")
+    assert "origin did not answer" in found.warning
+
+
+def test_a_guess_at_the_default_branch_is_not_written_into_the_plan(task):
+    task.remote.rename(task.remote.with_name("away"))
+    task.new()
+    assert "base:" not in (task.plan_dir / "shepherd.yaml").read_text()
+
+
+def test_an_upstream_is_mentioned_only_while_it_is_newer(task):
+    upstream = task.remote.with_name("upstream.git")
+    task.git("clone", "-q", "--bare", ".", str(upstream))
+    task.git("remote", "add", "upstream", str(upstream))
+    assert pin(task.root, "").warning == ""
+    newer = task.git("commit-tree", "-pmain", "-mNewer", "main^{tree}", cwd=upstream)
+    task.git("update-ref", "refs/heads/main", newer, cwd=upstream)
+    said = task.run("new", "demo", "--task", "Greet.").stdout
+    assert "upstream/main has commits that origin/main lacks" in said
+    assert pin(task.root, "upstream/main") == Base(newer, "upstream/main")
+    task.git("push", "-q", "origin", f"{newer}:refs/heads/main")
+    assert pin(task.root, "").warning == ""
+
+
+def test_an_old_git_is_named_as_the_cause(project, tmp_path, monkeypatch):
+    real = shutil.which("git")
+    script = f'[ "$3" = --version ] && echo git version 2.29.3 && exit\nexec {real} "$@"\n'
+    project.write(tmp_path / "old/git", f"#!/bin/sh\n{script}").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "old"))
+    advice = "git version 2.29.3 is too old. Install git 2.30 or newer."
+    assert advice in project.run("doctor", code=1).stdout
+    assert advice in project.run("new", "demo", "--task", "Greet.", code=2).stderr

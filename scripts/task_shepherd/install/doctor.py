@@ -21,7 +21,7 @@ from task_shepherd.install.hosts import (
 from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.system.git.config import git_version, identity
+from task_shepherd.system.git.config import git_version, identity, require_recent_git
 
 # A warning limits what can be done; a problem stops what the set-up says the user wants.
 Level = Literal["ok", "warning", "problem"]
@@ -51,6 +51,7 @@ def _git(project: Path) -> Iterator[Diagnosis]:
     if not on_path("git"):
         yield Diagnosis("problem", "git is not on PATH.", "Install git.")
         return
+    require_recent_git(project)
     yield Diagnosis("ok", git_version(project))
     if checkout_around(project) is None:
         text = f"{project} is in no git repository, which a reviewed task needs."

@@ -51,7 +51,7 @@ def new_task(name: str, text: str, issue: str, follow: bool, choices: Choices) -
     if not (text.strip() or issue):
         raise BadInput("The task is empty. Say what is to be done: --task TEXT.")
     choices = _with_skills(choices)
-    root, lacking = _repository(choices)
+    root, choices, lacking = _repository(choices)
     number, reported = _issue_task(root, issue) if issue else (None, "")
     task = joined("\n\n", text.strip("\n"), reported)
     choices, remarks = _with_proposals(root, choices)
@@ -110,16 +110,20 @@ def _with_skills(choices: Choices) -> Choices:
     return choices._replace(code_review=code, clarity_review=clarity)
 
 
-def _repository(choices: Choices) -> tuple[Path, list[str]]:
-    """The repository's root, and what the worktree will lack of the checkout."""
+def _repository(choices: Choices) -> tuple[Path, Choices, list[str]]:
+    """The repository's root, the choices with a base, and what the worktree will lack of the checkout."""
     root = project_root()
     if checkout_around(root) is None:
         raise BadInput(
             f"The task needs a git worktree, and {root} is in no git repository. "
             "Run `git init` and make a first commit, or use `shepherd do`."
         )
-    wanted = choices.worktree.base
-    return root, left_out(root, base.last_known(root, wanted) or base.pin(root, wanted))
+    if wanted := choices.worktree.base:
+        start = base.last_known(root, wanted) or base.pin(root, wanted)
+    else:
+        start, told = base.default(root)
+        choices = choices._replace(worktree=choices.worktree._replace(base=told))
+    return root, choices, list(filter(None, [start.warning, *left_out(root, start)]))
 
 
 def _with_proposals(root: Path, choices: Choices) -> tuple[Choices, list[str]]:

@@ -1,16 +1,35 @@
 """How git is set up: its version, who commits, and what it ignores."""
 
+import re
 from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
 
+from task_shepherd.errors import ShepherdError
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 from task_shepherd.system.git.run import git, try_git
+
+# The first with `rev-parse --end-of-options`.
+OLDEST_GIT = (2, 30)
 
 
 def git_version(cwd: Path) -> str:
     """What `git --version` prints."""
     return git(cwd, "--version")
+
+
+def require_recent_git(cwd: Path) -> None:
+    """Refuse a git that lacks options which are used here, as its own errors would mislead."""
+    version = git_version(cwd)
+    found = re.search(r"(\d+)\.(\d+)", version)
+    if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+        oldest = ".".join(map(str, OLDEST_GIT))
+        raise ShepherdError(f"{version} is too old. Install git {oldest} or newer.")
+
+
+def is_sparse(root: Path) -> bool:
+    """Whether a checkout leaves some tracked files out on purpose."""
+    return try_git(root, "config", "--type=bool", "core.sparseCheckout") == "true"
 
 
 def git_dir(cwd: Path) -> Path:
@@ -27,8 +46,10 @@ def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
     """Those of these untracked paths that git ignores."""
     if not paths:
         return set()
-    names = "".join(f"{path}\0" for path in paths)
-    return set(git(root, "check-ignore", "-z", "--stdin", stdin=names, fine=(0, 1)).split("\0"))
+    # With the dot, a leading colon is not read as a pathspec's magic.
+    names = "".join(f"./{path}\0" for path in paths)
+    told = git(root, "check-ignore", "-z", "--stdin", stdin=names, fine=(0, 1))
+    return {path.removeprefix("./") for path in told.split("\0")[:-1]}
 
 
 @lru_cache(maxsize=16)

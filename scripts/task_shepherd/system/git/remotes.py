@@ -7,6 +7,7 @@ from task_shepherd.system.files import file_name
 from task_shepherd.system.git import refs
 from task_shepherd.system.git.errors import GitFailed, RemoteUnreachable
 from task_shepherd.system.git.refs import HEADS, REMOTES
+from task_shepherd.system.git.remote_head import remote_head
 from task_shepherd.system.git.run import git, try_git
 
 _ONLY_THAT = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -51,9 +52,8 @@ def default_branch(folder: Path, *, ask: bool = True, or_local: bool = False) ->
 
 def default_of(folder: Path, remote: str, *, ask: bool = True, or_local: bool = False) -> str:
     """As `default_branch`, for a caller that knows the remote already."""
-    told = try_git(folder, "ls-remote", "--symref", remote, "HEAD") if remote and ask else ""
-    if told and told.startswith("ref: ") and "\n" in told:
-        return f"{remote}/{told.split()[1].removeprefix(HEADS)}"
+    if remote and ask and (branch := remote_head(folder, remote).branch):
+        return f"{remote}/{branch}"
     # The remote may be out of reach, or its HEAD may name a branch that was never pushed.
     likely = likely_defaults(remote, local=or_local and not remote)
     return next((refs.branch_named(folder, r) for r in likely if refs.commit_named(folder, r)), "")
@@ -67,9 +67,12 @@ def update_tracking(folder: Path, remote: str, branch: str) -> str:
     try:
         git(folder, "fetch", *_ONLY_THAT, "--refmap=", "--no-auto-gc", "--", remote, refspec)
     except GitFailed as failure:
-        why = failure.output.partition("\n")[0]
-        return f"{remote}/{branch} could not be fetched, so its last known commit was used: {why}"
+        return not_fetched(f"{remote}/{branch}", failure.output.partition("\n")[0])
     return ""
+
+
+def not_fetched(ref: str, why: str) -> str:
+    return f"{ref} could not be fetched, so its last known commit was used: {why}"
 
 
 def tip(folder: Path, remote: str, branch: str) -> str:

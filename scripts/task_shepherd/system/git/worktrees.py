@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Protocol
@@ -101,8 +101,9 @@ def _register(checkout: Checkout, workspace: Placed) -> None:
     if root.is_dir() and any(each.name != ".git" for each in root.iterdir()):
         raise ShepherdError(f"{root} holds files but is no worktree. Move it aside.")
     _make_private(root.parent)
-    ref = checkout.common_dir / "refs" / "heads" / branch
-    ref.with_name(f"{ref.name}.lock").unlink(missing_ok=True)
+    # A killed git may have left it. With reftable there is no such folder, and no such lock.
+    with suppress(FileNotFoundError, NotADirectoryError):
+        (checkout.common_dir / "refs" / "heads" / f"{branch}.lock").unlink()
     command = (*_NO_HOOKS, "worktree", "add", "--quiet", "--no-checkout")
     start = workspace.head or workspace.base
     with _registry(checkout):
