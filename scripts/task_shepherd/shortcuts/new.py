@@ -111,7 +111,7 @@ def _with_skills(choices: Choices) -> Choices:
 
 
 def _repository(choices: Choices) -> tuple[Path, Choices, list[str]]:
-    """The repository's root, the choices with a base, and what the worktree will lack of the checkout."""
+    """The repository's root, the choices with a base, and what the worktree will lack."""
     root = project_root()
     if checkout_around(root) is None:
         raise BadInput(

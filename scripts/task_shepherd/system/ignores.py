@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.globs import literal_glob, regex_of
-from task_shepherd.system.files import read_if_there
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.git.config import excludes_file
 
@@ -45,12 +44,15 @@ def as_one_file(rules: Mapping[str, str]) -> str:
     """The rules of all folders as one file for the root, in which the nearest still decides."""
     lines = rules.get(OUTSIDE, "").split("\n")
     for folder in sorted(rules.keys() - {OUTSIDE}, key=len):
-        for line in filter(None, rules[folder].split("\n")):
+        # A line cannot hold a line end, so any character stands for one.
+        start = re.sub("[\r\n]", "?", literal_glob(folder)) if folder else "/"
+        for line in rules[folder].split("\n"):
             sign, glob = ("!", line[1:]) if line.startswith("!") else ("", line)
-            anywhere = "" if "/" in glob.rstrip("/ ") else "**/"
-            start = f"{literal_glob(folder.rstrip('/'))}/" if folder else "/"
-            lines.append(f"{sign}{start}{anywhere}{glob.removeprefix('/')}")
-    return "\n".join(lines) + "\n"
+            anywhere = "" if "/" in glob.rstrip(" ").removesuffix("/") else "**/"
+            if glob.strip("/ "):
+                lines.append(f"{sign}{start}{anywhere}{glob.removeprefix('/')}")
+    # git drops one carriage return, and a rule may end in another, as macOS's `Icon` does.
+    return "".join(f"{line}\r\n" for line in lines)
 
 
 def is_disposable(path: str) -> bool:
@@ -73,8 +75,13 @@ def is_ignored(path: str, rules: Mapping[str, str]) -> bool:
 
 
 def rules_in(file: Path) -> str:
-    text = (read_if_there(file) or b"").decode("utf-8-sig", "surrogateescape")
-    return "\n".join(line for line in text.splitlines() if line.strip() and line[0] != "#")
+    """A file's rules, one a line. Like git, this passes over a file that cannot be read."""
+    try:
+        text = file.read_bytes().decode("utf-8-sig", "surrogateescape")
+    except OSError:
+        return ""
+    lines = (line.removesuffix("\r") for line in text.split("\n"))
+    return "\n".join(line for line in lines if line.strip(" ") and line[0] != "#")
 
 
 def rules_outside(checkout: Checkout) -> str:

@@ -21,8 +21,8 @@ class Digests:
         self._cache = cache
         self._known: dict[str, list[str]] = {}
         self._seen: dict[str, list[str]] = {}
-        with suppress(ValueError):
-            self._known = json.loads(read_if_there(cache) or b"{}")
+        with suppress(OSError, ValueError, TypeError):
+            self._known = dict(json.loads(read_if_there(cache) or b"{}"))
 
     def of(self, path: str) -> str:
         """Empty for what is neither a file nor a link, or is gone."""
@@ -36,6 +36,8 @@ class Digests:
                 digest = _read_digest(Path(path), status, signature)
         except (FileNotFoundError, NotADirectoryError):
             return ""
+        except PermissionError:
+            return "unreadable"
         if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
             self._seen[path] = [signature, digest]
         return digest
@@ -53,6 +55,8 @@ def digest_of(path: Path) -> str:
         return _read_digest(path, status, f"{status.st_size} {status.st_mtime_ns}")
     except (FileNotFoundError, NotADirectoryError):
         return ""
+    except PermissionError:
+        return "unreadable"
 
 
 def _blob_digest(data: bytes) -> str:

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import stat
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from task_shepherd.plan.directory import JOURNAL_FILE, RUN_DIR, PlanDir
 from task_shepherd.plan.model import PLAN_FILE
@@ -15,14 +17,34 @@ from task_shepherd.runner.checkpoints.model import LARGE_MARK, Checkpoint
 from task_shepherd.system import ignores
 from task_shepherd.system.files import file_name, read_if_there, replace_file
 from task_shepherd.system.git import refs
-from task_shepherd.system.git.config import ignored_among
-from task_shepherd.system.git.trees import Listing, Trees, list_differences
+from task_shepherd.system.git.config import ignored_among, is_sparse
+from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.trees import (
+    Listing,
+    Trees,
+    files_inside,
+    list_differences,
+    staged_paths,
+)
 
 LARGEST_STORED = 20 * 2**20
 _STANDARD = ("--exclude-standard",)
 _NEVER_STORED = [f"--exclude={glob}" for glob in ignores.NEVER_STORED]
-# A file this new could change again unseen, where times are kept in whole seconds.
-_SETTLED_NS = 2 * 10**9
+# A file this new could change again unseen: where times are kept in whole seconds, and elsewhere.
+_SETTLED_COARSE_NS, _SETTLED_NS = 2 * 10**9, 10**7
+# Names that git keeps out of any index, since some file system takes them for its own folder.
+_REFUSED_NAME = re.compile(r"(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])", re.IGNORECASE)
+
+
+class _Sorted(NamedTuple):
+    """What is to be done with the paths that may differ from the index."""
+
+    stored: list[str]
+    # git did not look at these, and must be made to.
+    unexamined: list[str]
+    left_out: list[str]
+    # Those that cannot be stored, by digest.
+    files: dict[str, str]
 
 
 class Scanner:
@@ -34,6 +56,13 @@ class Scanner:
 
     def take(self, rules: Mapping[str, str] | None, *, read_rules: bool) -> Checkpoint:
         """With `rules`, what those ignore is left out, whatever the checkout's own now say."""
+        try:
+            return self._take(rules, read_rules)
+        except GitFailed:
+            # git gives up on a file that changes or goes while it is read.
+            return self._take(rules, read_rules)
+
+    def _take(self, rules: Mapping[str, str] | None, read_rules: bool) -> Checkpoint:
         head = refs.head(self._root)
         if rules is not None:
             listing = self._list_by(rules)
@@ -41,10 +70,10 @@ class Scanner:
             listing, rules = self._list_with_rules()
         else:
             listing = list_differences(self._root, [*_STANDARD, *_NEVER_STORED])
-        paths, unexamined, files = self._sort(listing)
-        for submodule in listing.submodules:
-            files |= self._edits_in(submodule)
-        return Checkpoint(head, self._store(paths, unexamined), files, rules or {})
+        found = self._sort(listing)
+        for submodule in set(listing.submodules):
+            found.files.update(self._edits_in(self._root, submodule))
+        return Checkpoint(head, self._store(found), found.files, rules or {})
 
     def remember(self, tree: str) -> None:
         """Let later commands skip storing this tree again, now that it is safe from `git gc`."""
@@ -59,7 +88,8 @@ class Scanner:
         )
         rules = {ignores.OUTSIDE: ignores.rules_outside(self._trees.checkout)}
         for path in listing.ignore_files:
-            if (self._root / path).is_file():
+            # git follows no link to read rules.
+            if stat.S_ISREG(_mode(self._root / path)):
                 rules[path.removesuffix(".gitignore")] = ignores.rules_in(self._root / path)
         ignored = ignored_among(self._root, set(listing.ignore_files) & set(listing.untracked))
         return listing._replace(untracked=[p for p in listing.untracked if p not in ignored]), rules
@@ -72,93 +102,125 @@ class Scanner:
             file.flush()
             return list_differences(self._root, [f"--exclude-from={file.name}", *_NEVER_STORED])
 
-    def _sort(self, listing: Listing) -> tuple[list[str], list[str], dict[str, str]]:
-        """The paths to store, those of them that git passed over, and digests for the rest."""
-        is_folder = cache(lambda folder: os.path.isdir(f"{self._root}/{folder}"))  # noqa: PTH112
-        # One that is missing lies outside a sparse checkout.
-        unexamined = [
-            path
-            for path in listing.skipped
-            if is_folder(path.rpartition("/")[0]) and os.path.lexists(f"{self._root}/{path}")
-        ]
-        untracked = set(self._files_among(listing.untracked))
-        # What seems to lie under a link is elsewhere: the folder itself is gone.
-        links = tuple(f"{path}/" for path in untracked if (self._root / path).is_symlink())
-        paths, files = [], {}
-        for path in sorted({*listing.modified, *unexamined, *listing.assumed, *untracked}):
-            if path.startswith(links) or ignores.is_cache(path) or self._is_runners(path):
+    def _sort(self, listing: Listing) -> _Sorted:
+        unexamined, untracked = _unexamined(self._root, listing), set(listing.untracked)
+        found = _Sorted([], unexamined, [], {})
+
+        @cache
+        def is_linked(folder: str) -> bool:
+            outer = bool(folder) and is_linked(folder.rpartition("/")[0])
+            return outer or (bool(folder) and stat.S_ISLNK(_mode(self._root / folder)))
+
+        for path in sorted({*listing.modified, *unexamined, *untracked}):
+            # What seems to lie under a link is elsewhere: the folder itself is gone.
+            if is_linked(path.rpartition("/")[0]):
+                found.left_out.append(path)
                 continue
-            if digest := self._unstorable(path, path in untracked):
-                files[path] = digest
+            ours = ignores.is_cache(path) or self._is_runners(path)
+            if not ours and (digest := _unstorable(self._root, path, path in untracked)):
+                found.files[path] = digest
+            if ours or path in found.files:
+                # No tree can be written while a conflict is in the index.
+                found.left_out.extend([path] if path in listing.conflicts else [])
+            elif path not in listing.submodules and stat.S_ISDIR(_mode(self._root / path)):
+                found.left_out.append(path)
             else:
-                paths.append(path)
-        return paths, [*unexamined, *listing.assumed], files
-
-    def _files_among(self, untracked: Sequence[str]) -> Iterator[str]:
-        """A folder with a repository of its own counts by its files, as any other does."""
-        for path in untracked:
-            if not path.endswith("/"):
-                yield path
-            else:
-                inner = list_differences(
-                    self._root / path, [*_STANDARD, *_NEVER_STORED], every=True
-                )
-                there = (path + each for each in (*inner.modified, *inner.untracked))
-                yield from self._files_among([p for p in there if os.path.lexists(self._root / p)])
-
-    def _unstorable(self, path: str, untracked: bool) -> str:
-        """A digest for a file that git cannot or should not store; otherwise empty."""
-        try:
-            status = (self._root / path).lstat()
-        except (FileNotFoundError, NotADirectoryError):
-            return ""
-        if stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode):
-            return ""
-        signature = f"{status.st_size} {status.st_mtime_ns}"
-        if not (stat.S_ISREG(status.st_mode) and os.access(self._root / path, os.R_OK)):
-            return f"unreadable {signature}"
-        return LARGE_MARK + signature if untracked and status.st_size > LARGEST_STORED else ""
+                found.stored.append(path)
+        return found
 
     def _is_runners(self, path: str) -> bool:
-        folder, _, name = path.rpartition("/")
-        if name.startswith(JOURNAL_FILE):
-            return self._holds_plan(folder)
-        before, found, _ = f"/{path}".partition(f"/{RUN_DIR}/")
-        return bool(found) and self._holds_plan(before[1:])
+        if JOURNAL_FILE not in path and RUN_DIR not in path:
+            return False
+        parts = path.split("/")
+        return any(
+            self._holds_plan("/".join(parts[:depth]))
+            for depth, name in enumerate(parts)
+            if name == RUN_DIR or name.startswith(JOURNAL_FILE)
+        )
 
     def _holds_plan(self, folder: str) -> bool:
-        return self._root / folder == self._plan.path or (self._root / folder / PLAN_FILE).exists()
+        return self._root / folder == self._plan.path or bool(
+            _mode(self._root / folder / PLAN_FILE)
+        )
 
-    def _edits_in(self, submodule: str) -> dict[str, str]:
+    def _edits_in(self, root: Path, submodule: str) -> dict[str, str]:
         """The digests of what is uncommitted in a submodule, which its pointer does not show."""
-        folder = self._root / submodule
-        if not (folder / ".git").exists():
+        folder, ignoring = root / submodule, [*_STANDARD, *_NEVER_STORED]
+        if not stat.S_ISDIR(_mode(folder)) or not any(folder.glob("*")):
             return {}
         from task_shepherd.runner.checkpoints.digests import digest_of
 
-        inner = list_differences(folder, [*_STANDARD, *_NEVER_STORED])
-        paths = (f"{submodule}/{path}" for path in (*inner.modified, *inner.untracked))
-        files = {
-            path: self._unstorable(path, True) or digest_of(self._root / path) or "deleted"
-            for path in paths
-            if not ignores.is_cache(path)
-        }
-        for nested in inner.submodules:
-            files |= self._edits_in(f"{submodule}/{nested}")
-        return files
+        if not _mode(folder / ".git"):
+            # It is not checked out, and git does not look at what was put in its folder.
+            strays = files_inside(root, [f"{submodule}/"], ignoring)
+            return {p: _unstorable(root, p, True) or digest_of(root / p) for p in strays}
+        inner, files = list_differences(folder, ignoring), {}
+        for path in {*inner.modified, *inner.untracked, *staged_paths(folder)}:
+            if path in inner.submodules and _mode(folder / path / ".git"):
+                files[path] = refs.head(folder / path) + "s"
+            elif not (ignores.is_cache(path) or self._is_runners(self._from_root(folder / path))):
+                digest = _unstorable(folder, path, True) or digest_of(folder / path)
+                files[path] = digest or "deleted"
+        for path in _unexamined(folder, inner):
+            files[path] = digest_of(folder / path) or "deleted"
+        for nested in set(inner.submodules):
+            files |= self._edits_in(folder, nested)
+        return {f"{submodule}/{path}": digest for path, digest in files.items()}
 
-    def _store(self, paths: Sequence[str], unexamined: Sequence[str]) -> str:
-        files = [self._trees.checkout.git_dir / "index", *(self._root / path for path in paths)]
-        signatures = [_signature(file) for file in files]
-        made_from = repr([paths, signatures])
+    def _from_root(self, file: Path) -> str:
+        return str(file.relative_to(self._root))
+
+    def _store(self, found: _Sorted) -> str:
+        index = self._trees.checkout.git_dir / "index"
+        signatures = [_signature(file) for file in (index, *(self._root / p for p in found.stored))]
+        made_from = repr([found.stored, found.left_out, signatures])
         if self._last is None:
-            with suppress(ValueError):
-                self._last = tuple(json.loads(read_if_there(self._memory) or b"")) or None
+            with suppress(OSError, ValueError, TypeError):
+                known, tree = json.loads(read_if_there(self._memory) or b"")
+                self._last = (known, tree)
         if self._last and self._last[0] == made_from and None not in signatures:
             return self._last[1]
-        tree = self._trees.store(paths, unexamined)
+        tree = self._trees.store(found.stored, found.unexamined, found.left_out)
         self._last = (made_from, tree)
         return tree
+
+
+def _unexamined(root: Path, listing: Listing) -> list[str]:
+    """The files that git was told not to look at, but for those outside a sparse checkout."""
+    if not (listing.skipped and is_sparse(root)):
+        return [*listing.assumed, *listing.skipped]
+    is_there = cache(lambda folder: os.path.lexists(f"{root}/{folder}"))
+    return listing.assumed + [
+        path
+        for path in listing.skipped
+        if is_there(path.rpartition("/")[0]) and os.path.lexists(f"{root}/{path}")
+    ]
+
+
+def _unstorable(root: Path, path: str, untracked: bool) -> str:
+    """A digest for a file that git cannot or should not store; otherwise empty."""
+    try:
+        status = (root / path).lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError:
+        return "unreadable"
+    signature = f"{status.st_size} {status.st_mtime_ns}"
+    if _REFUSED_NAME.search(path):
+        return f"unstorable {signature}"
+    if stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode):
+        return ""
+    if not (stat.S_ISREG(status.st_mode) and os.access(root / path, os.R_OK)):
+        return f"unreadable {signature}"
+    return LARGE_MARK + signature if untracked and status.st_size > LARGEST_STORED else ""
+
+
+def _mode(file: Path) -> int:
+    """Zero for what is not there, or cannot be looked at."""
+    try:
+        return file.lstat().st_mode
+    except OSError:
+        return 0
 
 
 def _signature(file: Path) -> tuple[int, ...] | None:
@@ -167,8 +229,8 @@ def _signature(file: Path) -> tuple[int, ...] | None:
         status = file.lstat()
     except (FileNotFoundError, NotADirectoryError):
         return ()
-    coarse = status.st_ctime_ns % 10**9 == 0 and time.time_ns() - status.st_ctime_ns < _SETTLED_NS
+    settled = _SETTLED_NS if status.st_ctime_ns % 10**9 else _SETTLED_COARSE_NS
     # A folder here is a submodule, whose HEAD moves without a trace on it.
-    if coarse or stat.S_ISDIR(status.st_mode):
+    if time.time_ns() - status.st_ctime_ns < settled or stat.S_ISDIR(status.st_mode):
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.system.git.checkouts import Checkout
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
 from task_shepherd.system.git.errors import GitFailed
-from task_shepherd.system.git.run import git
+from task_shepherd.system.git.run import git, try_git
 
 _MARKS = {"100644": "", "100755": "x", "120000": "l", "160000": "s"}
 _MODES = {mark: mode for mode, mark in _MARKS.items()}
@@ -26,6 +26,12 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
 )  # fmt: skip
 _GIT = [word for setting in _SETTINGS for word in ("-c", setting)]
+_FULL_INDEX = ("-c", "index.sparse=false", "-c", "core.sparseCheckout=false")
+# Any entry of `ls-files -v --stage` but an ordinary file or link, of which there may be very many.
+_REMARKABLE = re.compile(r"\0(?!H 1[02])(.) ([^\0]*)")
+_IGNORE_FILE = re.compile(r"\.gitignore(?=\0)")
+# A partial clone lacks files that it need not fetch for this.
+_WRITE_TREE = ("write-tree", "--missing-ok")
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
 
@@ -33,7 +39,7 @@ class Listing(NamedTuple):
     """The paths at which a checkout may differ from its index."""
 
     modified: list[str]
-    # A folder with a repository of its own is one entry, which ends with a slash.
+    conflicts: set[str]
     untracked: list[str]
     # Marked assume-unchanged, and skip-worktree: git did not look at these.
     assumed: list[str]
@@ -43,32 +49,63 @@ class Listing(NamedTuple):
     ignore_files: list[str]
 
 
-def list_differences(root: Path, ignoring: Sequence[str], *, every: bool = False) -> Listing:
+def list_differences(root: Path, ignoring: Sequence[str]) -> Listing:
     """Compare a checkout with its index. `ignoring` are the options that choose what is ignored.
 
-    With `every`, all tracked files count as modified.
+    A folder with a repository of its own that is no submodule counts by its files, like any other.
     """
-    which = ("-z", "-v", "--cached", "--modified", "--others")
+    which = ("-z", "-v", "--stage", "--modified", "--others")
     entries = "\0" + git(root, *_GIT, "ls-files", *which, *ignoring)
-
-    def tagged(tags: str) -> list[str]:
-        return list(dict.fromkeys(re.findall(rf"\0[{tags}] ([^\0]*)", entries)))
-
-    ends = [found.end() for found in re.finditer(r"\.gitignore(?=\0)", entries)]
-    named = (entries[entries.rfind("\0", 0, end) + 3 : end] for end in ends)
-    ignore_files = [path for path in named if f"/{path}".endswith("/.gitignore")]
-    submodules = []
-    if " .gitmodules\0" in entries:
-        staged = git(root, *_GIT, "ls-files", "-z", "--stage")
-        submodules = re.findall(r"\x00160000 [^\t]*\t([^\0]*)", "\0" + staged)
-    return Listing(
-        tagged("CMmHhSs" if every else "CMm"),
-        tagged("?"),
-        tagged("h"),
-        tagged("Ss"),
-        submodules,
-        ignore_files,
+    listing = Listing([], set(), [], [], [], [], [])
+    by_tag = {"?": listing.untracked, "h": listing.assumed}
+    by_tag |= dict.fromkeys("CcMm", listing.modified) | dict.fromkeys("Ss", listing.skipped)
+    for tag, rest in _REMARKABLE.findall(entries):
+        path = rest if tag == "?" else rest.partition("\t")[2]
+        by_tag.get(tag, []).append(path)
+        if tag in "Mm":
+            listing.conflicts.add(path)
+        if tag in "HhSsMm" and rest.startswith("160000"):
+            listing.submodules.append(path)
+    for found in _IGNORE_FILE.finditer(entries):
+        entry = entries[entries.rfind("\0", 0, found.end()) + 1 : found.end()]
+        listing.ignore_files.append(entry[2:] if entry[0] == "?" else entry.partition("\t")[2])
+    closed = [path for path in listing.untracked if path.endswith("/")]
+    # git passes over a repository that has taken a tracked file's place.
+    replaced = set(listing.modified) - set(listing.submodules)
+    closed += [f"{path}/" for path in replaced if os.path.lexists(f"{root}/{path}/.git")]
+    inside = files_inside(root, closed, ignoring)
+    named = (*listing.ignore_files, *inside)
+    return listing._replace(
+        untracked=[path for path in listing.untracked if not path.endswith("/")] + inside,
+        ignore_files=[path for path in named if f"/{path}".endswith("/.gitignore")],
     )
+
+
+def files_inside(root: Path, folders: Sequence[str], ignoring: Sequence[str]) -> list[str]:
+    """The files under these folders that `root` does not ignore, whatever repository is there.
+
+    git enters any folder in which its index has a file, so a private index is given one in each.
+    """
+    if not folders:
+        return []
+    from tempfile import TemporaryDirectory
+
+    blob = git(root, "hash-object", "--stdin")
+    with TemporaryDirectory(prefix="shepherd-") as scratch:
+        env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_LITERAL_PATHSPECS": "1"}
+        entries = "".join(f"100644 {blob}\t{each}{Path(scratch).name}\0" for each in folders)
+        git(root, *_GIT, *_FULL_INDEX, "update-index", "-z", "--index-info", stdin=entries, env=env)
+        others = ("ls-files", "-z", "--others", *ignoring, "--", *folders)
+        found = git(root, *_GIT, *_FULL_INDEX, *others, env=env).split("\0")[:-1]
+    # One whose name no index can hold stays closed.
+    deeper = [path for path in found if path.endswith("/") and path not in folders]
+    return [path for path in found if path[-1] != "/"] + files_inside(root, deeper, ignoring)
+
+
+def staged_paths(root: Path) -> list[str]:
+    """The paths at which a checkout's index differs from its HEAD."""
+    compare = ("diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD")
+    return (try_git(root, *_GIT, *compare, "--") or "").split("\0")[:-1]
 
 
 class Trees:
@@ -77,15 +114,20 @@ class Trees:
     def __init__(self, checkout: Checkout, spare: Path) -> None:
         self.checkout, self._spare = checkout, spare
 
-    def store(self, paths: Collection[str], unexamined: Collection[str]) -> str:
-        """The tree of the user's index, with these paths as they are on disk."""
+    def store(
+        self, paths: Collection[str], unexamined: Collection[str], left_out: Collection[str] = ()
+    ) -> str:
+        """The tree of the user's index, with `paths` as they are on disk and without `left_out`."""
         with self._index(seed=True) as index:
             for flag in ("--no-assume-unchanged", "--no-skip-worktree") if unexamined else ():
                 self._git("update-index", flag, "-z", "--stdin", names=unexamined, index=index)
+            if left_out:
+                remove = ("update-index", "--force-remove", "-z", "--stdin")
+                self._git(*remove, names=left_out, index=index)
             if paths:
                 update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
                 self._write(*update, names=paths, index=index)
-            return self._write("write-tree", index=index)
+            return self._write(*_WRITE_TREE, index=index)
 
     def with_files(self, tree: str, files: Mapping[str, str]) -> str:
         """A tree like `tree`, which may be empty, but for these digests. They must be stored."""
@@ -97,7 +139,7 @@ class Trees:
                     "update-index", "--force-remove", "-z", "--stdin", names=gone, index=index
                 )
             self._stage(index, {path: digest for path, digest in files.items() if digest})
-            return self._write("write-tree", index=index)
+            return self._write(*_WRITE_TREE, index=index)
 
     def check_out(self, files: Mapping[str, str], into: Path | None = None) -> None:
         """Write stored files to the checkout or another folder, converted as git would."""
@@ -124,7 +166,29 @@ class Trees:
         }
 
     def digests(self, tree: str, paths: Sequence[str]) -> dict[str, str]:
-        """The digests of the files in a tree that have these paths, or lie under them."""
+        """The digests of the files in a tree that have these paths, or lie under them.
+
+        A file in a submodule that is checked out has the digest that its pointer gives it.
+        """
+        found = self._own_digests(tree, paths)
+        inside: dict[str, list[str]] = {}
+        for path in paths:
+            if path not in found and (folder := self._repository_around(path)):
+                inside.setdefault(folder, []).append(path.removeprefix(f"{folder}/"))
+        for folder, rest in inside.items():
+            pointer = self._own_digests(tree, [folder]).get(folder, "")
+            if pointer.endswith("s") and (inner := checkout_around(self.checkout.root / folder)):
+                # The submodule may not have fetched that commit.
+                with suppress(GitFailed):
+                    theirs = Trees(inner, Path(os.devnull)).digests(pointer[:-1], rest)
+                    found |= {f"{folder}/{path}": digest for path, digest in theirs.items()}
+        return found
+
+    def _repository_around(self, path: str) -> str:
+        folders = (path[: slash.start()] for slash in re.finditer("/", path))
+        return next((f for f in folders if os.path.lexists(f"{self.checkout.root}/{f}/.git")), "")
+
+    def _own_digests(self, tree: str, paths: Sequence[str]) -> dict[str, str]:
         found = {}
         for start in range(0, len(paths), _PATHS_IN_ONE_CALL):
             some = paths[start : start + _PATHS_IN_ONE_CALL]
@@ -203,7 +267,9 @@ class Trees:
             env["GIT_INDEX_FILE"] = str(index)
         if self._spare.is_dir():
             env["GIT_OBJECT_DIRECTORY"] = str(self._spare)
-            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(self.checkout.common_dir / "objects")
+            # Quoted, since a colon would otherwise end the path.
+            escaped = re.sub(r'["\\]', r"\\\g<0>", str(self.checkout.common_dir / "objects"))
+            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'
         stdin += "".join(f"{name}\0" for name in names)
         return git(self.checkout.root, *_GIT, *args, stdin=stdin, env=env)
 
