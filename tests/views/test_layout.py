@@ -14,7 +14,8 @@ from views_support import Clock, store_of
 
 
 def row(name, label="pending", needs=()):
-    return Row(Segment(name, needs), SegmentProgress(name), "pending", label, 0, usage([], []))
+    progress = SegmentProgress(name)
+    return Row(Segment(name, needs), progress, "pending", "pending", label, 0, usage([], []))
 
 
 @settings(max_examples=60)

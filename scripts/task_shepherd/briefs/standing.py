@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
+from task_shepherd.briefs.remarks import ranked
 from task_shepherd.engine.events import Caution, Proof
 from task_shepherd.engine.records import Attempt
 from task_shepherd.engine.state import SegmentProgress, SegmentState, State
@@ -80,19 +81,18 @@ def tally(state: State) -> str:
 
 def proof_json(proof: Proof | None, cautions: Sequence[Caution]) -> ProofJson:
     label, reason = (proof["label"], proof["reason"]) if proof else ("unknown", "")
-    return {"proof": label, "proof_reason": reason or "It was not tried.", "cautions": [*cautions]}
+    return {
+        "proof": label,
+        "proof_reason": reason or "It was not tried.",
+        "cautions": ranked(cautions),
+    }
 
 
 def size_of(attempts: Sequence[Attempt]) -> Size:
     """What these attempts changed, by the journal alone. Each step's lines are added up."""
-    first: dict[str, str | None] = {}
-    last: dict[str, str] = {}
-    for attempt in attempts:
-        for path in attempt.changed:
-            # The first release did not record what a file had been.
-            first.setdefault(path, attempt.before.get(path, "") if attempt.checkpoint else None)
-        last |= attempt.changed
-    files = sorted(path for path, digest in last.items() if digest != first[path])
+    from task_shepherd.runner.checkpoints.diff import changes_in, net
+
+    files = list(net(map(changes_in, attempts)))
     rows = [each.lines for each in attempts if each.changed and files]
     if not all(rows):
         return Size(files, None)

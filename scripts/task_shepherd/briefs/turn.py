@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Required, TypedDict
 
-from task_shepherd.briefs.standing import tally
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import as_json
-from task_shepherd.engine.state import START, State
+from task_shepherd.engine.state import START, SegmentProgress, State
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.status import PlanStatus
+from task_shepherd.text import bullets
 
 
 class RunningJson(TypedDict):
@@ -71,12 +71,52 @@ def endings(state: State, since: int, own_note: str = "") -> list[str]:
     notes = [
         f"{progress.id} ({progress.state}): {note}"
         for progress in state.progress.values()
-        if progress.ended_seq > since and (note := progress.note.removesuffix(own_note).strip())
+        if progress.ended_seq > since and (note := _own_note(progress, own_note))
         if progress.id in state.plan.segments or progress.id == START.id
         # Plain work ends with its agent's own note, unless a merge or a review adds to that.
         if not (traits := state.traits(progress.id)).plain or traits.merges or traits.reviews
     ]
-    return [*notes, *_status_block(state, since)]
+    return [*notes, *chore_news(state, since), *_status_block(state, since)]
+
+
+def chore_news(state: State, since: int) -> list[str]:
+    """What the final checks reopened or failed, and what became of unfinished changes."""
+    news = []
+    for progress in state.progress.values():
+        ended = progress.ended_seq > since
+        if progress.leftovers and ended:
+            news.append(f"{progress.id} ({progress.state}): {progress.leftovers}")
+        if ended and _failed_at_the_end(progress):
+            news.append(say("turn.broke-again", segment=progress.id, why=_cause(progress.note)))
+        elif (why := _reopened_for(progress)) and (not progress.ticket or since < state.told_seq):
+            news.append(say("turn.broke", segment=progress.id, why=_cause(why)))
+    return news
+
+
+def _own_note(progress: SegmentProgress, known: str) -> str:
+    """The segment's note, less what the reader wrote and what `chore_news` tells."""
+    note = "" if _failed_at_the_end(progress) else progress.note
+    return note.removesuffix(progress.leftovers).strip().removesuffix(known.strip()).strip()
+
+
+def _failed_at_the_end(progress: SegmentProgress) -> bool:
+    return progress.broke and progress.state == "failed" and _last_passed(progress)
+
+
+def _reopened_for(progress: SegmentProgress) -> str:
+    """Why the final checks reopened it, until an attempt to mend that has been judged."""
+    if not progress.broke or progress.finished or not _last_passed(progress):
+        return ""
+    return next((each.text for each in reversed(progress.replies) if each.by == "runner"), "")
+
+
+def _last_passed(progress: SegmentProgress) -> bool:
+    return bool(progress.attempts) and progress.attempts[-1].outcome == "done"
+
+
+def _cause(text: str) -> str:
+    """Without the check's output, which the brief and the report have."""
+    return "\n".join(text.splitlines()[:2])
 
 
 def _status_block(state: State, since: int) -> list[str]:
@@ -98,6 +138,9 @@ def _needs_user(status: PlanStatus, wait: str) -> str:
 
 
 def _complete(status: PlanStatus) -> str:
+    from task_shepherd.briefs.remarks import to_pass_on
+    from task_shepherd.briefs.standing import tally
+
     plan, state = status.plan, status.state
     text = say(
         "turn.complete",
@@ -106,6 +149,8 @@ def _complete(status: PlanStatus) -> str:
         counts=tally(state),
         report=command("report" if state.worktree else "status", plan),
     )
+    if remarks := to_pass_on(state):
+        text += f"\n{say('turn.pass-on', remarks=bullets(remarks))}"
     if not has_work(state):
         return text
     from task_shepherd.briefs.branch import branch_text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.briefs import turn
+from task_shepherd.briefs import remarks, turn
 from task_shepherd.briefs.history import failed_check
 from task_shepherd.briefs.standing import attempt_word, proof_json, size_of
 from task_shepherd.briefs.wording import say
@@ -18,6 +18,8 @@ from task_shepherd.runner.finish import followed_up
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.text import joined
+
+_LONGEST_REASON = 2000
 
 
 class Closed(NamedTuple):
@@ -55,7 +57,9 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
         **proof_json(attempt.proof, attempt.cautions),
         **size_of([attempt]).json(),
     }
-    verdict = Output(joined("\n", _headline(attempt), judged.text, *endings), fields)
+    verdict = Output(
+        joined("\n", _headline(attempt), judged.text, *_remarks(attempt), *endings), fields
+    )
     if status.name == "complete":
         from task_shepherd.runner.archive import archive_if_over
 
@@ -80,6 +84,9 @@ def _headline(attempt: Attempt) -> str:
     ticket = attempt.ticket
     if attempt.outcome == "refused":
         return f"{ticket.id} is NOT done. The attempt is recorded as failed."
+    if attempt.outcome == "blocked":
+        why = attempt.note[:_LONGEST_REASON]
+        return joined("\n", f"{ticket.id} is recorded as blocked. No attempt was spent.", why)
     if attempt.outcome != "done":
         return f"{ticket.id} is recorded as {attempt.outcome}."
     word = attempt_word(attempt)
@@ -88,10 +95,16 @@ def _headline(attempt: Attempt) -> str:
     return f"{ticket.id} is done ({word})." if word else f"{ticket.id} is done."
 
 
+def _remarks(attempt: Attempt) -> list[str]:
+    proof = remarks.proof_line(attempt.proof) if attempt.outcome == "done" else ""
+    return [proof, *remarks.caution_lines(attempt.cautions)]
+
+
 def _check_line(plan: PlanDir, check: CheckRecord) -> str:
     if check.waived:
         return f"Waived: {check.run}"
     if not check.passed:
         return failed_check(plan, check)
     how = "reused for the identical tree" if check.reused else f"{check.seconds:.1f} s"
-    return f"Passed ({how}{', flaky: it failed first' if check.flaky else ''}): {check.run}"
+    line = f"Passed ({how}{', flaky: it failed first' if check.flaky else ''}): {check.run}"
+    return joined("\n  ", line, remarks.counts_of(check))

@@ -2,6 +2,7 @@
 
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.branch import branch_text
+from task_shepherd.briefs.remarks import to_pass_on
 from task_shepherd.briefs.standing import tally
 from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
@@ -14,7 +15,7 @@ from task_shepherd.runner.commands import command
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
-from task_shepherd.text import counted, joined
+from task_shepherd.text import bullets, counted, joined
 from task_shepherd.views import usage
 from task_shepherd.views.usage import duration
 
@@ -40,10 +41,13 @@ def _needs_user(status: PlanStatus) -> str:
 
 def _complete(status: PlanStatus) -> str:
     plan, state = status.plan, status.state
-    branch = f"\n{branch_text(plan, state)}" if has_work(state) else ""
-    return (
-        f"{plan.name} is complete: {status.outcome}. {tally(state)}.{branch}\n"
-        f"See: {command('report' if state.worktree else 'status', plan)}"
+    remarks = to_pass_on(state)
+    return joined(
+        "\n",
+        f"{plan.name} is complete: {status.outcome}. {tally(state)}.",
+        f"Cautions:\n{bullets(remarks)}" if remarks else "",
+        branch_text(plan, state) if has_work(state) else "",
+        f"See: {command('report' if state.worktree else 'status', plan)}",
     )
 
 

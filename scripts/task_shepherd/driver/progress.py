@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
-from task_shepherd.briefs import turn
-from task_shepherd.briefs.standing import attempt_word
+from task_shepherd.briefs import remarks, turn
+from task_shepherd.briefs.standing import attempt_word, size_of
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.engine.requests import why_failed
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
-from task_shepherd.text import one_line, plain
+from task_shepherd.text import joined, one_line, plain
 from task_shepherd.views.usage import dollars, duration, usage
 
 _ACTION_WIDTH = 160
@@ -32,6 +32,7 @@ class ProgressPrinter:
         self._lock = threading.RLock()
         self._rows: dict[str, RunningStep] = {}
         self._told: set[str] = set()
+        self._first_seq, self._news = seq, set[str]()
         self._muted = False
 
     def say(self, text: str) -> None:
@@ -62,14 +63,19 @@ class ProgressPrinter:
         row = self._rows.get(ticket.id)
         took = duration(time.monotonic() - row.since if row else 0)
         headline = f"{ticket.id} ({ticket.step.role}): {outcome}; {took}; {describe_cost(runs)}"
-        self.say(f"{headline}\n{textwrap.indent(why_failed(attempt)[:2000], '  ')}")
+        details = _what_stands(attempt) if attempt.outcome == "done" else why_failed(attempt)[:2000]
+        self.say(f"{headline}\n{textwrap.indent(details, '  ')}")
 
     def left(self, ticket: Ticket) -> None:
         self._rows.pop(ticket.id, None)
 
     def tell_endings(self, status: PlanStatus) -> None:
-        for text in turn.endings(status.state, self._seq):
-            self.say(text)
+        # A chore may come a round after the ending that it is about.
+        news = turn.chore_news(status.state, self._first_seq)
+        for text in dict.fromkeys([*turn.endings(status.state, self._seq), *news]):
+            if text not in self._news:
+                self.say(text)
+        self._news.update(news)
         self._seq = status.seq
 
     def tell_waits(self, status: PlanStatus) -> None:
@@ -105,6 +111,16 @@ class ProgressPrinter:
 
     def _write(self, text: str) -> None:
         print(text, file=self._stream, flush=True)
+
+
+def _what_stands(attempt: Attempt) -> str:
+    counts, size = remarks.counts_in(attempt), size_of([attempt]).text
+    return joined(
+        "\n",
+        joined(" ", size and f"Changed {size}.", counts and f"Tests: {counts}."),
+        remarks.proof_line(attempt.proof),
+        *remarks.caution_lines(attempt.cautions),
+    )
 
 
 def describe_cost(runs: Sequence[AgentRun]) -> str:

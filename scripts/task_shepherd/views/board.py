@@ -1,11 +1,12 @@
 """The board of `shepherd status`, drawn once or, with `--watch`, on every change."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from math import ceil
 
 from rich.text import Text
 
+from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import NotNow
@@ -13,7 +14,7 @@ from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
 from task_shepherd.text import one_line
 from task_shepherd.views import sentences, usage
-from task_shepherd.views.overview import TONES, Fold, Overview, Row, folded, read_overview
+from task_shepherd.views.overview import TONES, Fold, Overview, Row, Tone, folded, read_overview
 from task_shepherd.views.requests import (
     FINDING_COLUMNS,
     ShownRequest,
@@ -34,6 +35,8 @@ _COLUMNS = (
     Column("Attempts", right=True),
     Column("Time", right=True),
     Column("Cost", right=True),
+    Column("Files", right=True),
+    Column("Lines"),
     Column(""),
 )
 
@@ -41,15 +44,14 @@ _COLUMNS = (
 def board(screen: Screen, overview: Overview, rows: int | None, short: bool = False) -> list[Text]:
     """Draw the board. With `rows` None nothing is folded. `short` cuts the requests' texts."""
     lines = folded(overview.rows, rows or len(overview.rows))
-    table = [
-        [toned(f"… {each.summary}", "idle")] if isinstance(each, Fold) else _cells(overview, each)
-        for each in lines
-    ]
+    changed = any(row.size.files for row in lines if isinstance(row, Row))
     return paragraphs(
         heading(screen, overview),
         requests(screen, overview, _SHORT_TEXT if short else _LONG_TEXT if rows else None),
-        screen.table(_COLUMNS, table),
+        _table(screen, overview, lines),
+        *_remarks(screen, overview, (1 if short else remarks.MOST) if rows else None),
         _totals(screen, overview, has_folds=len(lines) < len(overview.rows)),
+        _how_to_see_changes(overview) if changed and not short else [],
         _whats_next(screen, overview),
     )
 
@@ -96,14 +98,53 @@ def _request_text(screen: Screen, shown: ShownRequest) -> list[Text]:
     return lines + [cut(toned(f"  | {line}", "idle"), screen.width) for line in output]
 
 
+def _remarks(screen: Screen, overview: Overview, most: int | None) -> Iterator[list[Text]]:
+    """The cautions and then the proofs, at most `most` of each."""
+    state = overview.status.state
+    parts: list[tuple[str, Tone, str, list[remarks.Remark]]] = [
+        ("Cautions", "warn", "caution", remarks.plan_cautions(state)),
+        ("What the checks show", "idle", "result", remarks.plan_proofs(state)),
+    ]
+    for title, tone, noun, found in parts:
+        lines = remarks.at_most([each.line for each in found], most or len(found), noun)
+        if lines:
+            yield [toned(title, tone), *(part for line in lines for part in screen.item(line))]
+
+
+def _how_to_see_changes(overview: Overview) -> list[Text]:
+    return [toned("To see what changed:", "idle"), pasteable(command("diff", overview.status.plan))]
+
+
+def _table(screen: Screen, overview: Overview, lines: Sequence[Row | Fold]) -> list[Text]:
+    """The segments, without the columns that have nothing to say of any of them."""
+    rows = [each for each in lines if isinstance(each, Row)]
+    changed = any(row.size.files for row in rows)
+    useful = {
+        # A column of "unknown" gives way, so that the rest fit 80 columns.
+        "Cost": not changed or any(row.usage.cost is not None for row in rows),
+        "Files": changed,
+        "Lines": any(row.size.plus_minus for row in rows),
+    }
+    kept = [useful.get(column.title, True) for column in _COLUMNS]
+    table = [
+        [toned(f"… {each.summary}", "idle")]
+        if isinstance(each, Fold)
+        else list(compress(_cells(overview, each), kept))
+        for each in lines
+    ]
+    return screen.table(list(compress(_COLUMNS, kept)), table)
+
+
 def _cells(overview: Overview, row: Row) -> list[Text]:
-    flaky = toned(", flaky" if row.flaky else "", "warn")
+    flaky, size = toned(", flaky" if row.flaky else "", "warn"), row.size
     return [
         cell(row.id),
         Text.assemble(toned(row.label, TONES[row.label]), flaky),
         cell(str(row.attempts or "")),
         cell(duration(row.seconds) if row.attempts else ""),
         cell(row.usage.price, "idle" if row.usage.cost is None else ""),
+        cell(f"{len(size.files):,}" if size.files else ""),
+        cell(size.plus_minus),
         cell(sentences.detail(overview, row) or row.segment.title, "idle"),
     ]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from task_shepherd.briefs.remarks import plan_cautions
 from task_shepherd.views.listing import ListedPlan
 from task_shepherd.views.overview import Overview, Tone
 from task_shepherd.views.requests import command, shown_request
@@ -37,7 +38,13 @@ def _cells(listed: ListedPlan) -> list[Text]:
 
 
 def _remark(overview: Overview) -> str:
-    doubts = {"waived": overview.counts.get("waived"), "flaky": overview.flaky}
+    # What is asked of the user needs the room more.
+    cautions = 0 if overview.needs_user else len(plan_cautions(overview.status.state))
+    doubts = {
+        "waived": overview.counts.get("waived"),
+        "flaky": overview.flaky,
+        "caution" if cautions == 1 else "cautions": cautions,
+    }
     marks = ", ".join(f"{count} {word}" for word, count in doubts.items() if count)
     return f"[{marks}] {_position(overview)}" if marks else _position(overview)
 

@@ -2,13 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypedDict, assert_never, cast
 
+from task_shepherd.briefs.remarks import counts_of, proof_line, ranked
+from task_shepherd.engine import chores, guards
 from task_shepherd.engine import events as ev
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.questions import questions_in
-from task_shepherd.engine.records import AgentRun, CheckRecord
+from task_shepherd.engine.records import AgentRun, CheckRecord, Outcome
 from task_shepherd.errors import BadInput
 from task_shepherd.kinds.review.model.results import FIND
 from task_shepherd.runner.store import Store
@@ -22,6 +24,15 @@ class _NumberedTicket(ev.TicketBegun):
     ticket: str
 
 
+class _FinalChecks(TypedDict, total=False):
+    """The log adds what the journal leaves to the replay."""
+
+    # These checks ran on the final tree.
+    final: bool
+    # The segments that the final checks failed, as they had broken before.
+    failed: Sequence[str]
+
+
 class _WaiverFacts(TypedDict, total=False):
     failures: Sequence[str]
 
@@ -33,8 +44,8 @@ def read_log(store: Store, segment: str | None, *, bookkeeping: bool) -> list[Ev
         raise BadInput(f"{store.plan.name} has no segment {segment!r}. `status` lists them.")
     return [
         event
-        for event in _with_tickets(store.events())
-        if segment in (None, _segment_of(event))
+        for event in _with_final_checks(_with_tickets(store.events()))
+        if (segment is None or segment in _segments_of(event))
         and (bookkeeping or (event["type"] != "tree_seen" and event["type"] != "action_started"))
     ]
 
@@ -49,6 +60,22 @@ def _with_tickets(events: Sequence[Event]) -> Iterator[Event]:
         yield event
 
 
+def _with_final_checks(events: Iterable[Event]) -> Iterator[Event]:
+    running, broke = False, set[str]()
+    for event in events:
+        added: _FinalChecks = {}
+        if event["type"] == "action_started" or event["type"] == "action_ended":
+            running = event["type"] == "action_started" and event["name"] == chores.CHECK_FINAL.name
+        elif event["type"] == "checks_ran" and running:
+            added["final"] = True
+        elif event["type"] == "work_undone":
+            broke -= set(event["segments"])
+        if broken := [each["segment"] for each in _broken(event)]:
+            added["failed"] = [each for each in broken if each in broke]
+            broke.update(broken)
+        yield cast(Event, {**event, **added}) if added else event
+
+
 def log_lines(events: Sequence[Event]) -> Iterator[str]:
     for event in events:
         summary, *details = _describe(event)
@@ -60,6 +87,8 @@ def log_lines(events: Sequence[Event]) -> Iterator[str]:
 
 def check_outcome(check: CheckRecord) -> str:
     code = f" with exit {check.exit_code}" if check.outcome == "failed" else ""
+    if check.objection:
+        code = " despite exit 0"
     marks = {"waived": check.waived, "flaky": check.flaky, "reused": check.reused}
     return joined(", ", check.outcome + code, *(name for name, holds in marks.items() if holds))
 
@@ -91,12 +120,13 @@ def _describe(event: Event) -> list[str]:
         case "action_started":
             return [f"{event['segment']}: {event['name']} started"]
         case "action_ended":
-            error = event.get("error", "")
-            return [f"{event['segment']}: {event['name']} {'failed' if error else 'done'}", error]
+            return _acted(event)
+        case "checks_ran" if "final" in event:
+            return ["a check ran on the final tree", *_checks(event)]
         case "checks_ran":
             return [f"{event['segment']}: checks ran", *_checks(event)]
         case "work_undone":
-            return _by_user(event, f"undo {', '.join(event['segments'])}")
+            return _by_user(event, f"undo {', '.join(event['segments'])}", *_undone(event))
         case "tree_seen":
             return ["tree seen"]
         case "note_added":
@@ -113,13 +143,74 @@ def _describe(event: Event) -> list[str]:
             assert_never(event)
 
 
-def _segment_of(event: Event) -> object:
-    return event["run"]["segment"] if event["type"] == "agent_ran" else event.get("segment", "")
+def _segments_of(event: Event) -> Sequence[object]:
+    if event["type"] == "agent_ran":
+        return [event["run"]["segment"]]
+    if event["type"] == "work_undone":
+        return event["segments"]
+    return [event.get("segment", ""), *(each["segment"] for each in _broken(event))]
 
 
 def _checks(event: ev.CheckResults) -> list[str]:
     checks = [CheckRecord(**check) for check in event.get("checks", ())]
-    return [f"check {check_outcome(c)} ({duration(c.seconds)}): {c.run}" for c in checks]
+    return [
+        joined(
+            "\n  ",
+            f"check {check_outcome(c)} ({duration(c.seconds)}): {c.run}",
+            c.objection,
+            counts_of(c),
+        )
+        for c in checks
+    ]
+
+
+def _outcome(event: ev.ActionEnded) -> Outcome:
+    return Outcome(event["name"], event.get("args", {}), event.get("data", {}), event["at"])
+
+
+def _broken(event: Event) -> Sequence[chores.Broken]:
+    if event["type"] != "action_ended" or event.get("error"):
+        return ()
+    final = chores.CHECK_FINAL.result(_outcome(event))
+    return final["broken"] if final else ()
+
+
+def _acted(event: ev.ActionEnded) -> list[str]:
+    segment, outcome = event["segment"], _outcome(event)
+    if error := event.get("error"):
+        return [f"{segment}: {outcome.name} failed", error]
+    if (results := chores.CHECK_START.result(outcome)) is not None:
+        step = chores.CHECK_START.args(outcome)["step"]
+        return [f"{step}: checks ran before the step", *_checks({"checks": results["checks"]})]
+    if (aside := chores.SET_ASIDE.result(outcome)) is not None:
+        text = aside.get("text", "")
+        return [f"{segment} left {'unfinished' if text else 'no'} changes", text]
+    if (rechecked := chores.RECHECK.result(outcome)) is not None:
+        return [f"{segment} {'still holds' if rechecked['passed'] else 'is to be done again'}"]
+    if outcome.name == chores.CHECK_FINAL.name:
+        return _final_checks(_broken(event), cast(_FinalChecks, event).get("failed", ()))
+    return [f"{segment}: {outcome.name} done"]
+
+
+def _final_checks(broken: Sequence[chores.Broken], failed: Sequence[str]) -> list[str]:
+    names = [each["segment"] for each in broken]
+    fates = (f"{name} {'has failed' if name in failed else 'is reopened'}" for name in names)
+    summary = ", ".join(fates) or "every segment's checks hold"
+    return [f"final checks: {summary}", *(each["text"] for each in broken)]
+
+
+def _undone(event: ev.WorkUndone) -> list[str]:
+    files, saved = list(event.get("files", ())), event.get("saved")
+    return [
+        f"put back: {guards.listed(files)}" if files else "",
+        f"what they held is kept in {saved}" if saved else "",
+    ]
+
+
+def _changed(event: ev.TicketClosed) -> str:
+    files, lines = list(event.get("changed", ())), event.get("lines")
+    size = " (+{:,} -{:,})".format(*lines) if lines else ""
+    return f"changed{size}: {guards.listed(files)}" if files else ""
 
 
 def _by_user(event: ev.Said, what: str, *details: str) -> list[str]:
@@ -135,6 +226,9 @@ def _closed(event: ev.TicketClosed) -> list[str]:
     return [
         f"{ticket} closed: {event['outcome']}",
         *_checks(event),
+        _changed(event),
+        proof_line(event.get("proof")),
+        *(f"caution: {each['text']}" for each in ranked(event.get("cautions", ()))),
         *event.get("violations", ()),
         *(f"{each['severity']}: {one_line(each['title'])}" for each in findings),
         *(f"asks: {each}" for each in questions_in(result)),

@@ -85,8 +85,9 @@ class Row(NamedTuple):
 
     @property
     def checks(self) -> list[CheckRecord]:
-        """The checks of every attempt, and the latest."""
-        earlier = (check for attempt in self.progress.attempts for check in attempt.checks)
+        """The checks of every attempt that was not undone, and the latest."""
+        attempts = self.progress.attempts[self.progress.undone :]
+        earlier = (check for attempt in attempts for check in attempt.checks)
         return [*earlier, *self.progress.checks]
 
     @property

@@ -64,9 +64,9 @@ def _failure_output(state: State, request: Request) -> str:
     return "\n".join(output.splitlines()[-_OUTPUT_LINES:])
 
 
-def command(verb: str, plan: PlanDir) -> str:
+def command(verb: str, plan: PlanDir, *args: str) -> str:
     """The command, as short as it can be and still run from the current folder."""
-    return shlex.join([*_program(), verb, _reference(plan)])
+    return shlex.join([*_program(), verb, _reference(plan), *args])
 
 
 def answers(plan: PlanDir, request: Request) -> list[str]:

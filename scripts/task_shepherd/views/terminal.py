@@ -49,6 +49,11 @@ class Screen:
         lines = plain(text).rstrip().expandtabs(4).splitlines()
         return [toned(each, tone) for line in lines for each in self._wrapped(" " * indent + line)]
 
+    def item(self, text: str) -> list[Text]:
+        """One of a list, with its further lines indented more than its first."""
+        first, *rest = self.wrap(text, indent=4) or [Text()]
+        return [first[2:], *rest]
+
     def _wrapped(self, line: str) -> list[str]:
         """Wrap a line, repeating its indent and quotation mark, with `a command` in one piece."""
         if cell_len(line) <= self.width:

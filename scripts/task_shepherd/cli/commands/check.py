@@ -2,9 +2,11 @@ import sys
 
 import click
 
+from task_shepherd.briefs.remarks import caution_lines, ranked
 from task_shepherd.cli.closing import judgement
 from task_shepherd.cli.options import Output, open_store, plan_command
 from task_shepherd.runner.finish import check
+from task_shepherd.text import joined
 
 
 @plan_command("check")
@@ -16,14 +18,18 @@ def command(plan: str | None, ticket: str | None, as_json: bool) -> None:
     """
     store = open_store(plan)
     meant, verdict = check(store, ticket)
-    judged = judgement(
-        store.plan,
-        verdict.checked.records,
-        [*verdict.violations, *filter(None, [verdict.obstacle])],
-        verdict.advice,
-    )
+    judged = judgement(store.plan, verdict.checked.records, verdict.violations, verdict.advice)
     would = "pass" if verdict.passed else "be refused"
+    if verdict.obstacle:
+        would = "be recorded as blocked, for the user to settle"
     summary = f"{meant.id} would {would}. No attempt was spent."
-    fields = {"ticket": meant.id, "passed": verdict.passed, **judged.fields}
-    Output(f"{judged.text}\n{summary}".lstrip(), fields).print(as_json)
+    text = joined("\n", judged.text, verdict.obstacle, *caution_lines(verdict.cautions), summary)
+    fields = {
+        "ticket": meant.id,
+        "passed": verdict.passed,
+        **judged.fields,
+        "obstacle": verdict.obstacle or None,
+        "cautions": ranked(verdict.cautions),
+    }
+    Output(text, fields).print(as_json)
     sys.exit(0 if verdict.passed else 1)

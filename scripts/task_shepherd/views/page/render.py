@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from task_shepherd.briefs import remarks
 from task_shepherd.engine import budget
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.kinds.review.model import ledger
@@ -20,17 +21,18 @@ from task_shepherd.views import requests, sentences, usage
 from task_shepherd.views.log import check_outcome
 from task_shepherd.views.overview import TONES, Fold, Tone
 from task_shepherd.views.page import charts
-from task_shepherd.views.report import data, text
+from task_shepherd.views.page.changes import PATCH_CHARACTERS, Diff, FileChange, segment_diffs
+from task_shepherd.views.report import checks, data, text
 from task_shepherd.views.report.data import PlanReport
 from task_shepherd.views.report.text import DECIDED
 from task_shepherd.views.usage import duration, moment
 
 _SEGMENTS_IN_A_GROUP = 100
-_PATCH_CHARACTERS = 40_000
 
 _OUTCOME_TONES: dict[str, Tone] = {
     "done": "good",
     "open": "live",
+    "undone": "idle",
     "refused": "bad",
     "error": "bad",
 }
@@ -52,6 +54,12 @@ def render(report: PlanReport) -> str:
         tests=data.tests(overview),
         timeline=charts.timeline(report),
         rounds=shown_rounds(report),
+        diffs=segment_diffs(overview),
+        opened=(text.CAUTIONS, text.PROOF),
+        earlier=sum(
+            each.check.passed and each.of_final_tree is False
+            for each in checks.latest_checks(state)
+        ),
         working=budget.spent(state).time,
         spent=usage.total(state),
         roles=usage.by_role(state),
@@ -88,7 +96,12 @@ def _environment() -> Environment:
         "fate": fate,
         "tone": dict([*TONES.items(), *FATES.items(), *_OUTCOME_TONES.items()]).__getitem__,
     }
-    environment.globals |= {"sentences": sentences, "requests": requests, "charts": charts}
+    environment.globals |= {
+        "sentences": sentences,
+        "requests": requests,
+        "charts": charts,
+        "remarks": remarks,
+    }
     return environment
 
 
@@ -103,25 +116,11 @@ FATES: dict[str, Tone] = {
 }
 
 
-class FileChange(NamedTuple):
-    path: str
-    # Lines; None for a binary file and where git cannot say.
-    added: int | None = None
-    removed: int | None = None
-
-
-class FixDiff(NamedTuple):
-    files: list[FileChange]
-    patch: str = ""
-    cut: bool = False
-    command: str = ""
-
-
 class ShownRound(NamedTuple):
     segment: str
     reviewer: str
     record: Round
-    change: FixDiff
+    change: Diff
 
     @property
     def fates(self) -> dict[str, int]:
@@ -144,7 +143,7 @@ def shown_rounds(report: PlanReport) -> list[ShownRound]:
     ]
 
 
-def _change(workdir: Path, review: Reviewing, found: Round) -> FixDiff:
+def _change(workdir: Path, review: Reviewing, found: Round) -> Diff:
     """The round's diff, or only the files' names if it was not committed or git has lost it."""
     after = review.rounds[found.number] if found.number < len(review.rounds) else None
     until, fixers = found.fix_commit, [review.id]
@@ -162,10 +161,10 @@ def _change(workdir: Path, review: Reviewing, found: Round) -> FixDiff:
         if attempt.outcome == "done" and start < attempt.closed_at <= end
         for path in attempt.changed
     }
-    return FixDiff([FileChange(path) for path in sorted(paths)])
+    return Diff([FileChange(path) for path in sorted(paths)])
 
 
-def _from_git(workdir: Path, since: str, until: str) -> FixDiff | None:
+def _from_git(workdir: Path, since: str, until: str) -> Diff | None:
     if not since or until in ("", since):
         return None
     try:
@@ -175,4 +174,4 @@ def _from_git(workdir: Path, since: str, until: str) -> FixDiff | None:
         return None
     files = [FileChange(path, *(lines or ())) for path, lines in counts.items()]
     command = f"git diff {since[:12]} {until[:12]}"
-    return FixDiff(files, patch[:_PATCH_CHARACTERS], len(patch) > _PATCH_CHARACTERS, command)
+    return Diff(files, patch[:PATCH_CHARACTERS], len(patch) > PATCH_CHARACTERS, command)

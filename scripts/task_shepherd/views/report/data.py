@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple, TypedDict, get_args
 
 from task_shepherd.engine.branch import TestsVerdict, status_block
 from task_shepherd.engine.due import Verb
-from task_shepherd.engine.events import Event, StoredCheck, Via, as_json
+from task_shepherd.engine.events import Event, Via
 from task_shepherd.engine.questions import is_answer, questions_in
-from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT
 from task_shepherd.kinds.review.model import ledger
@@ -20,6 +19,7 @@ from task_shepherd.text import joined
 from task_shepherd.views import usage
 from task_shepherd.views.ledger import finding_json, ledger_json
 from task_shepherd.views.overview import Overview, RowState, read_overview, status_json
+from task_shepherd.views.report.checks import latest_checks
 
 DecisionVerb = Verb | Literal["reopen", "note", "repair", "set"]
 
@@ -63,16 +63,11 @@ def code(state: State) -> Code:
     return Code(commit=head or None, branch=None, range=commits, worktree=None)
 
 
-def latest_checks(overview: Overview) -> list[tuple[str, CheckRecord]]:
-    """Every segment's latest checks, each with the segment's id."""
-    return [(row.id, check) for row in overview.rows for check in row.progress.checks]
-
-
 def tests(overview: Overview) -> TestsVerdict:
     state = overview.status.state
     if block := status_block(state):
         return block.tests
-    checks = [check for _, check in latest_checks(overview)]
+    checks = [each.check for each in latest_checks(state)]
     if any(not (check.passed or check.waived) for check in checks):
         return "failed"
     if checks:
@@ -186,9 +181,7 @@ def report_json(report: PlanReport) -> dict[str, object]:
         **status_json(overview),
         **code(state),
         "tests": tests(overview),
-        "checks": [
-            {"segment": at, **as_json(check, StoredCheck)} for at, check in latest_checks(overview)
-        ],
+        "checks": [each.json() for each in latest_checks(state)],
         "verification": list(verifications(overview)),
         **ledger_json(state, left_out=True),
         "ledger_counts": ledger_counts(state),

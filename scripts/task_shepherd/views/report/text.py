@@ -1,24 +1,27 @@
 """The report in words, which the page uses too, and their layout for a terminal."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
 
+from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
+from task_shepherd.engine import guards
 from task_shepherd.engine.requests import describe_failure, why_failed
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views import board, sentences, usage
-from task_shepherd.views.log import check_outcome
 from task_shepherd.views.overview import Overview, Row
 from task_shepherd.views.report import data
+from task_shepherd.views.report.checks import check_lines
 from task_shepherd.views.report.data import PlanReport, UserDecision, ledger_counts
+from task_shepherd.views.requests import command
 from task_shepherd.views.terminal import Screen, paragraphs, toned
 from task_shepherd.views.usage import moment
 
+CAUTIONS, PROOF = "Cautions", "What the checks show"
 DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
 _STOPS: dict[StopReason, str] = {
     "": "still going",
@@ -28,7 +31,7 @@ _STOPS: dict[StopReason, str] = {
     "user": "stopped by the user",
     "once": "runs only once",
 }
-_CHECKS_NAMED = 6
+_MOST_CHANGES = 50
 
 
 class Fact(NamedTuple):
@@ -59,8 +62,12 @@ def outcome_facts(report: PlanReport) -> list[Fact]:
         *_whereabouts(report),
         *_shipping(overview),
         Fact("Tests", _tests(overview)),
-        *(Fact("Verification", _verification(each)) for each in data.verifications(overview)),
+        *(
+            Fact("Verification", _verification(report, each))
+            for each in data.verifications(overview)
+        ),
         *_reviews(report),
+        *_changes(overview),
     ]
 
 
@@ -73,6 +80,8 @@ def sections(report: PlanReport) -> list[Section]:
         "Failed, waived, skipped or flaky": [
             item for row in report.overview.rows for item in _shortfalls(report, row)
         ],
+        CAUTIONS: [_remark(each) for each in remarks.plan_cautions(state)],
+        PROOF: [_remark(each) for each in remarks.plan_proofs(state)],
         "Worth revisiting": [_finding(each) for each in ledger.worth_revisiting(state)],
         "Decided by the shepherd": [*map(_finding, ledger.decided_by_shepherd(state)), *answered],
         "Escalated to the user": [*map(_escalation, ledger.escalations(state)), *passed_on],
@@ -86,8 +95,29 @@ def _whereabouts(report: PlanReport) -> Iterator[Fact]:
     if state.worktree is None and state.start_commit and state.attempts:
         yield Fact("Work", "done in place, so it may be uncommitted: see `git status`")
     elif status.name == "complete":
-        for command in branch_commands(status.plan, state):
-            yield Fact("Still to run", command, literal=True)
+        for line in branch_commands(status.plan, state):
+            yield Fact("Still to run", line, literal=True)
+
+
+def _changes(overview: Overview) -> Iterator[Fact]:
+    if any(row.size.files for row in overview.rows):
+        yield Fact("Changes", command("diff", overview.status.plan), literal=True)
+
+
+def _changed_files(overview: Overview) -> list[Section]:
+    """For the terminal. The page has the diffs themselves."""
+    items = [
+        DigestItem(f"{row.id}: {size.text}", guards.listed(size.files))
+        for row in overview.rows
+        if (size := row.size).files
+    ]
+    if (more := len(items) - _MOST_CHANGES) > 1:
+        items[_MOST_CHANGES:] = [DigestItem(f"And {more:,} more segments, which `--json` lists.")]
+    return [Section("Changed files", items)] if items else []
+
+
+def _remark(remark: remarks.Remark) -> DigestItem:
+    return DigestItem(remark.about, remark.text, remark.segments[0])
 
 
 def _shipping(overview: Overview) -> Iterator[Fact]:
@@ -107,19 +137,12 @@ def _tests(overview: Overview) -> str:
     verdict = data.tests(overview)
     if verdict == "self-reported":
         return "self-reported: the plan has no checks"
-    latest = data.latest_checks(overview)
-    checks = [check._replace(reused=False) for _, check in latest]
-    ran = dict.fromkeys(
-        f"{check_outcome(check)}: `{one_line(check.run)}`{'' if check.passed else f' in {segment}'}"
-        for (segment, _), check in zip(latest, checks, strict=True)
-    )
-    if len(ran) <= _CHECKS_NAMED:
-        return "\n".join(ran) or verdict
-    outcomes = Counter(map(check_outcome, checks))
-    return "\n".join(f"{name}: {counted(count, 'check')}" for name, count in outcomes.items())
+    return "\n".join(check_lines(overview.status)) or verdict
 
 
-def _verification(verified: data.Verification) -> str:
+def _verification(report: PlanReport, verified: data.Verification) -> str:
+    if verified["state"] == "done" and report.state.progress[verified["segment"]].was_idle:
+        return joined("\n", f"not run: {verified['segment']} had nothing to try", verified["note"])
     if verified["state"] != "done" or not verified["commit"]:
         return f"{verified['segment']} is {verified['state']}"
     which = "the final commit" if verified["of_final_commit"] else "not the final commit"
@@ -136,7 +159,8 @@ def _reviews(report: PlanReport) -> Iterator[Fact]:
             why = one_line(progress.note) or progress.state
         else:
             why = _STOPS[review.stop_reason]
-        lines += [f"{review.segment}: {counted(review.rounds, 'round')}, {why}"]
+        ran = "not run" if progress.finished and not own else counted(review.rounds, "round")
+        lines += [f"{review.segment}: {ran}, {why}"]
         lines += own[-1].thrash if own else ()
     final = data.code(state)["commit"] if report.overview.status.name == "complete" else None
     if final and rounds and rounds[-1].commit != final:
@@ -205,7 +229,10 @@ def report_text(screen: Screen, report: PlanReport) -> list[Text]:
         board.heading(screen, overview),
         board.requests(screen, overview),
         list(_facts(screen, [*outcome_facts(report), *totals])),
-        *(list(_section(screen, section)) for section in sections(report)),
+        *(
+            list(_section(screen, section))
+            for section in [*sections(report), *_changed_files(overview)]
+        ),
     )
 
 

@@ -1,0 +1,108 @@
+"""Test counts, proof and cautions in a few lines, the most serious first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from task_shepherd.engine.counts import describe
+from task_shepherd.engine.events import Caution, CautionKind, Proof
+from task_shepherd.engine.records import Attempt, CheckRecord
+from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.text import counted, first_of, joined, one_line
+
+MOST = 5
+_LONGEST = 300
+_SEGMENTS_NAMED = 4
+# In the order in which they are shown.
+_PROOF_WORDS = {"unproven": "Not proven", "proven": "Proven", "unknown": "Proof unknown"}
+
+
+class Remark(NamedTuple):
+    """A caution or a proof, said once for all the segments of which it holds."""
+
+    segments: list[str]
+    # The caution's kind, or the proof's label.
+    kind: str
+    text: str
+
+    @property
+    def about(self) -> str:
+        return ", ".join(first_of(self.segments, _SEGMENTS_NAMED))
+
+    @property
+    def line(self) -> str:
+        return f"{one_line(self.about)}: {briefly(self.text)}"
+
+
+def briefly(text: str) -> str:
+    line = one_line(text[: 4 * _LONGEST])
+    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+
+
+def counts_of(check: CheckRecord) -> str:
+    known = "only tests that failed at the start still fail" if check.known_failures else ""
+    return joined("; ", describe(check.counts_before, check.counts), known)
+
+
+def counts_in(attempt: Attempt) -> str:
+    return "; ".join(dict.fromkeys(filter(None, map(counts_of, attempt.checks))))
+
+
+def proof_line(proof: Proof | None) -> str:
+    return joined(": ", _PROOF_WORDS[proof["label"]], proof["reason"]) if proof else ""
+
+
+def ranked(cautions: Sequence[Caution]) -> list[Caution]:
+    return sorted(cautions, key=lambda each: get_args(CautionKind).index(each["kind"]))
+
+
+def caution_lines(cautions: Sequence[Caution]) -> list[str]:
+    lines = [f"Caution: {briefly(each['text'])}" for each in ranked(cautions)]
+    return at_most(lines, MOST, "caution")
+
+
+def at_most(lines: Sequence[str], most: int, noun: str) -> list[str]:
+    more = len(lines) - most
+    rest = f"And {counted(more, f'more {noun}')}, which `shepherd report` lists."
+    return [*lines[:most], rest] if more > 1 else [*lines]
+
+
+def plan_cautions(state: State) -> list[Remark]:
+    found = [
+        (segment, each["kind"], each["text"])
+        for segment in state.plan.segments
+        for each in state.progress[segment].cautions
+    ]
+    return _grouped(found, get_args(CautionKind))
+
+
+def plan_proofs(state: State) -> list[Remark]:
+    """What the checks showed of each finished segment, as far as the runner could tell."""
+    found = [
+        (progress.id, progress.proof["label"] if progress.proof else "unknown", text)
+        for progress in (state.progress[each] for each in state.plan.segments)
+        if progress.label in ("verified", "waived") and (text := _shown_by_checks(progress))
+    ]
+    return _grouped(found, list(_PROOF_WORDS))
+
+
+def to_pass_on(state: State) -> list[str]:
+    """What the user must hear at the end of a plan, besides its outcome."""
+    unproven = [each.line for each in plan_proofs(state) if each.kind == "unproven"]
+    cautions = [each.line for each in plan_cautions(state)]
+    return [*at_most(cautions, MOST, "caution"), *at_most(unproven, 2, "reason")]
+
+
+def _shown_by_checks(progress: SegmentProgress) -> str:
+    checked = [each for each in progress.accepted_attempts if each.checks]
+    if not checked:
+        return ""
+    attempt = next((each for each in checked if each.proof), checked[-1])
+    proof, counts = proof_line(attempt.proof).removesuffix("."), counts_in(attempt)
+    return joined(" ", proof and f"{proof}.", counts and f"Tests: {counts}.")
+
+
+def _grouped(found: Sequence[tuple[str, str, str]], order: Sequence[str]) -> list[Remark]:
+    remarks: dict[str, Remark] = {}
+    for segment, kind, text in found:
+        remarks.setdefault(text, Remark([], kind, text)).segments.append(segment)
+    return sorted(remarks.values(), key=lambda each: order.index(each.kind))
