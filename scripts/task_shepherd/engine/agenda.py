@@ -44,9 +44,9 @@ def consequences(state: State) -> list[Event]:
     """What follows from the state alone. Applying these may lead to more."""
     unhindered = set(order.unhindered(state))
     overtaken: list[Event] = [
-        {"type": "segment_suspended", "segment": each}
-        for each, progress in state.progress.items()
-        if progress.state == "active" and each not in unhindered and each not in state.suspended
+        {"type": "segment_suspended", "segment": each.id}
+        for each in state.under_way
+        if each.state == "active" and each.id not in unhindered and each.id not in state.suspended
     ]
     return overtaken or [
         {"type": "segment_ended", "segment": segment, "state": due.state, "note": due.note}

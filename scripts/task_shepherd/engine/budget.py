@@ -34,11 +34,12 @@ def limits(state: State) -> Budget:
     return state.plan.budget._replace(**LIMITS.get(state))
 
 
-def spent(state: State) -> Spent:
+def spent(state: State, *, with_time: bool = True) -> Spent:
+    """`with_time=False` spares sorting every attempt, and gives the time as 0."""
     return Spent(
         sum(run.cost or 0 for run in state.agent_runs),
         sum(run.tokens or 0 for run in state.agent_runs),
-        _working_time(state),
+        _working_time(state) if with_time else 0,
         len(state.attempts) + len(state.tickets),
     )
 
@@ -46,9 +47,9 @@ def spent(state: State) -> Spent:
 def refusal(state: State, segment_id: str, step: Step) -> str | None:
     """Why no agent may start on this step, if a limit is reached."""
     budget = limits(state)
-    if budget == Budget():
+    if budget._replace(step_time=Budget().step_time) == Budget():
         return None
-    used = spent(state)
+    used = spent(state, with_time=budget.time is not None)
     if state.progress[segment_id].ticket:
         used = used._replace(steps=used.steps - 1)
     reviews = 0 if step.role == REVIEWER else _reviews_to_come(state, segment_id)
@@ -68,12 +69,7 @@ def refusal(state: State, segment_id: str, step: Step) -> str | None:
 
 
 def _reviews_to_come(state: State, besides: str) -> int:
-    return sum(
-        (segment.role == REVIEWER or state.traits(segment.id).reviews)
-        and segment.id != besides
-        and not state.finished(segment.id)
-        for segment in state.plan.segments.values()
-    )
+    return sum(each != besides and not state.finished(each) for each in state.reviewers)
 
 
 def _working_time(state: State) -> float:

@@ -27,10 +27,7 @@ def unhindered(state: State) -> list[str]:
     """The unfinished segments with nothing unfinished before them, in file order."""
     if not state.finished(START.id) and _needs_start(state):
         return [START.id]
-    finished = {progress.id for progress in state.progress.values() if progress.finished}
-    unfinished = [each for each in state.plan.segments if each not in finished]
-    behind = descendants(state.plan, unfinished)
-    return [each for each in unfinished if each not in behind]
+    return state.frontier
 
 
 def workable(state: State) -> list[str]:

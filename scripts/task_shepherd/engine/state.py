@@ -1,11 +1,12 @@
 """The state that the journal folds to."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar, get_args
 
 from task_shepherd.engine import catalog
 from task_shepherd.engine.due import PLAN_WORKSPACE, Ending
 from task_shepherd.engine.events import Caution, CautionKind, Proof, StaleChoice
+from task_shepherd.engine.frontier import Frontier
 from task_shepherd.engine.records import (
     AgentRun,
     Attempt,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from task_shepherd.engine.kind import Kind
 
 K = TypeVar("K", bound="Kind")
+T = TypeVar("T")
 SegmentState = Literal["pending", "active"] | Ending
 # A segment's state as people are shown it: `done` is told apart by what stands behind it.
 Label = SegmentState | Literal["verified", "self-reported", "waived", "imported", "stale"]
@@ -50,13 +52,31 @@ class StepRecord:
         self.baseline: Baseline | None = None
 
 
+class _Noted(Generic[T]):
+    """An attribute whose changes are listed, so that `State` need not scan every segment."""
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, progress: "SegmentProgress", owner: type) -> T:
+        value: T = progress.__dict__.get(self._name, self._default)
+        return value
+
+    def __set__(self, progress: "SegmentProgress", value: T) -> None:
+        progress.__dict__[self._name] = value
+        progress.changed_ids.append(progress.id)
+
+
 class SegmentProgress:
     """How far one segment has come. The defaults are the class's, so that a long plan is cheap."""
 
-    state: SegmentState = "pending"
+    state: _Noted[SegmentState] = _Noted("pending")
     # False for one that has yet to begin, or that ended with nothing done.
     begun = False
-    ticket: Ticket | None = None
+    ticket: _Noted[Ticket | None] = _Noted(None)
     hold: Hold | None = None
     # The latest checks, passed or not.
     checks: tuple[CheckRecord, ...] = ()
@@ -69,7 +89,7 @@ class SegmentProgress:
     acting = ""
     failed_action = ""
     # Done, but on work that has since reopened: "ask", then "recheck" if the user says so.
-    stale: StaleChoice | None = None
+    stale: _Noted[StaleChoice | None] = _Noted(None)
     # The step whose checks ran before it began, and their results. Later attempts keep these.
     checked_start = ""
     start_checks: tuple[CheckRecord, ...] = ()
@@ -85,15 +105,16 @@ class SegmentProgress:
     # The number of the event that last ended it.
     ended_seq = 0
 
-    def __init__(self, segment_id: str) -> None:
-        self.id = segment_id
+    def __init__(self, segment_id: str, changed_ids: list[str], place: int) -> None:
+        # `place` is its position in `State.progress`, and `changed_ids` is the state's own list.
+        self.id, self.changed_ids, self.place = segment_id, changed_ids, place
         self.attempts: list[Attempt] = []
         self.steps: dict[str, StepRecord] = {}
         self.replies: list[Reply] = []
 
     @property
     def finished(self) -> bool:
-        return self.state != "pending" and self.state != "active" and not self.stale
+        return self.state not in ("pending", "active") and not self.stale
 
     @property
     def waived(self) -> bool:
@@ -151,6 +172,11 @@ class State:
 
     def __init__(self) -> None:
         self.seq = 0
+        # The id of each segment as it changes, and what has been worked out from the first so many.
+        self._changed_ids: list[str] = []
+        self._changes_seen = 0
+        self._under_way: set[str] = set()
+        self._frontier: Frontier | None = None
         # What ended before this event has been told: a ticket began then, or the user answered.
         self.told_seq = 0
         # The segments that are set aside. Replay asks at every closing, so it is kept as a set.
@@ -166,9 +192,10 @@ class State:
         # The segments that work in a worktree of their own.
         self.side_by_side: frozenset[str] = frozenset()
         # Of the start, of every segment, and of those that an edit has since removed.
-        self.progress = {START.id: SegmentProgress(START.id)}
+        self.progress = {START.id: SegmentProgress(START.id, self._changed_ids, 0)}
         self._kinds: dict[str, Kind] = {}
         self.kinds_in_plan: set[str] = set()
+        self._reviewers: list[str] | None = None
         # Every `protect` glob of the plan and its segments.
         self.protected_globs: list[str] = []
         self.any_proves = False
@@ -252,8 +279,44 @@ class State:
         return "parallel" if segment_id in self.side_by_side else "work"
 
     @property
+    def frontier(self) -> list[str]:
+        """The plan's unfinished segments with nothing unfinished before them, in file order."""
+        if self._frontier is None:
+            self._frontier, self._changes_seen = Frontier(self.plan), 0
+        self._catch_up()
+        return self._frontier.segments()
+
+    @property
+    def under_way(self) -> list[SegmentProgress]:
+        """The segments that are active or have an open ticket, in the order of `progress`."""
+        self._catch_up()
+        return sorted((self.progress[each] for each in self._under_way), key=lambda p: p.place)
+
+    def _catch_up(self) -> None:
+        changed = dict.fromkeys(self._changed_ids[self._changes_seen :])
+        self._changes_seen = len(self._changed_ids)
+        for progress in map(self.progress.__getitem__, changed):
+            if progress.state == "active" or progress.ticket:
+                self._under_way.add(progress.id)
+            else:
+                self._under_way.discard(progress.id)
+            if self._frontier:
+                self._frontier.update(progress.id, finished=progress.finished)
+
+    @property
+    def reviewers(self) -> list[str]:
+        """The plan's segments that review."""
+        if self._reviewers is None:
+            self._reviewers = [
+                each.id
+                for each in self.plan.segments.values()
+                if each.role == REVIEWER or self.traits(each.id).reviews
+            ]
+        return self._reviewers
+
+    @property
     def tickets(self) -> list[Ticket]:
-        return [progress.ticket for progress in self.progress.values() if progress.ticket]
+        return [progress.ticket for progress in self.under_way if progress.ticket]
 
     @property
     def attempts(self) -> list[Attempt]:
@@ -269,13 +332,16 @@ class State:
             list(self._entries(document["segments"])) if self.expansions else document["segments"]
         )
         self.plan = plan_from({**document, "segments": entries})
+        self._frontier = self._reviewers = None
         segments = self.plan.segments.values()
         self.protected_globs = [*self.plan.protect, *(g for each in segments for g in each.protect)]
         self.any_proves = any(map(self.plan.proves, segments))
         self.kinds_in_plan = {segment.kind for segment in self.plan.segments.values()}
         for segment in self.plan.segments.values():
             if segment.id not in self.progress:
-                self.progress[segment.id] = SegmentProgress(segment.id)
+                self.progress[segment.id] = SegmentProgress(
+                    segment.id, self._changed_ids, len(self.progress)
+                )
             if segment.imported_done and (progress := self.progress[segment.id]).state == "pending":
                 progress.state, progress.imported = "done", True
 
