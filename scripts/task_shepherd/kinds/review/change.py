@@ -41,10 +41,10 @@ class ReviewedChange(NamedTuple):
             return self.patch_since(self.start)
         tracked = diffs.text_patch(self.root, self.start, None, self.plan_files)
         added = (diffs.new_file_patch(self.root, path) for path in self.created[:_MOST_NEW_FILES])
-        return "\n".join(filter(None, map(_readable, [tracked, *added])))
+        return "\n".join(filter(None, map(as_unicode, [tracked, *added])))
 
     def patch_since(self, commit: str) -> str:
-        return _readable(diffs.text_patch(self.root, commit, self.head, self.plan_files))
+        return as_unicode(diffs.text_patch(self.root, commit, self.head, self.plan_files))
 
     def subjects(self) -> str:
         return as_unicode(refs.subjects(self.root, self.start, self.head, most=50))
@@ -78,12 +78,6 @@ def project_of(plan: PlanDir, state: State) -> Path:
 
 def by_file(patch: str) -> list[str]:
     return re.split(r"(?m)^(?=diff --git )", patch)
-
-
-def _readable(patch: str) -> str:
-    files = by_file(patch)
-    kept = (each.partition("\n")[0] + "\n(binary)\n" if "\0" in each else each for each in files)
-    return as_unicode("".join(kept))
 
 
 class Policy(NamedTuple):

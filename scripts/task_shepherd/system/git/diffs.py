@@ -3,11 +3,22 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from task_shepherd.system.git import patches
 from task_shepherd.system.git.run import git, git_names
 
 # As text, since a branch's `.gitattributes` could call any file binary and so hide it.
 _PATCH = ("--patch", "--text", "--find-renames", "--no-ext-diff", "--no-textconv")
-_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
+# Git calls a larger file binary, and so does not load it.
+_SPARING = ("-c", f"core.bigFileThreshold={patches.LARGEST_COMPARED}")
+_DIFF = (
+    *_SPARING,
+    "diff",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-renames",
+    "--no-relative",
+)
 _NAMES = ("diff", "--name-only", "--no-renames", "-z")
 
 
@@ -43,20 +54,53 @@ def old_and_new_paths(root: Path, before: str, after: str) -> Iterator[tuple[str
 
 def text_patch(root: Path, before: str, after: str | None, without: Sequence[str]) -> str:
     """The patch up to a commit, or for None the checkout. No setting or attribute alters it."""
-    compare = ("diff-index", before) if after is None else ("diff-tree", "-r", before, after)
-    left_out = [f":(exclude,literal){path}" for path in without]
-    return git(root, compare[0], *_PATCH, *compare[1:], "--", *left_out)
+    command, *sides = (
+        ("diff-index", before) if after is None else ("diff-tree", "-r", before, after)
+    )
+    listing = git_names(root, command, "--raw", "-z", *sides, "--", *_excluding(without))
+    large = _too_large(root, listing)
+    left_out = _excluding([*without, *large])
+    patch = patches.read_patch(root, [command], *_PATCH, *sides, "--", *left_out)
+    return "\n".join(filter(None, [patch, *large.values()]))
+
+
+def _excluding(paths: Sequence[str]) -> list[str]:
+    return [f":(exclude,literal){path}" for path in paths]
+
+
+def _too_large(root: Path, raw: Sequence[str]) -> dict[str, str]:
+    """What stands in a patch for each file of a `--raw` listing that is too large to compare."""
+    entries = {path: about.split() for about, path in zip(raw[::2], raw[1::2], strict=True)}
+    asked = "".join(f"{blob}\n" for words in entries.values() for blob in words[2:4])
+    told = map(str.split, git(root, "cat-file", "--batch-check", stdin=asked).splitlines())
+    sizes = {words[0]: int(words[2]) for words in told if words[1] == "blob"}
+    found = {}
+    for path, (_, mode, old, new, _) in entries.items():
+        # Git gives no hash for a file that it has yet to read from the checkout.
+        on_disk = mode.startswith("100") and not new.strip("0")
+        size = (root / path).lstat().st_size if on_disk else sizes.get(new, 0)
+        if (largest := max(size, sizes.get(old, 0))) <= patches.LARGEST_COMPARED:
+            continue
+        if on_disk:
+            sample = patches.start_of_file(root / path)
+        else:
+            sample = patches.start_of_blob(root, new if new in sizes else old)
+        found[path] = patches.stand_in(path, largest, sample)
+    return found
 
 
 def new_file_patch(root: Path, path: str) -> str:
     """The patch that adds an untracked file."""
-    compare = ("diff", "--no-index", "--no-color", *_PATCH, "--", "/dev/null", path)
-    return git(root, *compare, fine=(0, 1))
+    if (size := (root / path).lstat().st_size) > patches.LARGEST_COMPARED:
+        return patches.stand_in(path, size, patches.start_of_file(root / path))
+    options = ("--no-color", *_PATCH, "--", "/dev/null", path)
+    return patches.read_patch(root, ["diff", "--no-index"], *options, fine=(0, 1))
 
 
 def display_patch(cwd: Path, before: str, after: str) -> str:
     """The patch between two commits for a person to read, without binary files' content."""
-    return git(cwd, "-c", "core.quotePath=false", *_DIFF, "--end-of-options", before, after, "--")
+    command = ("-c", "core.quotePath=false", *_DIFF)
+    return patches.read_patch(cwd, command, "--end-of-options", before, after, "--")
 
 
 def line_counts(cwd: Path, before: str, after: str) -> dict[str, tuple[int, int] | None]:
