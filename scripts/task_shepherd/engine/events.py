@@ -149,6 +149,24 @@ class PlanChanged(_PlanEvent, total=False):
     edited: Sequence[str]
 
 
+# New text, or the start and end of a stretch of the old.
+Piece = str | Sequence[int]
+
+
+class PlanEdited(_Event, total=False):
+    """`PlanChanged` for a long plan, as the difference from the plan before it.
+
+    It has a type of its own so that the first release, which cannot apply it, asks for an upgrade.
+    """
+
+    type: Required[Literal["plan_edited"]]
+    cause: Required[Literal["approved", "checks added"]]
+    edited: Sequence[str]
+    pieces: Required[Sequence[Piece]]
+    # Of the text that the pieces make.
+    checksum: Required[int]
+
+
 class StartingPoint(TypedDict, total=False):
     commit: str
     # The checkpoint that the step is judged from. Only its first ticket has one.
@@ -321,6 +339,8 @@ Event = (
     | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
     | WorkUndone
 )  # fmt: skip
+# As a line of the journal has it.
+StoredEvent = Event | PlanEdited
 
 _Shape = TypeVar("_Shape")
 # For these, an empty value means something other than no value.
@@ -329,10 +349,10 @@ _KEPT_WHEN_EMPTY = ("value", "rules")
 
 def event_shapes() -> dict[str, type]:
     """Each event's TypedDict, by its `type`."""
-    return {get_args(get_type_hints(each)["type"])[0]: each for each in get_args(Event)}
+    return {get_args(get_type_hints(each)["type"])[0]: each for each in get_args(StoredEvent)}
 
 
-def without_empty(event: Event) -> dict[str, object]:
+def without_empty(event: StoredEvent) -> dict[str, object]:
     """The event as it is written to the journal."""
     return {
         key: value

@@ -4,12 +4,18 @@ from typing import assert_never
 
 from task_shepherd.engine import answers, chores, order, steering, tickets
 from task_shepherd.engine.due import PLAN_WORKSPACE
-from task_shepherd.engine.events import ActionEnded, Event, PlanChanged, PlanStarted, SegmentEnded
+from task_shepherd.engine.events import (
+    ActionEnded,
+    PlanChanged,
+    PlanStarted,
+    SegmentEnded,
+    StoredEvent,
+)
 from task_shepherd.engine.records import AgentRun, Hold, Outcome, Reply, TreeRecord
 from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
 
 
-def apply(state: State, event: Event) -> None:
+def apply(state: State, event: StoredEvent) -> None:
     state.seq, state.updated_at = event["seq"], event["at"]
     match event["type"]:
         case "ticket_begun":
@@ -27,6 +33,10 @@ def apply(state: State, event: Event) -> None:
             _plan_changed(state, event)
             if edited := {each for each in event.get("edited", ()) if state.finished(each)}:
                 steering.mark_stale(state, edited | order.descendants(state.plan, edited), "ask")
+        case "plan_edited":
+            from task_shepherd.engine.plan_difference import whole
+
+            apply(state, whole(state, event))
         case "segment_suspended":
             steering.suspend(state, state.progress[event["segment"]])
         case "segment_reopened":

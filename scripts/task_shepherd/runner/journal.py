@@ -5,29 +5,30 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from task_shepherd.engine.events import FORMAT_VERSION, Event
+from task_shepherd.engine.events import FORMAT_VERSION, StoredEvent
 from task_shepherd.errors import DamagedJournal
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import journal_format
 from task_shepherd.runner.journal_format import Position
-from task_shepherd.system.files import read_if_there, replace_file, unused
+from task_shepherd.system.files import FileCache, read_if_there, replace_file, unused
 
 
 class Journal:
-    def __init__(self, plan: PlanDir) -> None:
-        self.plan = plan
+    def __init__(self, plan: PlanDir, cache: FileCache | None = None) -> None:
+        self.plan, self.cache = plan, cache
         self.end = Position()
         self._sound = self._torn = b""
         self._copy: bytes | None = None
 
-    def read_on(self) -> tuple[bool, list[Event]]:
+    def read_on(self) -> tuple[bool, list[StoredEvent]]:
         """Whether the journal goes on from the last read, and its events since then or else all."""
         # In this order, since the copy is written second.
-        self._copy = read_if_there(self.plan.journal_copy) if self.plan.journal_copy else None
-        data = read_if_there(self.plan.journal)
+        read = self.cache.read if self.cache else read_if_there
+        self._copy = read(self.plan.journal_copy) if self.plan.journal_copy else None
+        data = read(self.plan.journal)
         if data is None:
             return self._never_begun()
-        continues = bool(self._sound) and data.startswith(self._sound)
+        continues = bool(self._sound) and _extends(data, self._sound)
         start = self.end if continues else Position()
         end = journal_format.sound_end(data, start)
         self._refuse_damage(data, end)
@@ -49,6 +50,8 @@ class Journal:
             replace_file(self.plan.journal, lines, sync=True)
             self.plan.begun_mark.touch()
         self.end, self._sound, self._torn = end, self._sound + lines, b""
+        if self.cache:
+            self.cache.wrote(self.plan.journal, self._sound)
         # The loop works without the copy, as where .git is read-only.
         with suppress(OSError):
             self._update_copy()
@@ -61,7 +64,7 @@ class Journal:
             f"to recover it, or `shepherd reset {plan}` to start over."
         )
 
-    def _never_begun(self) -> tuple[bool, list[Event]]:
+    def _never_begun(self) -> tuple[bool, list[StoredEvent]]:
         if self._copy is not None or self.plan.begun_mark.exists():
             if self.plan.journal.exists():
                 return self.read_on()
@@ -75,7 +78,7 @@ class Journal:
             refuse_newer(self.plan, data)
             raise self.damage(end.lines + 1, "this line is not as the runner wrote it")
         sound, copy = data[: end.size], self._copy or b""
-        if not sound.startswith(copy):
+        if not _extends(sound, copy):
             copied = journal_format.sound_end(copy)
             if not sound.startswith(copy[: copied.size]):
                 how = "is shorter than" if end.lines < copied.lines else "differs from"
@@ -105,6 +108,12 @@ class Journal:
             replace_file(self.plan.journal_copy, self._sound)
         self.plan.record_origin()
         self._copy = self._sound
+        if self.cache:
+            self.cache.wrote(self.plan.journal_copy, self._sound)
+
+
+def _extends(data: bytes, start: bytes) -> bool:
+    return data is start or data.startswith(start)
 
 
 def refuse_newer(plan: PlanDir, data: bytes) -> None:

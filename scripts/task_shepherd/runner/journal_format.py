@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from zlib import crc32
 
-from task_shepherd.engine.events import FORMAT_VERSION, Event
+from task_shepherd.engine.events import FORMAT_VERSION, StoredEvent
 
 _SUM = b',"sum":"%08x"}'
 _SUM_LENGTH = len(_SUM % 0)
@@ -38,8 +38,8 @@ def sound_end(data: bytes, start: Position = Position()) -> Position:  # noqa: B
     return Position(lines, size, checksum)
 
 
-def decode(sound_lines: bytes) -> list[Event]:
-    events: list[Event] = json.loads(b"[%s]" % sound_lines[:-1].replace(b"\n", b","))
+def decode(sound_lines: bytes) -> list[StoredEvent]:
+    events: list[StoredEvent] = json.loads(b"[%s]" % sound_lines[:-1].replace(b"\n", b","))
     return events
 
 

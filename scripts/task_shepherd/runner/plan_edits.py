@@ -9,7 +9,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_shepherd.system.files import read_if_there, replace_file
+from task_shepherd.system.files import TEXT_LIMIT, read_if_there, replace_file
 
 if TYPE_CHECKING:
     from task_shepherd.runner.plan_reading import Edit
@@ -17,23 +17,36 @@ if TYPE_CHECKING:
 
 def pending_edit(plan: PlanDir, state: State, *, save: bool = False) -> "Edit | None":
     """How the plan file differs from the accepted plan. A missing file is no edit."""
-    saved = {name: read_if_there(plan.path / name) for name in state.files}
-    if all(data in (None, state.files[name].encode()) for name, data in saved.items()):
+    accepted = {name: text.encode() for name, text in state.files.items()}
+    saved = {name: read_if_there(plan.path / name, len(accepted[name]) + 1) for name in accepted}
+    if all(data in (None, accepted[name]) for name, data in saved.items()):
         return None
-    from hashlib import sha256
-
     # Remembers a file that differs only in comments, layout or line ends.
     same_meaning = plan.run_dir / "cache" / "same-meaning"
-    digest = sha256(repr((saved, state.files)).encode()).digest()
-    if read_if_there(same_meaning) == digest:
+    digest = _digest(plan, accepted)
+    if digest and read_if_there(same_meaning) == digest:
         return None
     from task_shepherd.runner.plan_reading import read_edit
 
     edit = read_edit(plan, state)
-    if edit is None and save and _same_files(plan, state):
+    if edit is None and save and digest and _same_files(plan, state):
         with suppress(OSError):
             replace_file(same_meaning, digest)
     return edit
+
+
+def _digest(plan: PlanDir, accepted: dict[str, bytes]) -> bytes | None:
+    """Of the files as accepted and as saved. None if one has grown too much to read here."""
+    from hashlib import sha256
+
+    digest = sha256()
+    for name, before in accepted.items():
+        most = 2 * len(before) + TEXT_LIMIT
+        now = read_if_there(plan.path / name, most)
+        if now and len(now) == most:
+            return None
+        digest.update(repr((name, before, now)).encode())
+    return digest.digest()
 
 
 def adopt_edit(store: Store) -> "Edit | None":

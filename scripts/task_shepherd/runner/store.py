@@ -7,7 +7,7 @@ from pathlib import Path
 
 from task_shepherd.engine import agenda, fold
 from task_shepherd.engine.catalog import KINDS
-from task_shepherd.engine.events import Event, event_shapes, without_empty
+from task_shepherd.engine.events import Event, StoredEvent, event_shapes, without_empty
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, DamagedJournal, ReplayFailed, ShepherdError
 from task_shepherd.plan.directory import PlanDir
@@ -15,6 +15,7 @@ from task_shepherd.plan.find import is_bundled, project_plans
 from task_shepherd.plan.model import PLAN_FILE
 from task_shepherd.runner import journal_format
 from task_shepherd.runner.journal import Journal
+from task_shepherd.system.files import FileCache
 from task_shepherd.system.locks import locked
 
 LOCK_SECONDS = 20
@@ -37,7 +38,11 @@ class Transaction:
             for event in consequences:
                 self._apply(event)
 
-    def _apply(self, event: Event) -> None:
+    def _apply(self, event: StoredEvent) -> None:
+        if event["type"] == "plan_changed":
+            from task_shepherd.engine.plan_difference import shortened
+
+            event = shortened(self.state, event)
         line, self.end = journal_format.encode({"at": self.now, **without_empty(event)}, self.end)
         self.lines.append(line)
         # Decoded again, so that the state is exactly what a replay will give.
@@ -50,6 +55,7 @@ class Store:
 
     def __init__(self, plan: PlanDir) -> None:
         self.plan = plan
+        self._cache: FileCache | None = None
         self._journal = Journal(plan)
         self._state = State()
         # Events were just replayed, and a crash may have cut off what follows from them.
@@ -67,7 +73,25 @@ class Store:
         return state
 
     def events(self) -> list[Event]:
-        return Journal(self.plan).read_on()[1]
+        """Every event, with each plan edit as a `plan_changed` that holds the whole plan."""
+        stored = Journal(self.plan).read_on()[1]
+        plain = [event for event in stored if event["type"] != "plan_edited"]
+        if len(plain) == len(stored):
+            return plain
+        from copy import deepcopy
+
+        from task_shepherd.engine.plan_difference import whole
+
+        state, events = State(), []
+        for event in stored:
+            events.append(whole(state, event) if event["type"] == "plan_edited" else event)
+            # A copy, since the state goes on changing what it takes from an event.
+            fold.apply(state, deepcopy(events[-1]))
+        return events
+
+    def share(self, cache: FileCache) -> None:
+        """Read the journal through a cache that this process's other stores keep up to date."""
+        self._cache = self._journal.cache = cache
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -128,7 +152,7 @@ class Store:
                 raise self._bug(self._journal.end.lines, error) from error
         return transaction
 
-    def _unreplayable(self, line: int, event: Event, error: Exception) -> ShepherdError:
+    def _unreplayable(self, line: int, event: StoredEvent, error: Exception) -> ShepherdError:
         known = str(event.get("type")) in event_shapes()
         if known and self._state.kinds_in_plan <= KINDS.keys():
             return self._bug(line, error)
@@ -144,7 +168,7 @@ class Store:
         )
 
     def _forget(self) -> None:
-        self._journal = Journal(self.plan)
+        self._journal = Journal(self.plan, self._cache)
 
 
 def is_under_way(plan: PlanDir) -> bool:

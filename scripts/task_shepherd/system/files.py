@@ -35,11 +35,40 @@ def replace_file(path: Path, data: bytes, *, sync: bool = False) -> None:
             os.close(folder)
 
 
-def read_if_there(path: Path) -> bytes | None:
+def read_if_there(path: Path, most: int = -1) -> bytes | None:
+    """A file's bytes, or only the first `most` of them."""
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(most)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def signature(path: Path) -> tuple[int, ...] | None:
+    """What changes whenever a file is written or replaced. None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class FileCache:
+    """Reads a file again only if it has changed since this last read it, or was told of a write."""
+
+    def __init__(self) -> None:
+        self._known: dict[Path, tuple[object, bytes | None]] = {}
+
+    def read(self, path: Path) -> bytes | None:
+        now, known = signature(path), self._known.get(path)
+        if now is None or known is None or known[0] != now:
+            known = self._known[path] = now, read_if_there(path)
+        return known[1]
+
+    def wrote(self, path: Path, data: bytes) -> None:
+        now = signature(path)
+        # With another size, someone else has written to it too.
+        self._known[path] = now if now and now[1] == len(data) else None, data
 
 
 def unused(path: Path) -> Path:
