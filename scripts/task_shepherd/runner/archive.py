@@ -1,5 +1,6 @@
 """Putting a plan away, with its journal."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from task_shepherd.runner.activity import refuse_if_active
 from task_shepherd.runner.journal import set_aside
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
-from task_shepherd.system.files import replace_file, unused
+from task_shepherd.system.files import read_if_there, replace_file, unused
+
+_TARGET_NOTE = "archive-target"
 
 
 def archive_if_over(store: Store, status: PlanStatus) -> PlanStatus:
@@ -26,23 +29,48 @@ def archive(store: Store, *, unfinished: bool = False) -> Path:
         raise BadInput(f"{plan.path} is archived already.")
     with store.lock():
         refuse_if_active(plan)
-        if unfinished and plan.begun and not plan.journal.exists():
-            # The folder was deleted or renamed, and only its recovery copy still holds the name.
-            shutil.copyfile(str(plan.journal_copy), plan.journal)
+        started = _interrupted_target(plan)
+        if started and (started / JOURNAL_FILE).exists():
+            return _move_records(plan, started)
+        if unfinished and not plan.journal.exists():
+            if plan.begun:
+                # The folder was deleted or renamed, and only its recovery copy holds the name.
+                shutil.copyfile(str(plan.journal_copy), plan.journal)
+            else:
+                plan.begun_mark.unlink(missing_ok=True)
         state = store.read()
         if state.started_at and agenda.agenda(state) and not unfinished:
             raise NotNow(f"{plan.name} is under way. The user can archive it with `--force`.")
-        target = _destination(plan)
+        target = started or _destination(plan)
         # First, since a copy without its journal would mean a lost plan.
         if plan.journal_copy and plan.journal_copy.exists():
             plan.journal_copy.replace(set_aside(plan.journal_copy, "archived"))
         if _is_only_a_plan(plan):
             return plan.path.rename(target)
+        replace_file(plan.run_dir / _TARGET_NOTE, os.fsencode(os.path.relpath(target, plan.path)))
         # This folder may hold anything, even the project, so the author's files stay.
         for name, text in state.files.items():
             replace_file(target / name.replace("../", ""), text.encode())
-        for path in (*plan.path.glob(f"{JOURNAL_FILE}*"), plan.run_dir):
-            shutil.move(path, target / path.name)
+        return _move_records(plan, target)
+
+
+def _interrupted_target(plan: PlanDir) -> Path | None:
+    """Where an earlier `archive` was moving this run of the plan when it was killed."""
+    noted = read_if_there(plan.run_dir / _TARGET_NOTE)
+    if not noted:
+        return None
+    target = (plan.path / os.fsdecode(noted)).resolve()
+    begun_again = plan.journal.exists() and (target / JOURNAL_FILE).exists()
+    return (
+        target if target.parent == _destination(plan).parent.resolve() and not begun_again else None
+    )
+
+
+def _move_records(plan: PlanDir, target: Path) -> Path:
+    """The journal goes first, so the plan is whole until then. The note of `target` goes last."""
+    plan.begun_mark.unlink(missing_ok=True)
+    for path in (*sorted(plan.path.glob(f"{JOURNAL_FILE}*")), plan.run_dir):
+        shutil.move(path, target / path.name)
     return target
 
 
