@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, Self
 
 from task_shepherd.agents.protocol import AgentOutput, Exit, Host, Launch
+from task_shepherd.driver.threads import start_thread
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.files import file_name, unused
 from task_shepherd.system.processes import ProcessGroup
@@ -135,5 +136,5 @@ def _exit_of(group: ProcessGroup) -> threading.Event:
         group.process.wait()
         exited.set()
 
-    threading.Thread(target=wait, daemon=True).start()
+    start_thread(wait)
     return exited

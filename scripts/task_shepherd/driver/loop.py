@@ -8,6 +8,7 @@ from functools import partial
 from queue import SimpleQueue
 
 from task_shepherd.driver.options import AgentChooser, Options
+from task_shepherd.driver.threads import share_one_heap, start_thread
 from task_shepherd.driver.turn import Shared, Turn
 from task_shepherd.engine import budget, order
 from task_shepherd.engine.requests import BUDGET, POLICY, Request
@@ -17,10 +18,12 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import perform
 from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.idle import IdleLooks
 from task_shepherd.runner.plan_edits import adopt_edit
 from task_shepherd.runner.policy_gate import policy_refusal
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
+from task_shepherd.system.files import FileCache
 from task_shepherd.system.processes import end_all
 from task_shepherd.system.watch import watching
 
@@ -45,6 +48,7 @@ class Workers:
 
     def __init__(self, plan: PlanDir) -> None:
         self._plan = plan
+        self.cache, self.looks = FileCache(), IdleLooks()
         self.stopping = threading.Event()
         self.busy: list[str] = []
         self._wake = threading.Event()
@@ -52,14 +56,16 @@ class Workers:
         # Used again, since a store replays only what is new to it.
         self._idle_stores: list[Store] = []
         subscribed = threading.Event()
-        threading.Thread(target=self._watch, args=(subscribed,), daemon=True).start()
+        share_one_heap()
+        start_thread(self._watch, subscribed)
         subscribed.wait()
 
     def start(self, segment: str, work: Callable[[Store], object]) -> None:
         idle = self._idle_stores
         store = idle.pop() if idle else _WorkersStore(self._plan, self.stopping)
+        store.share(self.cache)
         self.busy.append(segment)
-        threading.Thread(target=self._work, args=(segment, store, work), daemon=True).start()
+        start_thread(self._work, segment, store, work)
 
     def collect(self) -> None:
         """Take back the segments whose work has ended. Raises what a worker raised."""
@@ -89,8 +95,8 @@ class Workers:
             with watching(self._plan.path) as sleep:
                 subscribed.set()
                 while not self.stopping.is_set():
-                    sleep(None)
-                    self._wake.set()
+                    if sleep(None) or self.busy or self.looks.is_due():
+                        self._wake.set()
         finally:
             subscribed.set()
 
@@ -101,12 +107,13 @@ class DriverLoop:
     ) -> None:
         self._store, self._options, self._chooser, self._shared = store, options, chooser, shared
         self._workers = Workers(store.plan)
+        store.share(self._workers.cache)
         self._turns: dict[str, Turn] = {}
 
     def go_on(self) -> PlanStatus:
         """Work until the plan is complete or, unless watching, nothing goes on without the user."""
         while True:
-            status = self._read_status()
+            status = self._workers.looks.look(self._read_status)
             pauses = self._dispatch(status)
             working = self._workers.busy or pauses or status.activities
             asking = status.requests and not self._options.watch

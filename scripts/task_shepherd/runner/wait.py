@@ -4,10 +4,12 @@ import os
 import select
 import time
 from collections.abc import Callable
+from functools import partial
 
 from task_shepherd.errors import NotNow, ShepherdError
 from task_shepherd.plan.find import archived_as
 from task_shepherd.runner.advance import advance
+from task_shepherd.runner.idle import IdleLooks
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
@@ -19,15 +21,19 @@ def wait_until(
     """Performs due actions meanwhile. Subscribes before it looks, so it misses no change."""
     deadline = None if timeout is None else time.time() + timeout
     identity = store.plan.path.stat()
+    looks = IdleLooks()
+    look = partial(looks.look, partial(_advanced, store, identity))
     with watching(store.plan.path) as sleep:
-        while not wanted(status := _advanced(store, identity)):
+        status = look()
+        while not wanted(status):
             if deadline is not None and time.time() >= deadline:
                 raise NotNow(
                     f"{store.plan.name} is still {status.name} ({status.reason}) after "
                     f"{timeout:g} s. Wait again, or run `next` later."
                 )
             moments = [each for each in (deadline, status.wake_at) if each is not None]
-            sleep(min(moments) - time.time() if moments else None)
+            if sleep(min(moments) - time.time() if moments else None) or looks.is_due():
+                status = look()
     return status
 
 

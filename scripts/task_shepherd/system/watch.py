@@ -28,14 +28,17 @@ class _WriteSignal(events.FileSystemEventHandler):
         if not os.fsdecode(event.dest_path or event.src_path).endswith(".tmp"):
             self._seen.set()
 
-    def sleep(self, seconds: float | None = None) -> None:
-        self._seen.wait(POLL_SECONDS if seconds is None else max(0, min(seconds, POLL_SECONDS)))
+    def sleep(self, seconds: float | None = None) -> bool:
+        seen = self._seen.wait(
+            POLL_SECONDS if seconds is None else max(0, min(seconds, POLL_SECONDS))
+        )
         self._seen.clear()
+        return seen
 
 
 @contextmanager
-def watching(folder: Path) -> Iterator[Callable[[float | None], None]]:
-    """Gives `sleep(seconds)`, which returns early for any write since the last time it did.
+def watching(folder: Path) -> Iterator[Callable[[float | None], bool]]:
+    """Gives `sleep(seconds)`, which returns early, and True, for any write since it last did.
 
     Locks and logs live in a subfolder, and reads are not subscribed to, so neither wakes it.
     """
