@@ -27,7 +27,9 @@ ARGUMENTS = {name: ["missing"] for name in MODULES} | {
     "list": [],
     "note": ["demo", "--note", "Be brief."],
     "reopen": ["missing", "a"],
+    "restore": ["missing", "a.txt"],
     "rules": ["list"],
+    "undo": ["missing", "a"],
 }
 # These take no plan, and would look at the machine, play a whole plan or wait for input.
 NOT_RUN = {"doctor", "selftest", "hook"}

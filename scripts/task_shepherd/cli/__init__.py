@@ -19,12 +19,12 @@ _BUG: Final = os.EX_SOFTWARE
 # Each has a module in `commands/`, with a click `command`. `pr-status` is `pr_status.py`.
 GROUPS: Final = {
     "Start work": ("new", "do", "import", "validate", "run", "review", "follow"),
-    "Watch": ("status", "list", "log", "ledger", "report", "pr-status"),
+    "Watch": ("status", "list", "diff", "log", "ledger", "report", "pr-status"),
     "Answer (the user's alone)": (
-        "approve", "decline", "decide", "resume", "skip", "waive", "stop", "reopen", "note",
-        "authorize",
+        "approve", "decline", "decide", "resume", "skip", "waive", "stop", "reopen", "undo",
+        "note", "authorize",
     ),
-    "For agents": ("next", "check", "finish", "wait", "claim", "hook"),
+    "For agents": ("next", "check", "restore", "finish", "wait", "claim", "hook"),
     "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),
     "Look after plans": ("export", "archive", "reset", "repair"),
 }  # fmt: skip

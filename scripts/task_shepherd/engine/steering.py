@@ -1,7 +1,7 @@
 """Changing course: reopening a segment, setting later work aside, replies and notes."""
 
 from task_shepherd.engine import order
-from task_shepherd.engine.due import PLAN_WORKSPACE
+from task_shepherd.engine.due import PLAN_WORKSPACE, workspace_of
 from task_shepherd.engine.events import StaleChoice, WorkUndone
 from task_shepherd.engine.records import Attempt, Reply
 from task_shepherd.engine.state import SegmentProgress, State
@@ -57,15 +57,23 @@ def undo(state: State, event: WorkUndone) -> None:
         progress.state, progress.undone = "pending", len(progress.attempts)
         progress.checks, progress.note, progress.replies, progress.leftovers = (), "", [], ""
         progress.checked_start, progress.approved_gate, progress.broke = "", "", False
+        progress.waiver = progress.acting = progress.failed_action = ""
+        progress.forgiven_needs, progress.was_idle = (), False
         for record in progress.steps.values():
             record.baseline = None
+        state.forget_snapshot(workspace_of(segment_id))
+        if state.traits(segment_id).reviews:
+            # Its findings, and any round under way, were about work that is gone.
+            state.forget_kind(segment_id)
     add_reply(state, Reply(event["segments"][0], "user", event.get("note", "")))
     for progress in state.progress.values():
         for record in progress.steps.values():
             if record.baseline and record.baseline.workspace == PLAN_WORKSPACE:
                 record.baseline.accepted.update(event.get("files", {}))
     state.forget_snapshot(PLAN_WORKSPACE)
-    state.last_content, state.leftovers = "", None
+    state.last_content = ""
+    if state.leftovers and state.leftovers[0] in event["segments"]:
+        state.leftovers = None
     if state.worktree:
         state.move_branch(PLAN_WORKSPACE, event.get("head", ""))
 

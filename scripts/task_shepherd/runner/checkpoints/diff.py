@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from task_shepherd.engine.records import Attempt
 from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checkpoints.model import Change, Changes, new_files, old_files
@@ -12,6 +13,11 @@ from task_shepherd.runner.checkpoints.model import Change, Changes, new_files, o
 UNKNOWN = "unknown"
 LARGEST_SHOWN = 2**20
 _MOST_SHOWN = 16 * 2**20
+
+
+def require_segment(state: State, segment_id: str) -> None:
+    if segment_id not in state.plan.segments:
+        raise BadInput(f"The plan has no segment {segment_id}. `shepherd status` lists them.")
 
 
 def segment_changes(state: State, segment_id: str, *, unfinished: bool = False) -> Changes:

@@ -1,0 +1,37 @@
+import click
+
+from task_shepherd.cli.answers import afterwards
+from task_shepherd.cli.options import (
+    Output,
+    json_option,
+    named_plan_argument,
+    note_option,
+    open_store,
+)
+from task_shepherd.engine import guards
+from task_shepherd.runner.checkpoints.undo import undo
+from task_shepherd.runner.user import the_user
+
+
+@click.command("undo")
+@named_plan_argument
+@click.argument("segment")
+@note_option
+@json_option
+def command(plan: str, segment: str, note: str, as_json: bool) -> None:
+    """Take out a segment's work and what was built on it. The user's alone.
+
+    Those segments are pending again, and what was taken out is kept. Other edits stay; if they
+    conflict, it exits 3 and changes nothing. No pushed commit is rewritten.
+    """
+    user = the_user("undo", note)
+    store = open_store(plan)
+    done = undo(store, segment, user)
+    lines = [
+        f"Undone, and pending again: {guards.listed(done.segments)}.",
+        f"Files put back: {guards.listed(done.files)}." if done.files else "No file was changed.",
+        *done.remarks,
+        *(f"To get the files back: {each}" for each in done.recover),
+    ]
+    then = afterwards(store, "\n".join(lines))
+    Output(then.text, {**then.fields, "undone": done._asdict()}).print(as_json)
