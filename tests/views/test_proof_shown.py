@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import Project
+from task_shepherd.briefs.branch import status_text
 from task_shepherd.briefs.standing import word_for
 from task_shepherd.engine.records import Attempt
 from views_support import HOSTILE, store_of
@@ -138,14 +139,15 @@ def test_what_a_failed_segment_left_is_told_and_is_part_of_the_final_tree(projec
     assert "passed: `true` after a@1, not run on the final tree" in words(project, "report")
 
 
-def test_the_final_checks_say_what_they_reopened_and_then_failed(project):
+@pytest.mark.parametrize("flags", [(), ("--next",)])
+def test_the_final_checks_say_what_they_reopened_and_then_failed(project, flags):
     first = {"id": "a", "checks": ["grep -q a a.py"]}
     project.plan(first, {"id": "b", "checks": ["grep -q b a.py"]}, prove=True)
     work(project, {"a.py": "a"})
     cause = "A check of a passed at its step, and fails on the final tree."
     reopened = f"a is reopened, with one chance to mend this. {cause}"
-    assert reopened in work(project, {"a.py": "b"})
-    assert reopened in words(project, "next")
+    assert work(project, {"a.py": "b"}, *flags).count(reopened) == 1
+    assert flags or reopened in words(project, "next")
     assert reopened not in words(project, "next")
     work(project, {"a.py": "a"})
     assert "a has failed, having had its chance" in work(project, {"a.py": "b"})
@@ -153,6 +155,18 @@ def test_the_final_checks_say_what_they_reopened_and_then_failed(project):
     assert log.index("a: checks ran before") < log.index("final checks: a is reopened")
     assert log.index("final checks: a is reopened") < log.index("final checks: a has failed")
     assert "a check ran on the final tree check failed" in words(project, "log")
+
+
+def test_the_status_block_marks_a_pass_of_earlier_files(project):
+    project.plan({"id": "a", "checks": ["true"]}, "b", worktree=True)
+    said = []
+    for name in "ab":
+        step = project.next()
+        project.write(f"{step['workdir']}/{name}.py")
+        project.finish(step["ticket"])
+        said.append(status_text(store_of(project).read()))
+    assert "Tests: passed (true)" in said[0]
+    assert "Tests: passed on earlier files only (true)" in said[1]
 
 
 def test_check_shows_the_guards_cautions(project):

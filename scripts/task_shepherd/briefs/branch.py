@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from task_shepherd.briefs.wording import say
-from task_shepherd.engine.branch import has_work, is_task, merged_pull, status_block
+from task_shepherd.engine.branch import StatusBlock, has_work, is_task, merged_pull, status_block
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git import refs
@@ -16,9 +16,17 @@ def status_text(state: State) -> str:
     block = status_block(state)
     if block is None:
         return ""
-    tests = f"{block.tests} ({'; '.join(block.checks)})" if block.checks else block.tests
+    checks = "; ".join(block.checks)
+    tests = joined(" ", _tests(state, block), f"({checks})" if checks else "")
     questions = "\n".join(block.open_questions) or "none"
     return say("branch.status", block=block, tests=tests, questions=questions)
+
+
+def _tests(state: State, block: StatusBlock) -> str:
+    """The verdict, marked if a step has changed the files since the checks last passed."""
+    final = state.last_content
+    earlier = final and any((run, final) not in state.passes for run in block.checks)
+    return "passed on earlier files only" if block.tests == "passed" and earlier else block.tests
 
 
 def branch_text(plan: PlanDir, state: State) -> str:
@@ -30,7 +38,7 @@ def branch_text(plan: PlanDir, state: State) -> str:
         say("branch.merged", base=pull.base, url=pull.url)
         if pull
         else say("branch.result", branch=block.branch, range=block.range),
-        say("branch.result-tests", tests=block.tests) if is_task(state) else "",
+        say("branch.result-tests", tests=_tests(state, block)) if is_task(state) else "",
         say("branch.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]
     text, commands = joined(" ", *sentences), branch_commands(plan, state)

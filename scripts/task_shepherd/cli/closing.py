@@ -27,12 +27,15 @@ class Closed(NamedTuple):
 
     attempt: Attempt
     verdict: Output
+    endings: Sequence[str]
     status: PlanStatus
 
     def output(self, follows: Output | None = None) -> Output:
         """The verdict and what follows it, which by default is advice on what to do next."""
         text, fields = follows or (_advice(self.attempt, self.status), turn.state_json(self.status))
-        return Output(f"{self.verdict.text}\n\n{text}", {**self.verdict.fields, **fields})
+        # The next step's text may tell the same endings.
+        said = joined("\n", self.verdict.text, *(each for each in self.endings if each not in text))
+        return Output(f"{said}\n\n{text}", {**self.verdict.fields, **fields})
 
 
 def judgement(
@@ -57,14 +60,12 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
         **proof_json(attempt.proof, attempt.cautions),
         **size_of([attempt]).json(),
     }
-    verdict = Output(
-        joined("\n", _headline(attempt), judged.text, *_remarks(attempt), *endings), fields
-    )
+    verdict = Output(joined("\n", _headline(attempt), judged.text, *_remarks(attempt)), fields)
     if status.name == "complete":
         from task_shepherd.runner.archive import archive_if_over
 
         status = archive_if_over(store, status)
-    return Closed(attempt, verdict, status)
+    return Closed(attempt, verdict, endings, status)
 
 
 def _advice(attempt: Attempt, status: PlanStatus) -> str:
