@@ -158,7 +158,7 @@ def test_the_final_checks_say_what_they_reopened_and_then_failed(project, flags)
 
 
 def test_the_status_block_marks_a_pass_of_earlier_files(project):
-    project.plan({"id": "a", "checks": ["true"]}, "b", worktree=True)
+    project.plan({"id": "a", "checks": ["true"]}, "b", worktree={})
     said = []
     for name in "ab":
         step = project.next()
