@@ -77,7 +77,7 @@ def tool_action(tool: Fields, arguments: Fields) -> str:
 
 
 # Not the value of a key or the start of a list: that is a piece of an object that was cut short.
-_OPENING = re.compile(r'(?<!": )(?<!":)(?<!\[)\{\s*"(?:status|note|result|remember)"')
+_OPENING = re.compile(r'(?<!": )(?<!":)(?<!\[)\{\s*"(?:status|note|result|remember|message)"')
 
 
 class Unusable(Exception):
@@ -91,6 +91,8 @@ class Closing(NamedTuple):
     note: str = ""
     result: Mapping[str, object] | None = None
     remember: tuple[str, ...] = ()
+    # For the commit, where the runner makes one.
+    message: str = ""
 
 
 def closing_line(line: str) -> Closing:
@@ -125,7 +127,7 @@ def _closing_from(fields: Fields) -> Closing:
     if not isinstance(fields["note"].value, str | None):
         raise Unusable('"note" must be text')
     result, facts = _result_from(fields["result"]), _facts_from(fields["remember"])
-    return Closing(status, fields["note"].text, result, facts)
+    return Closing(status, fields["note"].text, result, facts, fields["message"].text)
 
 
 def _result_from(result: Fields) -> Mapping[str, object] | None:

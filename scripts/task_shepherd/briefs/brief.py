@@ -7,7 +7,9 @@ from task_shepherd.engine import agenda, catalog, questions
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.plan.model import Check, is_url
 from task_shepherd.runner.commands import command, in_claude_code
-from task_shepherd.text import bullets, fence, joined
+from task_shepherd.text import bullets, fence, joined, one_line
+
+_SUBJECTS_SHOWN = 3
 
 
 def render(context: BriefContext) -> str:
@@ -69,7 +71,26 @@ def _terms(context: BriefContext) -> list[str]:
         say("core.criteria", criteria=bullets(segment.criteria)) if segment.criteria else "",
         _checks(context, context.kind.checks(step)),
         _scope(context),
+        _commit_message(context),
     ]
+
+
+def _commit_message(context: BriefContext) -> str:
+    """How to word the commit, for an agent whose work the runner commits."""
+    step = context.step
+    runner_commits = (
+        step.writes and not step.committed and step.workspace in context.state.workspaces
+    )
+    if not runner_commits or context.segment.commit_message:
+        return ""
+    from task_shepherd.system.git.commit_setup import recent_subjects
+
+    subjects = [one_line(each)[:100] for each in recent_subjects(context.workdir, _SUBJECTS_SHOWN)]
+    return joined(
+        "\n",
+        say("core.message-driven") if context.driven else say("core.message"),
+        fence("recent subjects", "\n".join(subjects)) if subjects else "",
+    )
 
 
 def _checks(context: BriefContext, checks: list[Check]) -> str:

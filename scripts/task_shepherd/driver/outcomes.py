@@ -68,10 +68,10 @@ def judge(host: Host, job: Job, ended: Ended, seconds: float) -> tuple[str, Agen
 
 def _as_it_says(host: Host, ended: Ended) -> tuple[str, AgentReport]:
     try:
-        status, note, result, facts = host.closing(ended.output)
+        status, note, result, facts, message = host.closing(ended.output)
     except Unusable as reason:
         return "no-result", unusable(f"{reason}.")
-    return status, AgentReport(status, note, result or {}, "; ".join(facts))
+    return status, AgentReport(status, note, result or {}, "; ".join(facts), message=message)
 
 
 def unusable(reason: str) -> AgentReport:

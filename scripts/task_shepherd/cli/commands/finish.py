@@ -26,6 +26,9 @@ from task_shepherd.system.files import TEXT_LIMIT
 @click.option("--result", metavar="FILE", help="The step's result as JSON; - is stdin.")
 @click.option("--remember", default="", help="A decision to show in every later brief.")
 @click.option(
+    "--message", default="", help="The commit message, where the runner commits the work."
+)
+@click.option(
     "--next", "then_next", is_flag=True, help="Also begin the next step and print its brief."
 )
 @options.agent_id_option
@@ -38,6 +41,7 @@ def command(
     note_file: str | None,
     result: str | None,
     remember: str,
+    message: str,
     then_next: bool,
     agent_id: str,
     as_json: bool,
@@ -51,7 +55,7 @@ def command(
     store = options.open_store(plan)
     text = options.read_input(note_file, TEXT_LIMIT).rstrip("\n") if note_file else note or ""
     sources = [Path(name) for name in (note_file, result) if name and name != "-"]
-    report = AgentReport(status, text, _result(result), remember, agent_id, sources)
+    report = AgentReport(status, text, _result(result), remember, agent_id, sources, message)
     since = store.read().seq
     ended = closed(store, finish(store, ticket, report), since)
     ready = ended.status.name == "ready"

@@ -20,7 +20,11 @@ from task_shepherd.kinds.graph.model import parallel, split
 from task_shepherd.plan.model import Check
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext, performs
-from task_shepherd.runner.checks import Checked, Checker
+from task_shepherd.runner.checkpoints.model import new_files, old_files
+from task_shepherd.runner.checkpoints.store import Checkpoints
+from task_shepherd.runner.checks import Checker
+from task_shepherd.runner.committing import messages
+from task_shepherd.runner.committing.attempt import MOST_TRIES, Tried, never_settles, try_commit
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
 from task_shepherd.runner.worktrees.left_out import left_out
@@ -28,8 +32,8 @@ from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, prep
 from task_shepherd.system.files import file_name
 from task_shepherd.system.git import base, diffs, refs, worktrees
 from task_shepherd.system.git.errors import GitFailed
-from task_shepherd.system.git.index import commit_paths
 from task_shepherd.system.git.merging import Worktree
+from task_shepherd.system.git.rollback import Rollback
 
 
 def branch_off(context: ActionContext, args: Nothing) -> parallel.BranchedOff:
@@ -85,6 +89,7 @@ class _Merge:
         self.context, self.own, self.shared = context, own, shared
         self.plan, self.state, self.segment = context.plan, context.state, context.segment
         self.remarks: list[str] = []
+        self.checked = False
 
     def perform(self, conflicts: list[str]) -> parallel.MergeResult:
         source = open_worktree(self.plan, self.state, self.own)
@@ -94,7 +99,7 @@ class _Merge:
         tip = refs.head(target.root)
         if failure := self._combine(source, tip, conflicts):
             return {"setback": failure, "tree": self._snapshot()}
-        if text := self._undone_work(source, tip) or self._failed_check():
+        if text := self._undone_work(source, tip) or self._check_and_commit(source, tip):
             return {"setback": {"text": text}, "tree": self._snapshot()}
         merged = refs.head(source.root)
         target.fast_forward(merged)
@@ -108,7 +113,8 @@ class _Merge:
         return now.id
 
     def _combine(self, source: Worktree, tip: str, earlier: list[str]) -> parallel.MergeFailure:
-        message = f"Merge {self.segment.id} into {self.shared.branch}"
+        subject = f"Merge {self.segment.id} into {self.shared.branch}"
+        message = messages.in_style(source.root, subject)[0]
         conflicts = source.unresolved(earlier) or source.merge(tip, message)
         if not conflicts:
             return {}
@@ -131,13 +137,21 @@ class _Merge:
                 return "\n".join([text, *found])
         return ""
 
+    def _check_and_commit(self, source: Worktree, tip: str) -> str:
+        """Check the merged files and commit what the checks rewrote. Returns why not, if not."""
+        with Rollback(source.root) as rollback:
+            failure = self._failed_check() or self._commit_rewrites(source, tip, rollback)
+            if not failure:
+                rollback.keep()
+        return failure
+
     def _failed_check(self) -> str:
         siblings = parallel.sibling_checks(self.state, self.segment.id)
         checks = [*parallel.own_checks(self.state, self.segment.id), *siblings]
         while checks:
             checked = self.context.run_checks(checks, Path(self.own.workdir))
+            self.checked = True
             if checked.passed:
-                self._commit_rewrites(checked)
                 break
             failed = checked.records[-1]
             check = next(each for each in checks if each.run == failed.run)
@@ -146,7 +160,8 @@ class _Merge:
                 which = f"a check of {owner}, which is already merged," if owner else "a check"
                 text = f"Together with {self.shared.branch}, {which} fails."
                 return f"{text}\n{failure_of(self.plan, failed)}"
-            self.remarks.append(f"A check of {owner} fails without this work too: {check.run}")
+            remark = f"A check of {owner} fails without this work too: {check.run}"
+            self.remarks += [remark] * (remark not in self.remarks)
             checks.remove(check)
         return ""
 
@@ -156,11 +171,39 @@ class _Merge:
         checker = Checker(self.plan, self.state, checkpoints, self.segment.id)
         return checker.run([check._replace(cache=False)]).passed
 
-    def _commit_rewrites(self, checked: Checked) -> None:
+    def _commit_rewrites(self, source: Worktree, tip: str, rollback: Rollback) -> str:
         checkpoints = workdirs.checkpoints_in(self.plan, self.state, Path(self.own.workdir))
-        tracked = checkpoints.digests(checkpoints.of_commit(checked.after.head), checked.changes)
-        if paths := [path for path, digest in tracked.items() if digest]:
-            commit_paths(checkpoints.root, paths, "Apply the changes that the checks made")
+
+        def rewritten() -> list[str]:
+            return [p for p, c in checkpoints.uncommitted(checkpoints.take()).items() if c.old]
+
+        if not (self.checked and (paths := rewritten())):
+            return ""
+        wordings = messages.in_style(source.root, messages.REWRITES)
+        for _ in range(MOST_TRIES):
+            rollback.apply()
+            tried = try_commit(checkpoints, checkpoints.take(), paths, wordings)
+            if tried.mended:
+                failure = self._undone_work(source, tip) or self._strays(checkpoints, tried)
+                if failure := failure or self._failed_check():
+                    return f"A git hook changed {guards.listed(list(tried.mended))}.\n{failure}"
+            elif tried.refusal:
+                return tried.refusal
+            unsettled = rewritten()
+            if not (tried.refusal or unsettled):
+                return ""
+            paths = sorted({*paths, *unsettled, *tried.mended})
+        return tried.refusal or never_settles(unsettled)
+
+    def _strays(self, checkpoints: Checkpoints, tried: Tried) -> str:
+        """What the segment's guards say of a hook's changes."""
+        kind = self.state.kind(self.segment.id)
+        scope, mended = (
+            kind.scope(self.state.progress[self.segment.id].attempts[-1].ticket.step),
+            tried.mended,
+        )
+        workdir = checkpoints.from_root(checkpoints.workdir)
+        return "\n".join(guards.violations(old_files(mended), new_files(mended), scope, workdir))
 
 
 ACTIONS = dict(

@@ -14,11 +14,12 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check, WorktreeSetup
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checks import Checker
-from task_shepherd.runner.worktrees import unsaved_work
+from task_shepherd.runner.worktrees import shared_hooks, unsaved_work
 from task_shepherd.system.git import worktrees
 from task_shepherd.system.git.files import untracked_files
 from task_shepherd.system.git.index import restore_files
 from task_shepherd.system.git.merging import Worktree
+from task_shepherd.system.git.rollback import take_back_unjudged
 from task_shepherd.system.ignores import is_disposable
 
 SETUP_SECONDS = 1800
@@ -29,6 +30,7 @@ def open_worktree(plan: PlanDir, state: State, workspace: Workspace) -> Worktree
     admin = worktrees.reach(workdirs.repository(plan, state), workspace)
     worktree = Worktree(Path(workspace.root), admin, workspace.branch)
     worktree.recover()
+    take_back_unjudged(worktree.root)
     return worktree
 
 
@@ -37,14 +39,15 @@ def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[
     checkout, setup = workdirs.repository(plan, state), state.plan.worktree or WorktreeSetup()
     worktrees.add(checkout, workspace)
     admin = worktrees.reach(checkout, workspace)
-    recipe = repr((setup.copy, setup.setup))
+    root, recipe = Path(workspace.root), repr((setup.copy, setup.setup))
     if not (setup.copy or setup.setup) or unsaved_work.is_set_up(admin, recipe):
-        return []
+        return shared_hooks.lacking(checkout, root)
     remarks = _copy(plan, state, workspace, setup)
-    for command in setup.setup:
-        remarks += _set_up(plan, state, workspace, command)
-    unsaved_work.record_setup(Path(workspace.root), admin, recipe)
-    return remarks
+    with shared_hooks.preserved(checkout, root, remarks):
+        for command in setup.setup:
+            remarks += _set_up(plan, state, workspace, command)
+    unsaved_work.record_setup(root, admin, recipe)
+    return remarks + shared_hooks.lacking(checkout, root)
 
 
 def failure_of(plan: PlanDir, check: CheckRecord) -> str:

@@ -41,6 +41,13 @@ def record_setup(root: Path, admin: Path, recipe: str) -> None:
     replace_file(admin / _SETUP_RECORD, json.dumps({"recipe": recipe, "files": made}).encode())
 
 
+def made_by_setup(root: Path, paths: Collection[str]) -> set[str]:
+    """Those of the untracked files that are as `copy` and `setup` left them: nobody's work."""
+    admin = worktrees.admin_dir(root) if paths else None
+    made = _setup_record(admin).get("files", {}) if admin else {}
+    return {path for path in paths if made.get(path) == _signature(root / path)}
+
+
 def _setup_record(admin: Path) -> Any:
     return json.loads(read_if_there(admin / _SETUP_RECORD) or b"{}")
 

@@ -15,3 +15,19 @@ class GitFailed(ShepherdError):
 
 class RemoteUnreachable(NotNow):
     """A remote could not be read, which may pass."""
+
+
+class HookRefused(GitFailed):
+    """One of the repository's hooks ran to its end and said no."""
+
+    def __init__(self, args: Sequence[str], cwd: Path, hook: str, output: str) -> None:
+        super().__init__(args, cwd, 1, output)
+        self.hook = hook
+
+
+class NeedsUser(GitFailed):
+    """A signer or hook wants what only a person can give. git may have stopped half-way."""
+
+    def __init__(self, args: Sequence[str], cwd: Path, why: str) -> None:
+        super().__init__(args, cwd, -1, why)
+        self.args = (why,)

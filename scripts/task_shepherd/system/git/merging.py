@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from task_shepherd.system.files import read_if_there
-from task_shepherd.system.git import diffs
+from task_shepherd.system.git import diffs, refs
 from task_shepherd.system.git.config import identity
-from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.errors import GitFailed, NeedsUser
 from task_shepherd.system.git.run import git, try_git
+from task_shepherd.system.git.stale_locks import UNDER_WAY, require_unlocked
+from task_shepherd.system.git.supervised import supervised
 
 # Whatever the user has configured, these touch one branch and start nothing in the background.
 _PLAIN = tuple(
@@ -17,7 +19,6 @@ _PLAIN = tuple(
     for word in ("-c", f"{setting}=false")
 )
 _MERGE = (*_PLAIN, "merge", "--quiet", "--no-autostash", "--no-verify-signatures", "--no-squash")
-_UNDER_WAY = "shepherd-under-way"
 
 
 class Worktree:
@@ -26,8 +27,7 @@ class Worktree:
 
     @property
     def on_branch(self) -> bool:
-        head = (self._admin / "HEAD").read_bytes().strip()
-        return head == f"ref: refs/heads/{self._branch}".encode()
+        return refs.current_branch(self.root) == self._branch
 
     @property
     def rebasing(self) -> bool:
@@ -36,14 +36,14 @@ class Worktree:
     def merge(self, commit: str, message: str) -> list[str]:
         """The files in conflict, which are left as they are for somebody to resolve."""
         env = identity(self.root)
-        if (self._admin / "MERGE_HEAD").exists():
-            git(self.root, *_PLAIN, "commit", "--quiet", "--no-edit", "--no-verify", env=env)
+        if refs.is_merging(self.root):
+            supervised(self.root, *_PLAIN, "commit", "--quiet", "--no-edit", "--no-verify", env=env)
         how = ("--ff", "--commit", "--no-verify", "--no-edit", f"--message={message}")
         return self._conflicts_of(commit, [*_MERGE, *how, commit], env)
 
     def fast_forward(self, commit: str) -> None:
         with self._bringing_in(commit):
-            git(self.root, *_MERGE, "--ff-only", commit)
+            supervised(self.root, *_MERGE, "--ff-only", commit)
 
     def rebase(self, upstream: str, onto: str) -> list[str]:
         """As `merge`: on a conflict the rebase stays under way."""
@@ -57,18 +57,27 @@ class Worktree:
     def unresolved(self, paths: Sequence[str]) -> list[str]:
         """Those of the files that were committed with their conflict markers."""
         literal = [f":(literal){path}" for path in paths]
-        search = ("grep", "-l", "-z", "-E", "^(<{7}|>{7}) ", "HEAD", "--", *literal)
+        search = (
+            "grep",
+            "--no-color",
+            "--full-name",
+            "-l",
+            "-z",
+            "-E",
+            "^(<{7}|>{7}) ",
+            "HEAD",
+            "--",
+            *literal,
+        )
         found = (try_git(self.root, *search) or "") if paths else ""
         return [each.removeprefix("HEAD:") for each in found.split("\0")[:-1]]
 
     def recover(self) -> None:
         """Undo what a killed merge or rebase had begun, and leave any other edit alone."""
-        commit = (read_if_there(self._admin / _UNDER_WAY) or b"").decode()
+        require_unlocked(self.root, self._branch)
+        commit = (read_if_there(self._admin / UNDER_WAY) or b"").decode()
         if not commit:
             return
-        branch_lock = self._admin.parent.parent / "refs" / "heads" / f"{self._branch}.lock"
-        for lock in (*self._admin.glob("*.lock"), branch_lock):
-            lock.unlink(missing_ok=True)
         if self.rebasing:
             # A rebase starts only on a clean tree, and moves the branch last.
             git(self.root, "rebase", "--quit")
@@ -79,12 +88,15 @@ class Worktree:
             if (self.root / path).is_symlink() or (self.root / path).is_file():
                 (self.root / path).unlink()
         try_git(self.root, "checkout-index", "--all", "--quiet", "--index")
-        (self._admin / _UNDER_WAY).unlink()
+        (self._admin / UNDER_WAY).unlink()
 
     def _conflicts_of(self, commit: str, command: Sequence[str], env: dict[str, str]) -> list[str]:
         try:
             with self._bringing_in(commit):
-                git(self.root, *command, env=env)
+                supervised(self.root, *command, env=env)
+        except NeedsUser:
+            self.recover()
+            raise
         except GitFailed:
             if conflicts := self.conflicts():
                 return conflicts
@@ -94,7 +106,7 @@ class Worktree:
     @contextmanager
     def _bringing_in(self, commit: str) -> Iterator[None]:
         """The mark outlasts only a git that did not come to an end by itself."""
-        mark = self._admin / _UNDER_WAY
+        mark = self._admin / UNDER_WAY
         mark.write_text(commit)
         try:
             yield

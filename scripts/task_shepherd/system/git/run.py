@@ -15,6 +15,10 @@ TIMEOUT_SECONDS = 1800
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
 
 
+def unattended_environment() -> dict[str, str]:
+    return {**user_environment(), **_UNATTENDED}
+
+
 def git(
     cwd: Path,
     *args: str,
@@ -28,7 +32,7 @@ def git(
             ["git", "-C", cwd, *args],
             input=os.fsencode(stdin),
             capture_output=True,
-            env={**user_environment(), **_UNATTENDED, **(env or {})},
+            env={**unattended_environment(), **(env or {})},
             timeout=TIMEOUT_SECONDS,
             check=False,
         )

@@ -54,7 +54,8 @@ def own_checks(state: State, segment_id: str) -> list[Check]:
     """What must pass on the merged tree, less what the user has waived."""
     kind = state.kind(segment_id)
     waived = {check.run for check in kind.waived} if isinstance(kind, Parallel) else set()
-    checks = dict.fromkeys([*state.plan.checks, *state.segment(segment_id).checks])
+    segment = state.segment(segment_id)
+    checks = dict.fromkeys([*state.plan.checks_for(segment), *segment.checks])
     return [check for check in checks if check.run not in waived]
 
 
@@ -68,6 +69,7 @@ def sibling_checks(state: State, segment_id: str) -> dict[Check, str]:
         and kind.merged
         and segment_id not in order.descendants(state.plan, [each.id])
         for check in own_checks(state, each.id)
+        if not check.this_step_only
     }
     own = {check.run for check in (*state.plan.checks, *state.segment(segment_id).checks)}
     return {check: owner for check, owner in checks.items() if check.run not in own}
