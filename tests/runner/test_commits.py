@@ -78,6 +78,22 @@ def test_a_commit_that_a_hook_spoiled_does_not_stay(local, script, said):
     assert log(local) == ["Begin"]
 
 
+def test_a_hook_that_stamps_every_commit_is_checked_and_accepted(local):
+    hook(local, "echo stamp >> README.md; git add -u")
+    work(local, checks=["cat README.md"])
+    assert local.json("finish", "a@1")["checks"][0]["output"] == committed(local) == "ugly\nstamp"
+
+
+def test_a_hooks_fix_of_a_formatters_work_is_amended_into_the_agents_commit(local):
+    local.plan({**IMPLEMENT, "checks": [FORMATTER]})
+    local.begin()
+    local.save({"README.md": "ugly\n"})
+    hook(local, "grep -q pretty README.md || exit 0; echo neat > README.md; exit 1")
+    local.finish("implement@1")
+    assert local.git("show", "HEAD:README.md", cwd=local.workdir) == "neat"
+    assert local.git("log", "--format=%s", cwd=local.workdir) == "Add a greeting\nBegin"
+
+
 def test_what_is_staged_but_not_in_the_files_is_not_committed(local):
     work(local, {"README.md": "unchecked\n"})
     local.git("add", "-u", cwd=local.workdir)

@@ -35,7 +35,7 @@ _UNNEST = (
 
 def before_checks(judge: Judge) -> None:
     """Clear up after a runner that was killed, and prepare for this one to be."""
-    if judge.workspace:
+    if judge.workspace and judge.step.writes:
         require_unlocked(judge.checkpoints.root, judge.workspace.branch)
         take_back_unjudged(judge.checkpoints.root)
     _expect_rewrites(judge)

@@ -15,6 +15,8 @@ from task_shepherd.system.git.supervised import supervised
 REFLOG_ACTION = "commit (shepherd)"
 _RECORD = "shepherd-unjudged.json"
 _MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE")
+# The checkouts in which this process is judging a commit now.
+_judging: set[Path] = set()
 
 
 class Rollback:
@@ -28,9 +30,11 @@ class Rollback:
 
     def __enter__(self) -> Self:
         replace_file(self._folder / _RECORD, json.dumps([self._head, self._merge]).encode())
+        _judging.add(self._root)
         return self
 
     def __exit__(self, *_: object) -> None:
+        _judging.discard(self._root)
         if not self._kept:
             self.apply()
         (self._folder / _RECORD).unlink(missing_ok=True)
@@ -45,7 +49,7 @@ class Rollback:
 
 def take_back_unjudged(root: Path) -> None:
     """Take back the commit of a runner that was killed, unless somebody has built on it."""
-    checkout = checkout_around(root)
+    checkout = None if root in _judging else checkout_around(root)
     if not (checkout and (record := read_if_there(checkout.git_dir / _RECORD))):
         return
     latest = try_git(root, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "-1")
