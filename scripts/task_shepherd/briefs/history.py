@@ -4,7 +4,7 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.events import AttemptOutcome
 from task_shepherd.engine.records import Attempt, CheckRecord, Reply
-from task_shepherd.engine.requests import describe_failure
+from task_shepherd.engine.requests import describe_failure, is_discredited
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
 from task_shepherd.text import bullets, fence, joined
@@ -27,7 +27,9 @@ def sections(context: BriefContext) -> list[str]:
 
 def failed_check(plan: PlanDir, check: CheckRecord) -> str:
     output = fence("its output", check.output) if check.output else ""
-    return joined("\n", describe_failure(check), output, say("core.log", log=plan.path / check.log))
+    log = say("core.log", log=plan.path / check.log)
+    way_on = say("checks.discredited") if is_discredited(check) else ""
+    return joined("\n", describe_failure(check), output, log, way_on)
 
 
 def shortened(context: BriefContext, name: str, text: str) -> str:

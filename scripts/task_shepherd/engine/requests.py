@@ -10,6 +10,7 @@ from task_shepherd.engine.guards import listed
 from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.records import Attempt, CheckRecord, Hold, HoldReason
 from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.text import joined
 
 STALE_CHOICES: Sequence[StaleChoice] = ("recheck", "redo")
 
@@ -83,6 +84,10 @@ def for_hold(progress: SegmentProgress, hold: Hold) -> Ask:
         text = f"{last.ticket.id} failed, and no retries are left.\n{why_failed(last)}"
     else:
         text = _HOLDS[hold.reason].format(segment=progress.id, step=hold.step, text=hold.text)
+    if "waive" in verbs and any(map(is_discredited, progress.checks)):
+        text += (
+            "\nIf that is what the task asks, `waive` accepts it, as does `preapprove: [tests]`."
+        )
     if strays and "waive" in verbs:
         text += f"\nIf you or someone else changed {listed(strays)}, `waive` accepts that."
     return Ask(hold.reason, text, verbs, {"attempts": len(progress.attempts)})
@@ -119,8 +124,19 @@ def why_failed(attempt: Attempt) -> str:
 
 
 def describe_failure(check: CheckRecord) -> str:
-    if check.objection:
-        return f"Check exited 0, but {check.objection}: {check.run}"
+    """How a check failed, and on a further line its likely cause if there is one."""
+    if is_discredited(check):
+        how = "exited 0" if check.exit_code == 0 else "has only known failures"
+        return f"Check {how}, but {check.objection}: {check.run}"
+    return joined("\n", _how_it_failed(check), check.objection)
+
+
+def is_discredited(check: CheckRecord) -> bool:
+    """Whether it would have passed, but for what became of its tests."""
+    return not check.passed and (check.exit_code == 0 or check.known_failures)
+
+
+def _how_it_failed(check: CheckRecord) -> str:
     if check.outcome == "timed out":
         return f"Check timed out after {check.seconds:.0f} s: {check.run}"
     why = _EXIT_CODES.get(check.exit_code or 0, "")

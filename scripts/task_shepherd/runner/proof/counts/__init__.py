@@ -1,0 +1,1 @@
+"""Counting tests from what a check printed, or from the JUnit report that it wrote."""
