@@ -8,13 +8,14 @@ from task_shepherd.engine.events import event_shapes
 EVENTS = """
     action_ended action_started agent_ran checks_ran journal_repaired note_added note_dropped
     plan_changed plan_started segment_ended segment_reopened segment_suspended setting_recorded
-    ticket_begun ticket_claimed ticket_closed tree_seen user_answered user_notified
+    ticket_begun ticket_claimed ticket_closed tree_seen user_answered user_notified work_undone
 """
 ACTIONS = """
     branch_off check_base clean_up find_forge find_verify_skills follow_end follow_merge
     follow_place follow_poll follow_push follow_reply follow_retry follow_sync make_worktree
     merge pin_base publish_review put_back read_fix rebase recheck retire_worktree review_setup
     ship_glance ship_look ship_open ship_push survey_checkout tracker_apply tracker_read
+    check_final check_start set_aside
 """
 ANSWERS = """
     action:resume blocked:resume cleanup:approve cleanup:decline declined:resume

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from half_way_support import unpack
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.journal import Journal
-from task_support import VERIFY, bug, bytes_of
+from task_shepherd.system.locks import locked
+from task_support import CLEANUP, IMPLEMENT, VERIFY, bug, bytes_of
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 
@@ -332,3 +334,109 @@ def test_leftovers_in_place_are_named_and_can_be_undone(project):
     assert "still there: half.txt." in project.status()["segments"][0]["note"]
     assert project.json("undo", "a")["undone"]["files"] == ["half.txt"]
     assert (project.root / "mine.txt").exists()
+
+
+def test_undo_waits_for_a_driver(project):
+    project.plan("a", "b")
+    work(project, {"a.txt": "a\n"})
+    with locked(project.plan_dir / ".run/driver.lock", 0, ""):
+        assert "busy" in project.user("undo", "a", code=3).stderr
+    assert (project.root / "a.txt").exists()
+
+
+def test_a_shipped_and_cleaned_up_task_is_undone_and_shipped_again(task):
+    task.plan(IMPLEMENT, {"id": "ship", "kind": "ship"}, CLEANUP)
+    task.implement({"first.txt": "1\n"})
+    task.approve()
+    assert task.next()["state"] == "complete"
+    first = task.head
+    assert "+1" in task.run("diff", "demo").stdout
+    task.user("undo", "implement")
+    task.implement({"second.txt": "2\n"})
+    assert task.approve()["reason"] == "ship"
+    assert task.next()["outcome"] == "passed"
+    assert task.git("diff", "--name-only", "main", task.branch, cwd=task.remote) == "second.txt"
+    task.git("merge-base", "--is-ancestor", first, task.branch, cwd=task.remote)
+    task.run("archive", "demo")
+    assert files_in(task) == {"second.txt": "added"}
+
+
+def test_a_released_task_is_shown_and_undone_by_its_commits(folder):
+    unpack(folder, "reviewing")
+    shown = folder.json("diff", "implement")
+    assert shown["files"]
+    assert all(each["stored"] for each in shown["files"])
+    folder.user("undo", "implement")
+    assert folder.git("diff", "main", "shepherd/demo") == ""
+
+
+def test_restore_serves_a_step_that_a_release_left_open(folder):
+    kept = unpack(folder, "guarded")
+    folder.write("clean.txt", "stray\n")
+    assert folder.json("restore", "clean.txt")["restored"] == ["clean.txt"]
+    folder.write("src/app.py", "done\n")
+    folder.finish(kept["ticket"])
+    assert set(files_in(folder, "one")) == {"src/app.py", "src/new.py"}
+
+
+def test_conversion_and_objects_outside_git_do_not_hinder_getting_work_back(project):
+    project.write(".gitattributes", "*.txt text eol=crlf\n")
+    (project.root / "long.txt").write_bytes(LINES.replace("\n", "\r\n").encode())
+    # Its presence is what a read-only `.git` leads to.
+    (project.plan("a", "b") / "journal.jsonl.objects").mkdir()
+    project.next()
+    file = project.root / "long.txt"
+    file.write_bytes(file.read_bytes().replace(b"line 1\r", b"by a \xff\r"))
+    project.finish("a@1")
+    file.write_bytes(mixed := file.read_bytes().replace(b"line 19\r\n", b"by me"))
+    said = project.user("undo", "a").stdout
+    assert file.read_bytes() == mixed.replace(b"by a \xff", b"line 1")
+    paste(said, "To get the files back: ")
+    assert file.read_bytes() == mixed
+
+
+def test_very_large_files_are_named_and_left(project):
+    project.plan("a", "b")
+    work(project, {"big.txt": "line\n" * 2**18, "huge.bin": "\0" * 21 * 2**20})
+    shown = project.run("diff", "demo").stdout
+    assert len(shown) < 500
+    assert "Too large to show: big.txt" in shown
+    assert "no checkpoint holds the content: huge.bin" in shown
+    assert "no checkpoint holds them: huge.bin" in project.user("undo", "a").stdout
+    assert [(project.root / each).exists() for each in ("big.txt", "huge.bin")] == [False, True]
+
+
+def test_setting_aside_leaves_a_suspended_steps_work(project):
+    project.plan("a", "b", worktree={})
+    work(project, {"a.txt": "a\n"})
+    workdir = work(project, {"long.txt": ("line 1\n", "by b\n")}, close=False)
+    project.user("reopen", "a")
+    work(project, {"long.txt": ("line 9\n", "by a\n"), "half.txt": "half\n"}, close=False)
+    project.user("skip", "a")
+    assert (workdir / "long.txt").read_text() == LINES.replace("line 1\n", "by b\n")
+    work(project, {})
+    assert project.git("diff", "--name-only", "main", "shepherd/demo") == "a.txt\nlong.txt"
+    assert files_in(project, "b") == {"long.txt": "modified"}
+
+
+def test_skipping_a_review_sets_its_amended_fix_aside(task):
+    task.up_to_review("after")
+    task.find(bug())
+    task.recommend("1.1")
+    task.decide()
+    task.begin("review.1.fix")
+    task.save({"app.py": "half a fix\n"}, amend=True)
+    said = task.user("skip", "review").stdout
+    assert task.git("show", f"{task.branch}:app.py") == "version = 0"
+    paste(said, "To get them back: ")
+    assert (task.workdir / "app.py").read_text() == "half a fix\n"
+
+
+def test_an_undone_reviewer_judges_again(project):
+    project.plan("a", {"id": "look", "role": "reviewer"}, "c")
+    work(project, {"a.txt": "a\n"})
+    project.step(result={"findings": []})
+    project.user("undo", "look")
+    assert project.step(result={"findings": []}).startswith("look.")
+    assert project.states() == {"a": "done", "look": "done", "c": "pending"}
+    assert all(project.run(verb, "demo").stdout for verb in ("report", "ledger", "log"))

@@ -41,6 +41,10 @@ def restore(store: Store, paths: Sequence[str], segment: str | None = None) -> R
         require_segment(state, segment)
     progresses = (state.progress[each] for each in order.workable(state) if segment in (None, each))
     tickets = [ticket for each in progresses if (ticket := unfinished_ticket(each))]
+    if not tickets and (begun := [t.id for t in state.tickets if segment in (None, t.segment)]):
+        raise NotNow(
+            f"An earlier release began {begun[0]} with no checkpoint, so nothing can be restored."
+        )
     if not tickets:
         raise NotNow("No step is open, so nothing was restored. The user can `undo` a segment.")
     ticket = tickets[0] if len(tickets) == 1 else _meant(store.plan, state, tickets, paths)

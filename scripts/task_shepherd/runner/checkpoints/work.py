@@ -155,6 +155,9 @@ class History:
         steps = [self._closed(progress, each) for each in standing_attempts(progress)]
         if work := unfinished_work(self._plan, self._state, progress.id):
             steps.append(work)
+        elif (ticket := progress.ticket) and not progress.step(ticket.step.id).baseline:
+            at, writes = ticket.begun_at, ticket.step.writes
+            steps.append(StepWork(ticket, ticket.step.workspace, at, {}, recorded=not writes))
         elif progress.state in ("skipped", "failed") and chores.SET_ASIDE.name not in results:
             given_up = (a for a in standing_attempts(progress, True) if a.outcome != "done")
             steps += [self._closed(progress, each) for each in given_up]
