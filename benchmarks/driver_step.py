@@ -11,7 +11,7 @@ from statistics import median
 from common import BIN, long_plan, timed
 
 SIZES = (200, 5000)
-ROUNDS, STEPS = 3, 40
+ROUNDS, STEPS = 2, 40
 WAITING = 3
 AGENT = """\
 LC_ALL=C; echo "$EPOCHREALTIME" >> "$SHEPHERD_PLAN_DIR/.run/times"; echo '{"status": "done"}'

@@ -17,8 +17,9 @@ from common import BIN, commit_all, compared, timed
 
 FILES, IGNORED, IN_A_FOLDER = 50_000, 5_000, 20
 ROUNDS = 5
-# `wait` runs for both times at once. The difference leaves out its start.
-SHORT_WAIT, LONG_WAIT = 4, 28
+# `wait` runs for both times at once. The difference leaves out its start, but not the look
+# at its first poll, which a longer wait would spread more thinly.
+SHORT_WAIT, LONG_WAIT = 1, 33
 TIMED_OUT = 3
 SEGMENT = """\
   - id: s{0}

@@ -109,6 +109,7 @@ class DriverLoop:
         self._workers = Workers(store.plan)
         store.share(self._workers.cache)
         self._turns: dict[str, Turn] = {}
+        self._news_seq = 0
 
     def go_on(self) -> PlanStatus:
         """Work until the plan is complete or, unless watching, nothing goes on without the user."""
@@ -140,7 +141,10 @@ class DriverLoop:
         adopt_edit(self._store)
         while self._acted_meanwhile(status := read_and_notify(self._store)):
             pass
-        self._shared.progress.tell_endings(status)
+        # Looking for endings goes through every segment.
+        if status.state.news_seq != self._news_seq:
+            self._news_seq = status.state.news_seq
+            self._shared.progress.tell_endings(status)
         for ticket in status.state.tickets:
             idle = ticket.segment in status.steps and ticket.segment not in self._workers.busy
             if idle and ticket.id not in self._shared.held:

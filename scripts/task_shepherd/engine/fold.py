@@ -14,9 +14,13 @@ from task_shepherd.engine.events import (
 from task_shepherd.engine.records import AgentRun, Hold, Outcome, Reply, TreeRecord
 from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
 
+_ROUTINE = {"ticket_begun", "ticket_claimed", "tree_seen", "agent_ran"}
+
 
 def apply(state: State, event: StoredEvent) -> None:
     state.seq, state.updated_at = event["seq"], event["at"]
+    if event["type"] not in _ROUTINE:
+        state.news_seq = state.seq
     match event["type"]:
         case "ticket_begun":
             tickets.begun(state, event)

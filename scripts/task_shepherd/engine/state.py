@@ -179,6 +179,8 @@ class State:
         self._frontier: Frontier | None = None
         # What ended before this event has been told: a ticket began then, or the user answered.
         self.told_seq = 0
+        # The last event that was more than a ticket's routine, and so may have brought news.
+        self.news_seq = 0
         # The segments that are set aside. Replay asks at every closing, so it is kept as a set.
         self.suspended: set[str] = set()
         self.started_at = self.updated_at = 0.0

@@ -109,7 +109,7 @@ class Judge:
             "cautions": verdict.cautions,
             "changed": new_files(changes),
             "before": {path: old for path, old in old_files(changes).items() if old},
-            "lines": self._lines(changes),
+            "lines": self.checkpoints.lines(changes),
             "commit": end.head,
             "content": end.content,
             "checkpoint": end.id,
@@ -153,9 +153,3 @@ class Judge:
             committed = self.checkpoints.changes(start, of_commit(now.head))
         dirty = self.checkpoints.uncommitted(now)
         return {p: Change(dirty[p].new, each.new) for p, each in committed.items() if p in dirty}
-
-    def _lines(self, changes: Changes) -> list[int]:
-        """The lines added and removed, where content is stored."""
-        stat = self.checkpoints.patch(old_files(changes), new_files(changes), "--numstat", "-M")
-        rows = [line.split("\t") for line in stat.splitlines() if not line.startswith("-")]
-        return [sum(int(row[column]) for row in rows) for column in (0, 1)] if stat else []

@@ -10,12 +10,13 @@ from task_shepherd.engine.events import Event, Files, TreeSeen
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import JOURNAL_FILE, RUN_DIR, PlanDir
-from task_shepherd.runner.checkpoints.model import Change, Checkpoint, old_files
+from task_shepherd.runner.checkpoints.model import Change, Changes, Checkpoint, new_files, old_files
 from task_shepherd.runner.checkpoints.scan import Scanner
 from task_shepherd.system import ignores
 from task_shepherd.system.files import file_name
 from task_shepherd.system.git.config import checkout_tracking
 from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.patches import LARGEST_COMPARED
 from task_shepherd.system.git.trees import Trees
 
 # Beside the journal and named like it, so that it is kept out of git and archived with it.
@@ -35,6 +36,7 @@ class Checkpoints:
         self.root = self.checkout.root if self.checkout else workdir
         self.trees = self.checkout and Trees(self.checkout, plan.path / _SPARE_OBJECTS)
         self._scanner = self.trees and Scanner(plan, self.trees)
+        self._compared: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
 
     def from_root(self, path: Path) -> str:
         return os.path.relpath(path, self.root)
@@ -57,7 +59,7 @@ class Checkpoints:
 
     def changes(self, old: Checkpoint, new: Checkpoint) -> dict[str, Change]:
         """Every file that differs, in order of path."""
-        found = self.trees.differences(old.tree, new.tree) if self.trees else {}
+        found = self._differences(old.tree, new.tree)
         overlaid = guards.changes(old.files, new.files).keys() | (old.files.keys() & found.keys())
         if overlaid:
             before, after = self.digests(old, overlaid), self.digests(new, overlaid)
@@ -159,6 +161,29 @@ class Checkpoints:
         old = self.trees.with_files("", {path: before.get(path, "") for path in paths})
         new = self.trees.with_files("", {path: after[path] for path in paths})
         return self.trees.patch(old, new, *options)
+
+    def lines(self, changes: Changes) -> list[int]:
+        """The lines added and removed, where content is stored and small enough to compare."""
+        if not (self.trees and changes):
+            return []
+        sizes = self.trees.sizes(digest for each in changes.values() for digest in each)
+        counted = {
+            path: each
+            for path, each in changes.items()
+            if all(sizes.get(digest, 0) <= LARGEST_COMPARED for digest in each)
+        }
+        # Two trees that differ by just these files spare making two more.
+        if pair := next((pair for pair, found in self._compared.items() if found == counted), None):
+            stat = self.trees.patch(*pair, "--numstat", "-M")
+        else:
+            stat = self.patch(old_files(counted), new_files(counted), "--numstat", "-M")
+        rows = [line.split("\t") for line in stat.splitlines() if not line.startswith("-")]
+        return [sum(int(row[column]) for row in rows) for column in (0, 1)] if stat else []
+
+    def _differences(self, old: str, new: str) -> dict[str, tuple[str, str]]:
+        if self.trees and (old, new) not in self._compared:
+            self._compared[old, new] = self.trees.differences(old, new)
+        return dict(self._compared.get((old, new), {}))
 
     def put_back(self, start: Checkpoint, now: Checkpoint) -> None:
         """Undo every change from `start` to `now`, for changes that the runner itself caused."""
