@@ -132,6 +132,7 @@ def test_restore_deletes_no_ignored_file_that_is_in_its_way(project):
     assert (project.root / "long.txt/run.log").exists()
 
 
+@pytest.mark.process
 def test_restore_moves_a_submodule_back(project):
     inner = project.root / "lib"
     project.git("clone", "-q", ".", "lib")
@@ -148,6 +149,7 @@ def test_restore_moves_a_submodule_back(project):
     assert project.git("rev-parse", "HEAD", cwd=inner) == bumped
 
 
+@pytest.mark.process
 def test_undo_in_place_keeps_the_users_edits_index_and_head(project):
     project.plan("a", "b", "c")
     work(project, {"a.txt": "a\n"})
@@ -197,6 +199,7 @@ def test_undo_in_place_drops_a_steps_own_commit(project):
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (head, "")
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("moment", [(Checkpoints, "_remove"), (Journal, "append")])
 def test_an_undo_that_was_cut_short_can_be_repeated(project, monkeypatch, moment):
     project.plan("a", "b", worktree={})
@@ -250,6 +253,7 @@ def test_undo_of_merged_parallel_work_keeps_its_sibling(project):
     assert not (work(project, {}, close=False) / "a.txt").exists()
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("theirs", ["other.txt", "app.py"])
 def test_a_rebased_task_is_undone_and_reviewed_again(task, theirs):
     task.up_to_review(VERIFY)
@@ -279,6 +283,7 @@ def test_a_rebased_task_is_undone_and_reviewed_again(task, theirs):
     assert set(task.states().values()) == {"done"}
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("ending", ["skipped", "failed"])
 def test_leftovers_in_a_worktree_are_set_aside(project, ending):
     failing = {"id": "a", "checks": ["false"], "on_error": {"retries": 0, "then": "continue"}}
@@ -379,6 +384,7 @@ def test_restore_serves_a_step_that_a_release_left_open(folder):
     assert set(files_in(folder, "one")) == {"src/app.py", "src/new.py"}
 
 
+@pytest.mark.process
 def test_conversion_and_objects_outside_git_do_not_hinder_getting_work_back(project):
     project.write(".gitattributes", "*.txt text eol=crlf\n")
     (project.root / "long.txt").write_bytes(LINES.replace("\n", "\r\n").encode())
@@ -419,6 +425,7 @@ def test_setting_aside_leaves_a_suspended_steps_work(project):
     assert files_in(project, "b") == {"long.txt": "modified"}
 
 
+@pytest.mark.process
 def test_skipping_a_review_sets_its_amended_fix_aside(task):
     task.up_to_review("after")
     task.find(bug())
