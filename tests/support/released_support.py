@@ -4,6 +4,9 @@ import json
 import re
 from pathlib import Path
 
+from task_shepherd.engine import fold
+from task_shepherd.engine.state import State
+
 RELEASED = Path(__file__).parents[1] / "released"
 JOURNALS = sorted(RELEASED.glob("*/*.jsonl"))
 
@@ -17,10 +20,20 @@ def events_of(journal):
     return [json.loads(line) for line in journal.read_bytes().splitlines()]
 
 
+def plan_files(events):
+    """The plan's files as last accepted. A long plan's edit holds only its difference."""
+    if all(event["type"] != "plan_edited" for event in events):
+        return [event["files"] for event in events if event["type"].startswith("plan_")][-1]
+    state = State()
+    for event in events:
+        fold.apply(state, event)
+    return state.files
+
+
 def restore(project, journal, count=None):
     """Puts the journal, or its first `count` events, into the project, with the plan files that
     it last accepted."""
-    files = [e["files"] for e in events_of(journal)[:count] if e["type"].startswith("plan_")][-1]
+    files = plan_files(events_of(journal)[:count])
     for name, text in files.items():
         project.write(project.plan_dir / name, text)
     project.journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:count]))
