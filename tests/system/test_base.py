@@ -4,7 +4,7 @@ import pytest
 
 from task_shepherd.errors import BadInput
 from task_shepherd.system.git import remote_head
-from task_shepherd.system.git.base import Base, pin
+from task_shepherd.system.git.base import Base, last_known, pin, trunk_commit
 
 
 @pytest.fixture
@@ -47,6 +47,9 @@ def test_a_default_branch_that_moved_after_the_clone_is_written_into_the_plan(ta
     task.git("symbolic-ref", "HEAD", "refs/heads/develop", cwd=task.remote)
     task.new()
     assert "base: origin/develop" in (task.plan_dir / "shepherd.yaml").read_text()
+    task.commit()
+    task.git("push", "-q", "origin", "main:develop")
+    assert trunk_commit(task.root) == last_known(task.root, "").commit == task.git("rev-parse", "@")
 
 
 @pytest.mark.process

@@ -81,8 +81,8 @@ def _pinned(
 
 
 def last_known(repository: Path, wanted: str) -> Base | None:
-    """What `pin` would find if the remote had not changed. It asks no remote."""
-    wanted = wanted or remotes.default_branch(repository, ask=False) or "HEAD"
+    """What `pin` would find if the branch had not moved. It fetches nothing."""
+    wanted = wanted or remotes.default_branch(repository) or "HEAD"
     commit = refs.commit_named(repository, wanted)
     return Base(commit, refs.branch_named(repository, wanted)) if commit else None
 
@@ -99,7 +99,10 @@ def trunk_commit(project: Path) -> str:
     """The default branch as last fetched. Empty if there is none that HEAD descends from."""
     if checkout_around(project) is None:
         return ""
-    for ref in remotes.likely_defaults(remotes.usual(remotes.names(project)), local=True):
+    remote = remotes.usual(remotes.names(project))
+    branch = remote and remote_head(project, remote).branch
+    told = [f"{refs.REMOTES}{remote}/{branch}"] if branch else []
+    for ref in (*told, *remotes.likely_defaults(remote, local=True)):
         if refs.merge_base(project, ref, "HEAD"):
             return refs.resolve(project, ref)
     return ""

@@ -24,6 +24,8 @@ _SETTINGS = (
     "core.trustctime=true", "core.checkStat=default", "core.ignoreStat=false",
     "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false", "core.quotePath=false",
     f"core.hooksPath={os.devnull}",
+    # With reftable all refs share one lock, which another step may hold for a moment.
+    "reftable.lockTimeout=2000",
 )  # fmt: skip
 _GIT = [word for setting in _SETTINGS for word in ("-c", setting)]
 _FULL_INDEX = ("-c", "index.sparse=false", "-c", "core.sparseCheckout=false")
