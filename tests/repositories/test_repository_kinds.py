@@ -108,6 +108,22 @@ def test_a_reviewed_task_with_a_formatter(repo, kind):
         repo.git("commit", "-qm", "fix: the user's commits still work")
 
 
+@pytest.mark.parametrize(
+    ("kind", "command"),
+    [
+        (kinds.autocrlf, "echo notes >docs/notes.txt"),
+        (kinds.no_file_mode, "chmod -x docs/notes.txt"),
+        (kinds.plain, "git sparse-checkout set src"),
+        (kinds.plain, "git update-index --split-index"),
+    ],
+)
+def test_what_is_no_change_to_git_is_none_to_the_guards(repo, command):
+    repo.plan(GUARDED, protect=["docs/**"])
+    repo.next()
+    subprocess.run(command, shell=True, cwd=repo.root, check=True)
+    repo.finish("a@1")
+
+
 @pytest.fixture
 def read_only(folder, monkeypatch):
     """A repository whose `.git` the runner cannot write, as in an agent's sandbox."""
