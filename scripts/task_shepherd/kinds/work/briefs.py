@@ -1,20 +1,22 @@
 """The brief of a `work` step: the author's instructions, and the role's own terms."""
 
+from task_shepherd.briefs import wording
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
-from task_shepherd.briefs.wording import say
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.kinds.work.model import WORK
+from task_shepherd.kinds.work.wording import say
 from task_shepherd.plan.model import SYNTHESIZER
 from task_shepherd.text import bullets
 
 
 def work(context: BriefContext) -> list[str]:
     return [
-        say("core.instructions", instructions=context.segment.instructions.strip("\n")),
+        wording.say("core.instructions", instructions=context.segment.instructions.strip("\n")),
         *(_inputs(context) if context.step.role == SYNTHESIZER else ()),
-        say("core.packet") if context.step.actor != SHEPHERD else "",
+        wording.say("core.packet") if context.step.actor != SHEPHERD else "",
+        say("work.risks") if context.step.actor != SHEPHERD and context.step.writes else "",
     ]
 
 
@@ -23,8 +25,10 @@ def _inputs(context: BriefContext) -> list[str]:
     good = bullets(_input(each) for each in needs if each.state == "done") or "None."
     bad = bullets(f"{each.id} ({each.state})" for each in needs if each.state != "done")
     return [
-        say("core.inputs", inputs=shortened(context, "inputs", good)),
-        say("core.missing-inputs", inputs=shortened(context, "missing", bad)) if bad else "",
+        wording.say("core.inputs", inputs=shortened(context, "inputs", good)),
+        wording.say("core.missing-inputs", inputs=shortened(context, "missing", bad))
+        if bad
+        else "",
     ]
 
 

@@ -1,0 +1,3 @@
+from task_shepherd.wording import Wording
+
+say = Wording(__file__)
