@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from task_shepherd.engine.branch import status_block
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.observed import observed
 
 _PAST = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
 _LONGEST_FINDING = 3000
@@ -13,8 +14,10 @@ _LONGEST_FINDING = 3000
 
 def evidence(state: State) -> list[str]:
     nits = [f"- {_headline(line)}" for line in ledger.nits(state)]
+    proofs, counts, cautions = observed(state)
     return [
-        *_section("Test evidence", _tests(state)),
+        *_section("Test evidence", [*_tests(state), *_quoted([*proofs, *counts])]),
+        *_section("Cautions", _quoted(cautions)),
         *_section(
             "Review summary", [_summary(each) for each in ledger.summaries(state) if each.rounds]
         ),
@@ -36,6 +39,11 @@ def review_text(state: State, head: str) -> str:
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:
     return ["\n".join([f"## {title}", "", *lines])] if lines else []
+
+
+def _quoted(lines: Sequence[str]) -> list[str]:
+    """As code, where no markup, link, mention or "closes #1" has any effect."""
+    return [f"- {_code(line)}" for line in lines]
 
 
 def _tests(state: State) -> list[str]:

@@ -14,6 +14,7 @@ from task_shepherd.kinds.pulls.model.remote import (
     RemoteOptions,
     read_instruction,
 )
+from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.task.model.verify import verified_commit
 from task_shepherd.plan.model import EXECUTOR
 from task_shepherd.text import joined
@@ -138,15 +139,19 @@ class Ship(Kind):
         commit, branch, address = offer["commit"], offer["branch"], offer["address"]
         facts: Shipment = {"commit": commit, "branch": branch, "address": address}
         verified = verified_commit(self.state) or commit
+        # An open request keeps its id only if its text stays, so older journals keep their word.
+        tried = "checked" if any(each.checkpoint for each in self.state.attempts) else "verified"
         text = joined(
             "\n",
             f"Push commit {commit} to the branch {branch} on {self.link.site.remote} ({address})?",
             *(f"  {line}" for line in offer["log"].splitlines()),
             "Uncommitted changes are left out." if offer["uncommitted"] else "",
-            f"This is not the commit that was verified, {verified[:12]}."
+            f"This is not the commit that was {tried}, {verified[:12]}."
             if verified != commit
             else "",
             f"That updates {self._pull_line()}" if self.pull else "",
+            # A new pull request's text, which is shown below, has these.
+            *([] if offer["into"] else observed(self.state).lines()),
             "Declining keeps the branch and pushes nothing.",
         )
         if not (into := offer["into"]):

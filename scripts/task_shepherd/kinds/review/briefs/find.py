@@ -16,6 +16,7 @@ from task_shepherd.kinds.review.change import (
     project_of,
 )
 from task_shepherd.kinds.review.model import rulings
+from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.review.model.records import RUNNER, Entry, Round
 from task_shepherd.kinds.review.model.review import Clarity
 from task_shepherd.kinds.review.rules import RULES_FILE
@@ -45,6 +46,7 @@ def find(context: BriefContext) -> list[str]:
         shared.task(context),
         say("find.about", about=fence("the description", about)) if about else "",
         *_change(context, change, files),
+        *([] if clarity else _observed(context)),
         *_earlier(review.earlier()),
         say("lenses.clarity" if clarity else "lenses.review"),
         _skill(context, review.skill, change, files),
@@ -65,6 +67,17 @@ def _change(
         return [*fixes, say("find.no-change")]
     whole = say("find.diff", diff=_shown(context, "change", change.patch() or "(empty)"))
     return [*fixes, _overview(change, files), whole]
+
+
+def _observed(context: BriefContext) -> list[str]:
+    plain = context.state.traits(context.segment.id).plain
+    work = shared.review_of(context).writers(nearest=False) if plain else None
+    proofs, counts, cautions = observed(context.state, work)
+    checks = bullets([*proofs, *counts])
+    return [
+        say("find.checks", checks=fence("what the checks showed", checks)) if checks else "",
+        say("find.cautions", cautions=fence("the cautions", bullets(cautions))) if cautions else "",
+    ]
 
 
 def _earlier(entries: Sequence[Entry]) -> list[str]:
