@@ -19,10 +19,11 @@ _PROOF_WORDS = {"unproven": "Not proven", "proven": "Proven", "unknown": "Proof 
 class Remark(NamedTuple):
     """A caution or a proof, said once for all the segments of which it holds."""
 
-    segments: list[str]
+    segments: Sequence[str]
     # The caution's kind, or the proof's label.
     kind: str
     text: str
+    counts: str = ""
 
     @property
     def about(self) -> str:
@@ -30,7 +31,8 @@ class Remark(NamedTuple):
 
     @property
     def line(self) -> str:
-        return f"{one_line(self.about)}: {briefly(self.text)}"
+        said = joined("\n", briefly(self.text), briefly(self.counts))
+        return f"{one_line(self.about)}: {said}"
 
 
 def briefly(text: str) -> str:
@@ -68,7 +70,7 @@ def at_most(lines: Sequence[str], most: int, noun: str) -> list[str]:
 
 def plan_cautions(state: State) -> list[Remark]:
     found = [
-        (segment, each["kind"], each["text"])
+        Remark([segment], each["kind"], each["text"])
         for segment in state.plan.segments
         for each in state.progress[segment].cautions
     ]
@@ -77,12 +79,9 @@ def plan_cautions(state: State) -> list[Remark]:
 
 def plan_proofs(state: State) -> list[Remark]:
     """What the checks showed of each finished segment, as far as the runner could tell."""
-    found = [
-        (progress.id, progress.proof["label"] if progress.proof else "unknown", text)
-        for progress in (state.progress[each] for each in state.plan.segments)
-        if progress.label in ("verified", "waived") and (text := _shown_by_checks(progress))
-    ]
-    return _grouped(found, list(_PROOF_WORDS))
+    checked = (state.progress[each] for each in state.plan.segments)
+    found = [_shown_by_checks(each) for each in checked if each.label in ("verified", "waived")]
+    return _grouped([each for each in found if each], list(_PROOF_WORDS))
 
 
 def to_pass_on(state: State) -> list[str]:
@@ -92,17 +91,19 @@ def to_pass_on(state: State) -> list[str]:
     return [*at_most(cautions, MOST, "caution"), *at_most(unproven, 2, "reason")]
 
 
-def _shown_by_checks(progress: SegmentProgress) -> str:
+def _shown_by_checks(progress: SegmentProgress) -> Remark | None:
     checked = [each for each in progress.accepted_attempts if each.checks]
     if not checked:
-        return ""
+        return None
     attempt = next((each for each in checked if each.proof), checked[-1])
-    proof, counts = proof_line(attempt.proof).removesuffix("."), counts_in(attempt)
-    return joined(" ", proof and f"{proof}.", counts and f"Tests: {counts}.")
+    proof, counts = attempt.proof, counts_in(attempt)
+    label = proof["label"] if proof else "unknown"
+    return Remark([progress.id], label, proof_line(proof), counts) if proof or counts else None
 
 
-def _grouped(found: Sequence[tuple[str, str, str]], order: Sequence[str]) -> list[Remark]:
-    remarks: dict[str, Remark] = {}
-    for segment, kind, text in found:
-        remarks.setdefault(text, Remark([], kind, text)).segments.append(segment)
-    return sorted(remarks.values(), key=lambda each: order.index(each.kind))
+def _grouped(found: Sequence[Remark], order: Sequence[str]) -> list[Remark]:
+    segments: dict[Remark, list[str]] = {}
+    for each in found:
+        segments.setdefault(each._replace(segments=()), []).extend(each.segments)
+    remarks = (each._replace(segments=names) for each, names in segments.items())
+    return sorted(remarks, key=lambda each: order.index(each.kind))

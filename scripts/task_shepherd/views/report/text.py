@@ -117,7 +117,7 @@ def _changed_files(overview: Overview) -> list[Section]:
 
 
 def _remark(remark: remarks.Remark) -> DigestItem:
-    return DigestItem(remark.about, remark.text, remark.segments[0])
+    return DigestItem(remark.about, joined("\n", remark.text, remark.counts), remark.segments[0])
 
 
 def _shipping(overview: Overview) -> Iterator[Fact]:
