@@ -39,7 +39,9 @@ def run(folder, real_home):
             folder.write(name, files[name])
         log = folder.root.with_name("log")
         with log.open("wb") as out:
-            subprocess.run(["bash", "-c", command], cwd=folder.root, env=env, stdout=out, stderr=out)
+            subprocess.run(
+                ["bash", "-c", command], cwd=folder.root, env=env, stdout=out, stderr=out
+            )
         print(log.read_text())
         found = reading.of_run(log, report and folder.root / report, folder.root)
         return found and (*found[:3], sorted(found.failing), found.complete)
@@ -198,7 +200,14 @@ SCRAPS = [
     *("=== short test summary info ===", "FAILED a::b[", "1 failed in 0.1s", ".F [100%]"),
     *("___ ERROR at teardown of a ___", "Ran 0 tests in 0.1s", "FAILED (errors=2)", "FAIL: a (b)"),
     *("# tests 1", "# todo 0", "not ok 1 - a", " Test Files  1 failed", "      Tests  (3)"),
-    *("Test Suites: ", "Tests: 1 failed", "  1 passing (1ms)", "  2 failing", "  1) a", "failures:"),
+    *(
+        "Test Suites: ",
+        "Tests: 1 failed",
+        "  1 passing (1ms)",
+        "  2 failing",
+        "  1) a",
+        "failures:",
+    ),
     *("test result: ok. 1 passed; ", "--- FAIL: T/a (0.00s)", "FAIL\ta\t0.1s"),
 ]
 

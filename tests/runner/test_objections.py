@@ -1,5 +1,6 @@
 """A check that exits 0 is refused on strong evidence, and known failures go through."""
 
+import shutil
 import sys
 
 import pytest
@@ -97,9 +98,36 @@ def test_a_fix_passes_whatever_else_became_of_the_test(project, start, work):
     assert (record["counts"]["failed"], record["objection"]) == (0, "")
 
 
+JS_HEAD = (
+    "const {test} = require('node:test'), assert = require('assert'), mean = require('./m');\n"
+)
+JS_ONE = "test('one', () => {\n  assert.equal(mean([1]), 1);\n});\n"
+JS_EMPTY = "test('of nothing', () => {\n  assert.equal(mean([]), 0);\n});\n"
+JS_BUG = "module.exports = xs => xs[0]"
+
+
+@pytest.mark.external
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_the_same_holds_for_node(project):
+    files = {"m.js": JS_BUG, "m.test.js": JS_HEAD + JS_ONE + JS_EMPTY}
+    begin(project, files, "node m.test.js")
+    other = JS_ONE.replace("one", "two").replace("1", "2")
+    for test, why in [
+        (other, VANISHED),
+        (JS_EMPTY.replace("test(", "test.skip(") + other, SKIPPED),
+    ]:
+        project.write("m.test.js", JS_HEAD + JS_ONE + test)
+        assert f"{why} (of nothing;" in project.run("check", code=1).stdout
+    renamed = JS_HEAD + JS_EMPTY.replace("of nothing", "is zero if empty")
+    write(project, {"m.js": f"{JS_BUG} ?? 0", "m.test.js": renamed})
+    project.run("check")
+
+
 def cases(**results):
     """A unittest file in which each test passes or fails as given."""
-    methods = (f"    def test_{n}(self):\n        assert {ok}, '{n}'\n" for n, ok in results.items())
+    methods = (
+        f"    def test_{n}(self):\n        assert {ok}, '{n}'\n" for n, ok in results.items()
+    )
     return {"test_stats.py": "import unittest\nclass T(unittest.TestCase):\n" + "".join(methods)}
 
 
