@@ -156,7 +156,7 @@ def test_a_check_sees_neither_the_runners_venv_nor_a_path_into_the_checkout(tmp_
     monkeypatch.setenv("PYTHONPATH", f"{checkout}/src")
     monkeypatch.setenv("NEIGHBOUR", f"{checkout}-2")
     monkeypatch.setenv("GIT_DIR", "elsewhere")
-    env = agent_environment(checkout / "plan", tmp_path, avoid=checkout)
+    env = agent_environment(checkout / "plan", tmp_path, [checkout], tmp_path / "worktree")
     assert (env["PATH"], env["NEIGHBOUR"]) == ("/usr/bin", f"{checkout}-2")
     assert env["SHEPHERD_PLAN_DIR"] == f"{checkout}/plan"
     assert not env.keys() & {"VIRTUAL_ENV", "PYTHONPATH", "GIT_DIR"}

@@ -43,12 +43,13 @@ def repository(plan: PlanDir, state: State) -> Checkout:
 
 
 def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
-    """For a check or an agent. In a worktree, nothing in it leads into the user's checkout."""
+    """For a check or an agent. In a worktree, nothing in it leads to the checkout's code."""
     from task_shepherd.system.environment import agent_environment
 
     here, home = checkout_around(workdir), plan.checkout
-    elsewhere = here and home and here.common_dir == home.common_dir and here != home
-    return agent_environment(plan.path, workdir, home.root if home and elsewhere else None)
+    if here and home and here.common_dir == home.common_dir and here != home:
+        return agent_environment(plan.path, workdir, [home.root], here.root)
+    return agent_environment(plan.path, workdir)
 
 
 def checkpoints_in(

@@ -2,9 +2,13 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 AGENT_MARK = "SHEPHERD_AGENT"
+
+_REDIRECT = Path(__file__).with_name("redirect")
+_SIGNS_OF_PYTHON = ("pyproject.toml", "*.py", "*/pyproject.toml", "*/*.py", "*/*/*.py")
 
 # Set inside git hooks and rebases, where they would point every git command at that repository.
 _GIT_LOCATION = frozenset({
@@ -26,18 +30,38 @@ def user_environment() -> dict[str, str]:
     return env
 
 
-def agent_environment(plan_dir: Path, workdir: Path, avoid: Path | None = None) -> dict[str, str]:
-    """For checks and agents. Nothing in it leads into `avoid`, the checkout of a worktree."""
+def agent_environment(
+    plan_dir: Path, workdir: Path, avoid: Sequence[Path] = (), root: Path | None = None
+) -> dict[str, str]:
+    """For checks and agents. `root` is a worktree or a copy, and `avoid` what it was made from.
+
+    Nothing in it then leads to the code in `avoid`, but to the same place in `root`.
+    """
     env = user_environment()
-    if avoid:
-        kept = {name: _outside(value, avoid) for name, value in env.items() if name != "HOME"}
-        env = {name: value for name, value in {**env, **kept}.items() if value or not env[name]}
+    if avoid and root:
+        kept = {name: _moved(name, value, avoid, root) for name, value in env.items()}
+        env = {name: value for name, value in kept.items() if value or not env[name]}
+        if any(any(each.glob(sign)) for sign in _SIGNS_OF_PYTHON for each in (root, *avoid)):
+            paths = [str(_REDIRECT), *env.get("PYTHONPATH", "").split(os.pathsep)]
+            env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, paths)))
+            env["SHEPHERD_REDIRECT"] = "\n".join(map(os.path.realpath, (root, *avoid)))
     return {**env, "PWD": str(workdir), "SHEPHERD_PLAN_DIR": str(plan_dir), AGENT_MARK: "1"}
 
 
-def _outside(paths: str, folder: Path) -> str:
-    return os.pathsep.join(
-        entry
-        for entry in paths.split(os.pathsep)
-        if not (entry.startswith("/") and Path(os.path.realpath(entry)).is_relative_to(folder))
-    )
+def _moved(name: str, value: str, avoid: Sequence[Path], root: Path) -> str:
+    if name == "HOME":
+        return value
+    entries = (_moved_entry(name, entry, avoid, root) for entry in value.split(os.pathsep))
+    return os.pathsep.join(entry for entry in entries if entry is not None)
+
+
+def _moved_entry(name: str, entry: str, avoid: Sequence[Path], root: Path) -> str | None:
+    real = Path(os.path.realpath(entry)) if entry.startswith("/") else None
+    source = real and next((each for each in avoid if real.is_relative_to(each)), None)
+    if not (real and source):
+        return entry
+    if (twin := root / real.relative_to(source)).exists():
+        return str(twin)
+    # The checkout's virtual environment lends its programs. VIRTUAL_ENV goes, or uv would
+    # install the worktree's code there.
+    return entry if name == "PATH" and (real.parent / "pyvenv.cfg").is_file() else None
