@@ -1,5 +1,7 @@
 import pytest
 
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.store import Store
 from task_support import IMPLEMENT, VERIFY
 
 
@@ -123,3 +125,15 @@ def test_a_sigkill_during_the_rebase_recovers(task, trap, name):
     task.verify()
     assert task.git("diff", "--name-only", base, task.branch).split() == ["a.txt", "greeting.txt"]
     assert task.git("status", "--porcelain", cwd=task.workdir) == ""
+
+
+@pytest.mark.parametrize("work", ["none", "evidence", "rebase", "own check"])
+def test_a_verify_with_nothing_to_do_is_not_called_verified(task, work):
+    verify = {"id": "verify", "kind": "verify", "checks": [": own"] if work == "own check" else []}
+    task.plan(IMPLEMENT, verify, checks="true", prove=True)
+    task.implement()
+    if work == "rebase":
+        task.move_base({"other.txt": ""})
+    task.answer({"evidence": "Ran it."} if work == "evidence" else {}, "verify")
+    state = Store(PlanDir.at(task.plan_dir)).read()
+    assert state.progress["verify"].label == ("done" if work == "none" else "verified")

@@ -2,11 +2,11 @@
 
 from typing import Final, Required, TypedDict
 
-from task_shepherd.engine.due import PLAN_WORKSPACE, Due, End, implementer_step
+from task_shepherd.engine.due import PLAN_WORKSPACE, Due, End, Facts, implementer_step
 from task_shepherd.engine.kind import Kind
 from task_shepherd.engine.names import Action, Attempts, Brief, Nothing, Question
 from task_shepherd.engine.questions import StepResult
-from task_shepherd.engine.records import Answer, Attempt, Outcome
+from task_shepherd.engine.records import Answer, Attempt, CheckRecord, Outcome
 from task_shepherd.engine.state import State
 from task_shepherd.text import joined
 
@@ -50,6 +50,11 @@ class VerifyFacts(VerifySkills):
     changes: int
 
 
+class VerifyRuling(TypedDict):
+    # There was no manual check and no change, and no check ran.
+    idle: bool
+
+
 class VerifyStatus(TypedDict):
     verified_commit: str | None
     reopened: int
@@ -76,6 +81,8 @@ def note_rebase(state: State, rebased: Rebased) -> None:
 class Verify(Kind):
     def start(self) -> None:
         self.up_to_date = self.passed = False
+        # Whether the code has changed in this segment, by a rebase or by the implementer.
+        self.has_new_code = False
         # What the last rebase left to the implementer, and whether that is still to be mended.
         self.trouble: RebaseTrouble = {"onto": ""}
         self.must_mend = False
@@ -120,11 +127,27 @@ class Verify(Kind):
         elif (rebased := REBASE.result(outcome)) is not None:
             note_rebase(self.state, rebased)
             self.remarks += rebased["remarks"]
+            self.has_new_code = self.has_new_code or "head" in rebased
             self.trouble = rebased.get("trouble") or {"onto": ""}
             self.must_mend = bool(self.trouble["onto"])
             self.up_to_date = not self.must_mend
 
+    def rule(self, attempt: Attempt) -> Facts:
+        if not VERIFY.matches(attempt.ticket.step):
+            return {}
+        manual = VERIFY.result(attempt).get("evidence") or self.skills or self.segment.instructions
+        ran = not all(each.reused for each in attempt.checks)
+        # A check of its own is reused too, from the run before the step or from `shepherd check`.
+        ran = ran or any(not self._passed_elsewhere(each) for each in attempt.checks)
+        return VerifyRuling(idle=not (manual or ran or attempt.changed or self.has_new_code))
+
+    def _passed_elsewhere(self, check: CheckRecord) -> bool:
+        others = (each for each in self.state.attempts if each.ticket.segment != self.id)
+        return any(each.run == check.run for attempt in others for each in attempt.checks)
+
     def step_done(self, attempt: Attempt) -> None:
+        self.progress.was_idle = bool(attempt.ruling and attempt.ruling.get("idle"))
+        self.has_new_code = self.has_new_code or bool(attempt.changed)
         if MEND_REBASE.matches(attempt.ticket.step):
             self.must_mend, self.mendings = False, self.mendings + 1
         elif attempt.changed:
