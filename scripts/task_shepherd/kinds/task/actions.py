@@ -7,13 +7,17 @@ from task_shepherd.engine.branch import merged_pull
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import StoredWorkspace, sparse
 from task_shepherd.engine.names import Nothing
-from task_shepherd.engine.records import Workspace
+from task_shepherd.engine.records import CheckRecord, Workspace
 from task_shepherd.errors import ShepherdError
 from task_shepherd.kinds.review.actions import review_setup
 from task_shepherd.kinds.review.model.skills import LOOK_UP
 from task_shepherd.kinds.task.model import cleanup, start, verify
 from task_shepherd.plan.model import Check
 from task_shepherd.runner.actions import ActionContext, performs
+from task_shepherd.runner.proof.before import explained, run_and_put_back
+from task_shepherd.runner.proof.counts import reading
+from task_shepherd.runner.proof.imports import keep_imports_inside
+from task_shepherd.runner.proof.known_failures import why_not_known
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
 from task_shepherd.runner.worktrees.left_out import left_out
@@ -40,12 +44,34 @@ def pin_base(context: ActionContext, args: start.PinArgs) -> start.Pinned:
 
 
 def make_worktree(context: ActionContext, args: start.WorktreeArgs) -> start.Remarks:
-    return {"remarks": prepare_worktree(context.plan, context.state, Workspace(**args["site"]))}
+    workspace = Workspace(**args["site"])
+    remarks = prepare_worktree(context.plan, context.state, workspace)
+    return {"remarks": [*remarks, *keep_imports_inside(context, workspace)]}
 
 
 def check_base(context: ActionContext, args: start.BaseCommands) -> start.BaseChecked:
     """Run a task's checks before any agent has touched it."""
-    return {"failed": _failures(context, start.base_checks(context.state))}
+    checks, workdir = start.base_checks(context.state), context.workdir()
+    # Failures are not reused: the user may have mended the ignored files since.
+    checked = run_and_put_back(
+        context, workdir, checks, "base", reuse_failures=False, every=context.state.any_proves
+    )
+    context.store.record(*checked.event(context.segment.id))
+    red = [each for each in checked.records if not each.passed]
+    return {
+        "failed": [explained(context.plan, each, workdir) for each in red],
+        "named": [each.run for each in red if _names_its_failures(context, each)],
+    }
+
+
+def _names_its_failures(context: ActionContext, record: CheckRecord) -> bool:
+    """Whether `known_failures` would let this very result pass."""
+    if record.outcome != "failed" or not record.counts:
+        return False
+    tally = reading.of_run(context.plan.path / record.log, None, context.workdir())
+    if tally is None:
+        return bool(record.counts["failing"])
+    return not why_not_known(record.run, record.output, tally, tally.failing)
 
 
 def _failures(context: ActionContext, checks: list[Check]) -> list[str]:

@@ -1,14 +1,17 @@
 """What precedes the first segment: the user's choices, the worktree and the checks on its base."""
 
-from typing import TypedDict
+import re
+from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.branch import is_task
+from task_shepherd.engine.counts import KNOWN_FAILURES
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Verb
 from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Kind
 from task_shepherd.engine.names import Action, Nothing, Question
 from task_shepherd.engine.records import Answer, Outcome, Workspace
 from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
 from task_shepherd.kinds.review.model.escalation import WITHHELD
 from task_shepherd.kinds.review.model.skills import SkillChoice
 from task_shepherd.kinds.task.model.verify import REBASE, note_rebase
@@ -40,6 +43,8 @@ class BaseCommands(TypedDict):
 
 class BaseChecked(TypedDict):
     failed: list[str]
+    # The failed commands whose output names the failing tests.
+    named: NotRequired[list[str]]
 
 
 class Preapproved(TypedDict):
@@ -51,6 +56,9 @@ MAKE_WORKTREE: Action[WorktreeArgs, Remarks] = Action("make_worktree", needs_wor
 CHECK_BASE: Action[BaseCommands, BaseChecked] = Action("check_base")
 PREAPPROVE: Question[Preapproved, Nothing] = Question("preapprove")
 RED_BASE: Question[Nothing, Nothing] = Question("red-base")
+NAMED_RED_BASE: Question[BaseCommands, Nothing] = Question(
+    RED_BASE.reason, ("approve", "decline", "decide"), "known failures"
+)
 RED_BASE_DECLINED: Question[Nothing, Nothing] = Question("red-base-declined", ("resume",))
 _BARE = (
     "They ran in a fresh worktree, which has ignored files and installed dependencies only by "
@@ -83,6 +91,7 @@ class Start(Kind):
         # The commands that were run on the base, and their failures.
         self.checked: list[str] = []
         self.red: list[str] = []
+        self.named: list[str] = []
 
     def reopen(self) -> None:
         """An edit has called for a worktree. What is settled stays settled."""
@@ -129,9 +138,19 @@ class Start(Kind):
             advice = "Mend the base or the plan. Resuming fetches the base and runs them again."
             return RED_BASE_DECLINED(f"{found}\n{advice}", {})
         advice = "Approve to start regardless: the task must then make them pass. Decline to wait."
+        if self.named:
+            other = (
+                "Or decide `known failures`: the tests named above may then go on failing, "
+                "but no others."
+            )
+            return NAMED_RED_BASE(f"{found}\n{advice}\n{other}", {"commands": self.named})
         return RED_BASE(f"{found}\n{advice}", {})
 
     def read_answer(self, ask: Ask, verb: Verb, text: str) -> Facts:
+        if RED_BASE.matches(ask) and verb == "decide":
+            if re.fullmatch(r"\W*known[ _-]+failures?\W*", text, re.I):
+                return {}
+            raise BadInput("Say `known failures`, or else approve or decline.")
         return self.skills.read_answer(ask, text)
 
     def answered(self, answer: Answer) -> None:
@@ -143,6 +162,11 @@ class Start(Kind):
         elif RED_BASE.matches(answer) and answer.verb == "approve":
             chose = "The user chose to start although the checks fail on the base."
             self.remarks, self.red = [*self.remarks, chose, answer.note], []
+        elif NAMED_RED_BASE.matches(answer) and answer.verb == "decide":
+            commands = NAMED_RED_BASE.facts(answer)["commands"]
+            KNOWN_FAILURES.put(self.state, [*KNOWN_FAILURES.get(self.state), *commands])
+            chose = "The user chose that the tests which fail on the base may go on failing."
+            self.remarks, self.red = [*self.remarks, chose, answer.comment], []
         elif RED_BASE.matches(answer):
             self.declined = True
         elif RED_BASE_DECLINED.matches(answer):
@@ -164,4 +188,4 @@ class Start(Kind):
             self.remarks += rebased["remarks"]
         elif (checked := CHECK_BASE.result(outcome)) is not None:
             self.checked, self.red = CHECK_BASE.args(outcome)["commands"], checked["failed"]
-            self.declined = False
+            self.named, self.declined = checked.get("named", []), False
