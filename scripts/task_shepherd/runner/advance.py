@@ -1,6 +1,7 @@
 """Moving a plan on as far as it goes without an agent, and beginning the step that is then due."""
 
 import time
+from pathlib import Path
 
 from task_shepherd.engine import chores, guards, order
 from task_shepherd.engine.due import Step
@@ -100,6 +101,11 @@ def begin(
 
         perform(store, segment, step.prepare)
         return None
+    if workspace := status.state.workspaces.get(step.workspace):
+        from task_shepherd.system.git.stale_locks import clear_stale_locks
+
+        # A runner that was killed may have left them in the way of the agent's commit.
+        clear_stale_locks(Path(workspace.root), workspace.branch)
     with store.transaction() as transaction:
         state = transaction.state
         if state.seq != status.seq and read_status(store.plan, state).steps.get(segment) != step:

@@ -183,7 +183,12 @@ def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
     plan, segment = store.plan, ticket.segment
     with claim_segment(plan, segment), announce(plan, segment, "checks", f"checks of {ticket.id}"):
         state = store.read()
-        verdict = Judge(plan, state, ticket).verdict(_checks_of(state, ticket))
+        judge = Judge(plan, state, ticket)
+        verdict = judge.verdict(_checks_of(state, ticket))
+        if judge.workspace or judge.step.committed:
+            from task_shepherd.runner.commits import foreseen
+
+            verdict = foreseen(judge, verdict)
         store.record(*verdict.checked.event(segment))
     return ticket, verdict
 

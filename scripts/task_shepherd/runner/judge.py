@@ -64,6 +64,10 @@ class Judge:
         self.start = self.checkpoints.recall(self.baseline.tree) if self.baseline else None
 
     def verdict(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Verdict:
+        if self.workspace or self.step.committed:
+            from task_shepherd.runner.commits import before_checks
+
+            before_checks(self)
         checked = Checker(self.plan, self.state, self.checkpoints, self.ticket.id).run(
             checks, waived
         )
