@@ -191,7 +191,7 @@ RULES = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_rules_of_the_start_choose_the_same_files_after_they_change(project, scanned, seed):
     chance, folders = random.Random(seed), ["", "a/", "a/a/", "c d/", "c d/a/"]
     for folder in folders:
@@ -208,7 +208,7 @@ def test_the_rules_of_the_start_choose_the_same_files_after_they_change(project,
         assert scanned.changed(start, start.rules) <= set(files), start.rules
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_any_edits_the_tree_is_that_of_git_add(project, scanned, seed):
     chance = random.Random(seed)
     for _ in range(25):

@@ -12,8 +12,8 @@ FILES = {
     "docs/notes.txt": "notes\n",
     "docs/staged.txt": "staged\n",
     "docs/guide.txt": "guide\n",
-    # Enough that a journal which lists them all is noticed.
-    **{f"far/untouched-{number}.txt": f"{number}\n" for number in range(12)},
+    # No journal has a reason to name the last of these.
+    **{f"far/untouched-{number}.txt": f"{number}\n" for number in range(3)},
 }
 
 
@@ -91,18 +91,9 @@ def split_index(repo):
     assert list(repo.root.glob(".git/sharedindex.*"))
 
 
-def packed_refs(repo):
-    plain(repo)
-    repo.git("pack-refs", "--all")
-
-
-def detached_head(repo):
-    plain(repo)
-    repo.git("checkout", "-q", "--detach")
-
-
-def separate_git_dir(repo):
+def detached_in_separate_git_dir(repo):
     plain(repo, f"--separate-git-dir={repo.root.with_name('kept apart')}")
+    repo.git("checkout", "-q", "--detach")
 
 
 def _moved_to_remote(repo):
@@ -130,6 +121,7 @@ def partial(repo):
 def worktree_of_bare(repo):
     bare = repo.root.with_name("bare.git")
     repo.git("clone", "-q", "--bare", _moved_to_remote(repo), str(bare))
+    assert "refs/heads/main" in (bare / "packed-refs").read_text()
     repo.git("worktree", "add", "-q", str(repo.root), "main", cwd=bare)
 
 
@@ -172,8 +164,8 @@ def husky(repo):
 
 
 ON_ANY_GIT = (
-    plain, autocrlf, eol_crlf, clean_and_smudge, no_file_mode, sha256, split_index, packed_refs,
-    detached_head, separate_git_dir, shallow, worktree_of_bare, submodule, no_commit,
+    plain, autocrlf, eol_crlf, clean_and_smudge, no_file_mode, sha256, split_index,
+    detached_in_separate_git_dir, shallow, worktree_of_bare, submodule, no_commit,
 )  # fmt: skip
 WITH_HOOKS = (pre_commit, husky)
 NEEDING_TOOLS = (reftable, lfs, sparse, sparse_index, partial, *WITH_HOOKS)

@@ -84,9 +84,9 @@ def test_an_upstream_is_mentioned_only_while_it_is_newer(task):
 
 def test_an_old_git_is_named_as_the_cause(project, tmp_path, monkeypatch):
     real = shutil.which("git")
-    script = f'[ "$3" = --version ] && echo git version 2.29.3 && exit\nexec {real} "$@"\n'
+    script = f'[ "$3" = --version ] && echo git version 2.28.1 && exit\nexec {real} "$@"\n'
     project.write(tmp_path / "old/git", f"#!/bin/sh\n{script}").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "old"))
-    advice = "git version 2.29.3 is too old. Install git 2.30 or newer."
+    advice = "git version 2.28.1 is too old. Install git 2.29 or newer."
     assert advice in project.run("doctor", code=1).stdout
     assert advice in project.run("new", "demo", "--task", "Greet.", code=2).stderr

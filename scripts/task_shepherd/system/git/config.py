@@ -9,8 +9,8 @@ from task_shepherd.errors import ShepherdError
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 from task_shepherd.system.git.run import git, try_git
 
-# The first with `rev-parse --end-of-options`.
-OLDEST_GIT = (2, 30)
+# The first with `fetch --no-write-fetch-head` and `worktree repair`.
+OLDEST_GIT = (2, 29)
 
 
 def git_version(cwd: Path) -> str:
