@@ -141,12 +141,12 @@ def _tests(overview: Overview) -> str:
 
 
 def _verification(report: PlanReport, verified: data.Verification) -> str:
-    if verified["state"] == "done" and report.state.progress[verified["segment"]].was_idle:
-        return joined("\n", f"not run: {verified['segment']} had nothing to try", verified["note"])
     if verified["state"] != "done" or not verified["commit"]:
         return f"{verified['segment']} is {verified['state']}"
     which = "the final commit" if verified["of_final_commit"] else "not the final commit"
-    return f"done on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
+    idle = report.state.progress[verified["segment"]].was_idle
+    how = "not run, with nothing to try" if idle else "done"
+    return f"{how} on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
 
 
 def _reviews(report: PlanReport) -> Iterator[Fact]:
