@@ -9,7 +9,6 @@ EVENTS = """
     action_ended action_started agent_ran checks_ran journal_repaired note_added note_dropped
     plan_changed plan_started segment_ended segment_reopened segment_suspended setting_recorded
     ticket_begun ticket_claimed ticket_closed tree_seen user_answered user_notified work_undone
-    plan_edited
 """
 ACTIONS = """
     branch_off check_base clean_up find_forge find_verify_skills follow_end follow_merge
