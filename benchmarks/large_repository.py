@@ -19,7 +19,7 @@ FILES, IGNORED, IN_A_FOLDER = 50_000, 5_000, 20
 ROUNDS = 5
 # `wait` runs for both times at once. The difference leaves out its start, but not the look
 # at its first poll, which a longer wait would spread more thinly.
-SHORT_WAIT, LONG_WAIT = 1, 33
+SHORT_WAIT, LONG_WAIT = 0.001, 33
 TIMED_OUT = 3
 SEGMENT = """\
   - id: s{0}
