@@ -81,7 +81,7 @@ def long_plan(project, segments, done, gate_at=None):
     entry = "  - id: s{0}\n    instructions: Move module {0} to the new interface, and test it.\n"
     entries = [entry.format(n) + "    gate: Stop.\n" * (n == gate_at) for n in range(segments)]
     (plan / "shepherd.yaml").write_text(f"goal: Migrate\nsegments:\n{''.join(entries)}")
-    (project / "work.txt").write_text("Begun.\n")
+    (project / "work.py").write_text("step = 0\n")
     commit_all(project)
     timed(project, sys.executable, "-c", _FIRST_STEPS, str(done))
     return plan

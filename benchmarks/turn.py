@@ -25,8 +25,8 @@ def measure(segments):
         def finish(changes, *options):
             number = next(numbers)
             if changes:
-                with (project / "work.txt").open("a") as file:
-                    file.write(f"Step {number}.\n")
+                with (project / "work.py").open("a") as file:
+                    file.write(f"step = {number}\n")
             return timed(project, BIN / "finish_step.py", "long", f"s{number}@1", *options)
 
         for _, changes in product(range(ROUNDS), (False, True)):
