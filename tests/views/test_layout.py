@@ -14,7 +14,7 @@ from views_support import Clock, store_of
 
 
 def row(name, label="pending", needs=()):
-    progress = SegmentProgress(name, set(), 0)
+    progress = SegmentProgress(name, [], 0)
     return Row(Segment(name, needs), progress, "pending", "pending", label, 0, usage([], []))
 
 

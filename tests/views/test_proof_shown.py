@@ -169,6 +169,13 @@ def test_the_status_block_marks_a_pass_of_earlier_files(project):
     assert "Tests: passed on earlier files only (true)" in said[1]
 
 
+def test_a_verification_with_nothing_to_try_is_not_called_passed(task):
+    task.new(check="true")
+    task.implement(), task.find(), task.find()
+    assert "verify@1 is done (nothing to try)." in task.finish(task.begin()["ticket"]).stdout
+    assert "verify not run 1" in words(task, "status")
+
+
 def test_check_shows_the_guards_cautions(project):
     project.plan({"id": "a", "write": ["*.py"], "checks": ["touch made.log"]})
     project.next()

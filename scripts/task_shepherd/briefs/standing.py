@@ -69,6 +69,8 @@ def attempt_word(attempt: Attempt) -> str:
     """What stands behind an accepted attempt. Empty for one that only read and had no check."""
     if any(check.waived for check in attempt.checks):
         return "waived"
+    if attempt.ruling and attempt.ruling.get("idle"):
+        return "nothing to try"
     if attempt.checks:
         return passed_word(attempt.proof)
     return "self-reported" if attempt.ticket.step.writes else ""
