@@ -162,9 +162,11 @@ def test_preapproved_tests_lift_the_objection(project):
     project.approve()
     project.next()
     write(project, cases(a=True))
-    (record,) = project.json("finish", "one")["checks"]
+    closed = project.json("finish", "one")
+    (record,) = closed["checks"]
     assert record["outcome"] == "passed"
     assert VANISHED in record["objection"]
+    assert any(VANISHED in each["text"] for each in closed["cautions"])
 
 
 def test_a_command_that_lets_its_tests_fail_is_not_refused_for_that(project):

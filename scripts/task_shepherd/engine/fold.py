@@ -54,7 +54,11 @@ def apply(state: State, event: StoredEvent) -> None:
         case "user_notified":
             state.notified = set(event.get("requests", ()))
         case "action_started":
-            tickets.activate(state, event["segment"]).acting = event["name"]
+            progress = state.progress[event["segment"]]
+            # A chore is only recorded under a segment, and does not begin it.
+            if event["name"] != chores.CHECK_FINAL.name:
+                tickets.activate(state, progress.id)
+            progress.acting = event["name"]
         case "action_ended":
             _action_ended(state, event)
         case "checks_ran":

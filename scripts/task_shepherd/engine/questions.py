@@ -27,6 +27,8 @@ class StepResult(TypedDict, total=False):
 
     summary: str
     evidence: str | list[object]
+    risks: str | list[object]
+    blockers: str | list[object]
     questions: Sequence[str]
 
 

@@ -37,7 +37,7 @@ class CheckRecord(NamedTuple):
     counts_before: Counts | None = None
     # It failed, and counts as passed since only tests that failed at the start still do.
     known_failures: bool = False
-    # Why it counts as failed though it exited 0, such as failing tests that vanished.
+    # What the runner adds: why it failed though it exited 0, or the likely cause of its failure.
     objection: str = ""
 
     @property

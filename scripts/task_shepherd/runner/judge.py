@@ -78,6 +78,10 @@ class Judge:
         if self.start is None:
             return Verdict(checked)
         verdict = Verdict(checked, self._changes(self.start, checked.after))
+        if checked.records:
+            from task_shepherd.runner.proof.compare import preapproved
+
+            verdict = verdict.cautioning(*preapproved(checked))
         if verdict.changes or checked.touched or (self.baseline and self.baseline.between_tickets):
             from task_shepherd.runner.guarding import guarded
 

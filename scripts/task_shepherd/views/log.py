@@ -87,7 +87,7 @@ def log_lines(events: Sequence[Event]) -> Iterator[str]:
 
 def check_outcome(check: CheckRecord) -> str:
     code = f" with exit {check.exit_code}" if check.outcome == "failed" else ""
-    if check.objection:
+    if not check.passed and check.exit_code == 0:
         code = " despite exit 0"
     marks = {"waived": check.waived, "flaky": check.flaky, "reused": check.reused}
     return joined(", ", check.outcome + code, *(name for name, holds in marks.items() if holds))

@@ -6,7 +6,6 @@ from task_shepherd.briefs.history import shortened
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.kinds.work.model import WORK
-from task_shepherd.kinds.work.wording import say
 from task_shepherd.plan.model import SYNTHESIZER
 from task_shepherd.text import bullets
 
@@ -16,7 +15,6 @@ def work(context: BriefContext) -> list[str]:
         wording.say("core.instructions", instructions=context.segment.instructions.strip("\n")),
         *(_inputs(context) if context.step.role == SYNTHESIZER else ()),
         wording.say("core.packet") if context.step.actor != SHEPHERD else "",
-        say("work.risks") if context.step.actor != SHEPHERD and context.step.writes else "",
     ]
 
 

@@ -1,9 +1,8 @@
 """The categories of change that an unsupervised plan brings to the user, unless preapproved."""
 
-from collections.abc import Sequence
 from typing import Literal
 
-from task_shepherd.engine.names import Setting
+from task_shepherd.engine.counts import WITHHELD
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.records import Advice
 
@@ -33,8 +32,6 @@ CATEGORIES: dict[Category, str] = {
     "secrets": "sign-ins or secrets",
     "product": "an unsettled product question",
 }
-# The categories that the user would not lift.
-WITHHELD: Setting[Sequence[str]] = Setting("preapprove-declined", ())
 
 
 def describe(name: str) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.branch import is_task
-from task_shepherd.engine.counts import KNOWN_FAILURES
+from task_shepherd.engine.counts import KNOWN_FAILURES, WITHHELD
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Verb
 from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Kind
@@ -12,7 +12,6 @@ from task_shepherd.engine.names import Action, Nothing, Question
 from task_shepherd.engine.records import Answer, Outcome, Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
-from task_shepherd.kinds.review.model.escalation import WITHHELD
 from task_shepherd.kinds.review.model.skills import SkillChoice
 from task_shepherd.kinds.task.model.verify import REBASE, note_rebase
 from task_shepherd.plan.model import Check, WorktreeSetup

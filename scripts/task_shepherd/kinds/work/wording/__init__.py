@@ -1,3 +1,0 @@
-from task_shepherd.wording import Wording
-
-say = Wording(__file__)
