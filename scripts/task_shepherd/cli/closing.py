@@ -51,7 +51,7 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
     """Merge the attempt's work and archive the plan, if due, and word what ended after `since`."""
     attempt = followed_up(store, attempt)
     judged = judgement(store.plan, attempt.checks, attempt.violations, attempt.advice)
-    status = read_and_notify(store)
+    status = read_and_notify(store, just_seen=attempt.ticket.step.workspace)
     endings = turn.endings(status.state, since, attempt.note)
     fields = {
         "closed": attempt.ticket.id,

@@ -18,9 +18,9 @@ from task_shepherd.runner.store import Store
 _AT_ONCE = (chores.SET_ASIDE.name, chores.CHECK_FINAL.name)
 
 
-def read_and_notify(store: Store) -> PlanStatus:
+def read_and_notify(store: Store, just_seen: str | None = None) -> PlanStatus:
     """Where the plan stands, once the user has been told of any new request."""
-    return _notified(store, read_status(store.plan, store.read()))
+    return _notified(store, read_status(store.plan, store.read(), just_seen=just_seen))
 
 
 def _notified(store: Store, status: PlanStatus) -> PlanStatus:

@@ -16,8 +16,8 @@ _SHOWN_BYTES = 600
 class ProtectedFiles:
     """Looks at each workspace once."""
 
-    def __init__(self, plan: PlanDir, state: State) -> None:
-        self.plan, self.state = plan, state
+    def __init__(self, plan: PlanDir, state: State, just_seen: str | None = None) -> None:
+        self.plan, self.state, self._just_seen = plan, state, just_seen
         self._looks: dict[str, tuple[Checkpoints, Checkpoint, Checkpoint]] = {}
 
     def request(self, item: AgendaItem) -> Request | None:
@@ -61,7 +61,8 @@ class ProtectedFiles:
             workdir = workdirs.usable_workdir(self.plan, self.state, workspace)
             checkpoints = workdirs.checkpoints_in(self.plan, self.state, workdir)
             left = checkpoints.recall(self.state.last_snapshots[workspace].tree)
-            self._looks[workspace] = checkpoints, left, checkpoints.take(left.rules)
+            now = left if workspace == self._just_seen else checkpoints.take(left.rules)
+            self._looks[workspace] = checkpoints, left, now
         return self._looks[workspace]
 
 

@@ -69,13 +69,18 @@ class PlanStatus(NamedTuple):
         )
 
 
-def read_status(plan: PlanDir, state: State, now: float | None = None) -> PlanStatus:
-    """Work out where the plan stands. It records nothing."""
+def read_status(
+    plan: PlanDir, state: State, now: float | None = None, just_seen: str | None = None
+) -> PlanStatus:
+    """Work out where the plan stands. It records nothing.
+
+    The workspace `just_seen` is taken to be as last recorded. Never act on such a status.
+    """
     now = now or time.time()
     found = PlanStatus(plan, state, state.seq, {}, {}, {}, {}, [], activities(plan))
     busy = {activity.segment for activity in found.activities}
     items = [item for item in agenda.agenda(state) if item.segment not in busy]
-    held = _lost_worktrees(plan, state, items) or _protected_changes(plan, state, items)
+    held = _lost_worktrees(plan, state, items) or _protected_changes(plan, state, items, just_seen)
     found.requests.extend({repr(each.ask): each for each in held.values()}.values())
     for segment, due, from_kind in items:
         if isinstance(due, Ask):
@@ -102,12 +107,14 @@ def _lost_worktrees(plan: PlanDir, state: State, items: list[AgendaItem]) -> dic
     return {item.segment: lost for item in items if (lost := request_for(plan, state, item))}
 
 
-def _protected_changes(plan: PlanDir, state: State, items: list[AgendaItem]) -> dict[str, Request]:
+def _protected_changes(
+    plan: PlanDir, state: State, items: list[AgendaItem], just_seen: str | None
+) -> dict[str, Request]:
     if not state.last_snapshots:
         return {}
     from task_shepherd.runner.protected_files import ProtectedFiles
 
-    files = ProtectedFiles(plan, state)
+    files = ProtectedFiles(plan, state, just_seen)
     return {item.segment: request for item in items if (request := files.request(item))}
 
 

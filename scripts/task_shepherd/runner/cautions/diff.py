@@ -9,7 +9,6 @@ from task_shepherd.runner.cautions.changed_tests import changed_tests
 from task_shepherd.runner.cautions.markers import new_markers
 from task_shepherd.runner.cautions.model import Edit, Hit
 from task_shepherd.runner.cautions.paths import is_test, is_test_data, is_test_setup
-from task_shepherd.runner.cautions.setup import changed_setup
 from task_shepherd.runner.cautions.source import Source, is_code, suffix_of
 from task_shepherd.runner.checkpoints.model import Change, Changes
 from task_shepherd.system.git.trees import Trees
@@ -34,6 +33,8 @@ def cautions_in(changes: Changes, trees: Trees | None, root: Path) -> list[Cauti
         if edit is None:
             hits += _by_name(path, change, has_git=trees is not None)
         elif is_test_setup(path):
+            from task_shepherd.runner.cautions.setup import changed_setup
+
             hits += changed_setup(edit)
         elif is_test_data(path) or not is_code(path):
             hits += _changed_data(edit)

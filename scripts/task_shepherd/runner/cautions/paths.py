@@ -1,5 +1,6 @@
 """Telling tests, and the files that set up tests or lint, from other files by their paths alone."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -63,9 +64,17 @@ def is_shared_setup(path: str) -> bool:
 
 
 def _matches(path: str, *globs: str) -> bool:
-    return _matcher(globs)(path)
+    # Compiling every glob would take a quarter of a turn, and few have their text in the path.
+    possible = tuple(glob for glob, parts in _literals(globs) if all(p in path for p in parts))
+    return bool(possible) and _matcher(possible)(path)
+
+
+@cache
+def _literals(globs: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    """Each glob, with the pieces of text that any path it matches must hold."""
+    return [(glob, re.split(r"\[[^]]*]|[*?/!]", glob)) for glob in " ".join(globs).split()]
 
 
 @cache
 def _matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    return matcher(" ".join(globs).split())
+    return matcher(globs)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from task_shepherd.system.git.patches import LARGEST_COMPARED
 from task_shepherd.system.git.run import git, git_names
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
@@ -46,11 +47,15 @@ def tree_entries(cwd: Path, commit: str) -> Iterator[tuple[str, str, str]]:
 
 
 def file_at(root: Path, commit: str, path: str) -> str | None:
-    """A file's text in a commit, through any link that stays inside that commit."""
-    batch = ("cat-file", "--batch", "--follow-symlinks")
-    header, _, content = git(root, *batch, stdin=f"{commit}:{path}\n").partition("\n")
-    if not re.fullmatch(r"[0-9a-f]+ blob [0-9]+", header):
+    """A file's text in a commit, through any link that stays inside that commit.
+
+    None if it is not there, or too large to hold.
+    """
+    header = git(root, "cat-file", "--batch-check", "--follow-symlinks", stdin=f"{commit}:{path}\n")
+    found = re.fullmatch(r"([0-9a-f]+) blob ([0-9]+)", header)
+    if not found or int(found[2]) > LARGEST_COMPARED:
         return None
+    content = git(root, "cat-file", "--batch", stdin=f"{found[1]}\n").partition("\n")[2]
     return as_unicode(content).removeprefix("\ufeff").replace("\r\n", "\n")
 
 
