@@ -54,6 +54,8 @@ class WorktreeSetup(NamedTuple):
     base: str = ""
     copy: Sequence[str] = ()
     setup: Sequence[str] = ()
+    # Empty: `shepherd/` and the plan's name.
+    branch: str = ""
 
 
 class Segment(NamedTuple):

@@ -81,7 +81,7 @@ def new_split(name: str, goal: str, choices: Choices) -> Made:
 
 
 def with_choices(plan: Document, choices: Choices) -> Document:
-    start, copy, setup = choices.worktree
+    start, copy, setup, _ = choices.worktree
     mode = "unsupervised" if choices.unsupervised else ""
     worktree = _filled(base=start, copy=copy, setup=setup)
     checks = check_entries(choices.checks, choices.known_failures)

@@ -66,6 +66,12 @@ def test_a_branch_of_the_same_name_is_left_alone(task):
     assert task.next()["branch"] == f"{task.branch}-3"
 
 
+@pytest.mark.parametrize(("wanted", "made"), [("ann/v1.2", "ann/v1.2"), ("main", "main-2")])
+def test_the_plan_may_name_its_branch(task, wanted, made):
+    task.plan(IMPLEMENT, worktree={"branch": wanted})
+    assert task.next()["branch"] == made
+
+
 def test_worktrees_may_not_nest_in_the_checkout(task, monkeypatch):
     monkeypatch.setenv("SHEPHERD_WORKTREES", str(task.root / "trees"))
     task.plan(IMPLEMENT)

@@ -36,7 +36,8 @@ def pin_base(context: ActionContext, args: start.PinArgs) -> start.Pinned:
     plan, state = context.plan, context.state
     checkout = repository(plan, state)
     pinned = base.pin(checkout.root, args["base"])
-    root, branch = worktrees.unused_site(checkout, plan.name)
+    wanted = state.plan.worktree.branch if state.plan.worktree else ""
+    root, branch = worktrees.unused_site(checkout, plan.name, wanted)
     workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
     site = Workspace(str(root), str(workdir), branch, pinned.commit, pinned.ref)
     remarks = [pinned.warning, *left_out(checkout.root, pinned)]

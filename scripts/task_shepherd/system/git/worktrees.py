@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
@@ -43,7 +44,7 @@ def home() -> Path:
     return Path(state, "task-shepherd", "worktrees").resolve()
 
 
-def unused_site(checkout: Checkout, plan_name: str) -> tuple[Path, str]:
+def unused_site(checkout: Checkout, plan_name: str, branch: str = "") -> tuple[Path, str]:
     """A folder and a branch that nothing uses, not even with a segment's name added."""
     project = f"{checkout.main_root.name}-{crc32(os.fsencode(checkout.common_dir)):08x}"
     folder = home() / project
@@ -58,9 +59,23 @@ def unused_site(checkout: Checkout, plan_name: str) -> tuple[Path, str]:
     taken = {ref.rpartition(prefix)[2] for ref in branches if f"/{prefix}" in ref}
     taken |= {path.name for path in folder.glob("*")}
     stem = re.sub(r"[^\w-]+", "-", plan_name).strip("-")[:_LONGEST_NAME] or "plan"
+    name = _first_free(stem, taken)
+    return folder / name, _free_branch(branch, branches) if branch else prefix + name
+
+
+def _free_branch(wanted: str, refs: Iterable[str]) -> str:
+    taken = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in refs}
+    if in_the_way := next((each for each in taken if wanted.startswith(f"{each}/")), ""):
+        raise ShepherdError(
+            f"git cannot make the branch {wanted} beside the branch {in_the_way}. "
+            "Change `worktree.branch` in the plan."
+        )
+    return _first_free(wanted, taken)
+
+
+def _first_free(stem: str, taken: set[str]) -> str:
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    name = next(each for each in names if not any(_within(used, each) for used in taken))
-    return folder / name, prefix + name
+    return next(each for each in names if not any(_within(used, each) for used in taken))
 
 
 def _within(used: str, name: str) -> bool:
