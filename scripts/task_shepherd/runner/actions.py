@@ -21,6 +21,7 @@ from task_shepherd.runner.activity import announce, claim_segment
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import file_name
 from task_shepherd.system.git import refs
+from task_shepherd.system.git.errors import GitBusy, GitKilled
 from task_shepherd.system.locks import locked
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _attempt(store: Store, state: State, segment: str, act: Act, resumed: bool) 
         data = table[act.name](
             ActionContext(store, state, state.segment(segment), act.args, resumed)
         )
-    except (DamagedJournal, ReplayFailed):
+    except (DamagedJournal, ReplayFailed, GitKilled, GitBusy):
         raise
     except (ShepherdError, OSError) as failure:
         error = str(failure) or repr(failure)

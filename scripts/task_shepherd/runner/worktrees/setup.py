@@ -1,5 +1,6 @@
 """Making a worktree ready for an agent: checked out, with its copies, and set up."""
 
+import json
 import os
 import shutil
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from task_shepherd.plan.model import Check, WorktreeSetup
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checks import Checker
 from task_shepherd.runner.worktrees import shared_hooks, unsaved_work
+from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import worktrees
 from task_shepherd.system.git.files import untracked_files
 from task_shepherd.system.git.index import restore_files
@@ -23,6 +25,8 @@ from task_shepherd.system.git.rollback import take_back_unjudged
 from task_shepherd.system.ignores import is_disposable
 
 SETUP_SECONDS = 1800
+# In a worktree's own folder under `.git` while `setup` runs: what was uncommitted before.
+_SETTING_UP = "shepherd-setting-up.json"
 
 
 def open_worktree(plan: PlanDir, state: State, workspace: Workspace) -> Worktree:
@@ -45,7 +49,7 @@ def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[
     remarks = _copy(plan, state, workspace, setup)
     with shared_hooks.preserved(checkout, root, remarks):
         for command in setup.setup:
-            remarks += _set_up(plan, state, workspace, command)
+            remarks += _set_up(plan, state, workspace, command, admin / _SETTING_UP)
     unsaved_work.record_setup(root, admin, recipe)
     return remarks + shared_hooks.lacking(checkout, root)
 
@@ -69,15 +73,25 @@ def _copy(plan: PlanDir, state: State, workspace: Workspace, setup: WorktreeSetu
     )
 
 
-def _set_up(plan: PlanDir, state: State, workspace: Workspace, command: str) -> list[str]:
+def _set_up(
+    plan: PlanDir, state: State, workspace: Workspace, command: str, mark: Path
+) -> list[str]:
     checkpoints = workdirs.checkpoints_in(plan, state, Path(workspace.workdir))
     check = Check(command, SETUP_SECONDS, cache=False)
+    loose = checkpoints.uncommitted(checkpoints.take())
+    dirty = list(loose)
+    if earlier := read_if_there(mark):
+        # A run was cut short, and what it rewrote must not pass for somebody's work.
+        dirty = json.loads(earlier)
+        if left := [path for path, change in loose.items() if change.old and path not in dirty]:
+            restore_files(checkpoints.root, left)
+    replace_file(mark, json.dumps(dirty).encode())
     ran = Checker(plan, state, checkpoints, "setup").run([check])
-    dirty = checkpoints.uncommitted(ran.before)
     rewritten = [path for path, change in ran.changes.items() if change.old and path not in dirty]
     # Otherwise these would enter the branch as part of the task.
     if rewritten:
         restore_files(checkpoints.root, rewritten)
+    mark.unlink()
     if not ran.passed:
         failure = failure_of(plan, ran.records[0]).replace("Check", "`setup`", 1)
         raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")

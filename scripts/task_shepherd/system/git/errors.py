@@ -13,6 +13,18 @@ class GitFailed(ShepherdError):
         self.output = output
 
 
+class GitBusy(NotNow):
+    """Another git holds a lock, as one may that outlived its runner."""
+
+
+class GitKilled(NotNow):
+    """A signal ended git. That is no answer and nobody's failure, so it counts as a crash."""
+
+    def __init__(self, args: Sequence[str], cwd: Path, signal: int) -> None:
+        what = f"`git {' '.join(args)}` was ended by signal {signal} in {cwd}"
+        super().__init__(f"{what}. No attempt was spent. Repeat the command.")
+
+
 class RemoteUnreachable(NotNow):
     """A remote could not be read, which may pass."""
 

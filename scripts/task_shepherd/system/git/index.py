@@ -4,10 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from task_shepherd.system.git.config import git_dir, identity
+from task_shepherd.system.git.config import identity
 from task_shepherd.system.git.rollback import REFLOG_ACTION
 from task_shepherd.system.git.run import git, git_names
-from task_shepherd.system.git.stale_locks import COMMITTING
 from task_shepherd.system.git.supervised import supervised
 
 _LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
@@ -48,12 +47,7 @@ def commit(root: Path, message: str | None, only: Sequence[str] = ()) -> None:
             # Marked one by one, since hooks would inherit a setting for all.
             Path(names.name).write_bytes(os.fsencode(_listed([f":(literal){p}" for p in only])))
             command += ["--only", f"--pathspec-from-file={names.name}", "--pathspec-file-nul"]
-        mark = git_dir(root) / COMMITTING
-        mark.touch()
-        try:
-            supervised(root, *command, env={**identity(root), "GIT_REFLOG_ACTION": REFLOG_ACTION})
-        finally:
-            mark.unlink(missing_ok=True)
+        supervised(root, *command, env={**identity(root), "GIT_REFLOG_ACTION": REFLOG_ACTION})
 
 
 def commit_aside(root: Path, paths: Sequence[str], message: str) -> str:

@@ -9,9 +9,11 @@ from task_shepherd.system.git import diffs, refs
 from task_shepherd.system.git.config import identity
 from task_shepherd.system.git.errors import GitFailed, NeedsUser
 from task_shepherd.system.git.run import git, try_git
-from task_shepherd.system.git.stale_locks import UNDER_WAY, require_unlocked
+from task_shepherd.system.git.stale_locks import require_unlocked
 from task_shepherd.system.git.supervised import supervised
 
+# In a worktree's own folder under `.git`, while the runner merges or rebases.
+UNDER_WAY = "shepherd-under-way"
 # Whatever the user has configured, these touch one branch and start nothing in the background.
 _PLAIN = tuple(
     word
@@ -80,9 +82,10 @@ class Worktree:
             return
         if self.rebasing:
             # A rebase starts only on a clean tree, and moves the branch last.
-            git(self.root, "rebase", "--quit")
             git(self.root, "symbolic-ref", "HEAD", f"refs/heads/{self._branch}")
             git(self.root, "reset", "--hard", "--quiet")
+            # Last, so that a recovery that is killed too starts over.
+            git(self.root, "rebase", "--quit")
         git(self.root, "reset", "--quiet")
         for path in diffs.incoming(self.root, "HEAD", commit):
             if (self.root / path).is_symlink() or (self.root / path).is_file():

@@ -8,6 +8,7 @@ from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import refs
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_dir
+from task_shepherd.system.git.errors import GitKilled
 from task_shepherd.system.git.run import try_git
 from task_shepherd.system.git.supervised import supervised
 
@@ -33,8 +34,11 @@ class Rollback:
         _judging.add(self._root)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: object, _trace: object) -> None:
         _judging.discard(self._root)
+        if isinstance(error, GitKilled):
+            # Its locks may be in the way. The next command clears them, and takes the commit back.
+            return
         if not self._kept:
             self.apply()
         (self._folder / _RECORD).unlink(missing_ok=True)

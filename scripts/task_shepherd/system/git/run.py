@@ -1,15 +1,19 @@
 """Running git. Code outside this package calls the named functions beside this module."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from task_shepherd.errors import ShepherdError
 from task_shepherd.system.environment import user_environment
-from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.git.errors import GitFailed, GitKilled
+from task_shepherd.system.git.ref_writes import marked
 
 TIMEOUT_SECONDS = 1800
+# These come from outside. A git that crashes by itself would only do so again.
+KILLING_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 
 # No prompt can hang a run, and reading never refreshes the user's index.
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
@@ -28,14 +32,17 @@ def git(
 ) -> str:
     """What git printed, less the last line end. `fine` lists the exit codes that are no failure."""
     try:
-        done = subprocess.run(
-            ["git", "-C", cwd, *args],
-            input=os.fsencode(stdin),
-            capture_output=True,
-            env={**unattended_environment(), **(env or {})},
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
+        with marked(cwd, args):
+            done = subprocess.run(
+                ["git", "-C", cwd, *args],
+                input=os.fsencode(stdin),
+                capture_output=True,
+                env={**unattended_environment(), **(env or {})},
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+            if -done.returncode in KILLING_SIGNALS:
+                raise GitKilled(args, cwd, -done.returncode)
     except FileNotFoundError:
         raise ShepherdError(f"git is needed for {cwd}, and is not on PATH. Install it.") from None
     except subprocess.TimeoutExpired:

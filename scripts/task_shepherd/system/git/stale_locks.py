@@ -1,16 +1,18 @@
-"""Clearing the locks that a killed git left in a worktree of the runner's."""
+"""Clearing the locks that a killed git left in a worktree of the runner's, or on refs."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from task_shepherd.errors import NotNow
-from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.system.git.run import git
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.errors import GitBusy
+from task_shepherd.system.git.ref_writes import clear_up
+from task_shepherd.system.git.run import try_git
 
-# In a worktree's own folder under `.git`, while the runner commits, and merges or rebases.
-COMMITTING, UNDER_WAY = "shepherd-committing", "shepherd-under-way"
 _WAIT_SECONDS, _POLL_SECONDS = 5, 0.1
+# `packed-refs.new` is made under the lock, and stops the next writer just as a lock does.
+_ON_REFS = ("refs/**/*.lock", "packed-refs.new", "packed-refs.lock", "reftable/*.lock")
 
 
 def clear_stale_locks(root: Path, branch: str) -> list[Path]:
@@ -18,18 +20,28 @@ def clear_stale_locks(root: Path, branch: str) -> list[Path]:
     checkout = checkout_around(root)
     if checkout is None or checkout.git_dir == checkout.common_dir:
         return []
-    admin, common = checkout.git_dir, checkout.common_dir
+    clear_up(checkout)
+    admin = checkout.git_dir
     own = [*admin.glob("*.lock"), *admin.glob("reftable/*.lock")]
-    shared = [common / "refs" / "heads" / f"{branch}.lock"] if branch else []
-    if (admin / COMMITTING).exists() or (admin / UNDER_WAY).exists():
-        # A reftable has one lock for all branches, which is ours only if we were cut short.
-        shared.append(common / "reftable" / "tables.list.lock")
-    seen = {lock: mark for lock in (*own, *shared) if (mark := _identity(lock))}
+    shared = checkout.common_dir / "refs" / "heads" / f"{branch}.lock"
+    if branch and _identity(shared):
+        return _clear([*own, shared], _all_folders(checkout))
+    return _clear(own, [root, admin])
+
+
+def clear_ref_locks(checkout: Checkout, since: int) -> list[Path]:
+    """The same for the locks on refs that are no older than `since`, in nanoseconds."""
+    found = [lock for pattern in _ON_REFS for lock in checkout.common_dir.glob(pattern)]
+    recent = [lock for lock in found if (mark := _identity(lock)) and mark[1] >= since]
+    return _clear(recent, _all_folders(checkout)) if recent else []
+
+
+def _clear(locks: Sequence[Path], folders: Sequence[Path]) -> list[Path]:
+    seen = {lock: mark for lock in locks if (mark := _identity(lock))}
     if not seen:
         return []
     from task_shepherd.system.process_table import gits_in
 
-    folders = [root, admin] if seen.keys().isdisjoint(shared) else [common, *_worktrees(root)]
     # A git that starts from now on cannot be the holder.
     holders, deadline = gits_in(folders), time.monotonic() + _WAIT_SECONDS
     while True:
@@ -43,14 +55,15 @@ def clear_stale_locks(root: Path, branch: str) -> list[Path]:
     for lock in left:
         # Where `.git` is read-only, git says so when it next writes.
         with suppress(OSError):
-            lock.unlink()
+            if _identity(lock) == seen[lock]:
+                lock.unlink()
     return []
 
 
 def require_unlocked(root: Path, branch: str) -> None:
     """Clear stale locks, and raise if a live git holds one."""
     if held := clear_stale_locks(root, branch):
-        raise NotNow(f"A running git holds {held[0]}. Let it end, then repeat the command.")
+        raise GitBusy(f"A running git holds {held[0]}. Let it end, then repeat the command.")
 
 
 def _identity(lock: Path) -> tuple[int, int] | None:
@@ -61,6 +74,9 @@ def _identity(lock: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-def _worktrees(root: Path) -> list[Path]:
-    lines = git(root, "worktree", "list", "--porcelain").split("\n")
-    return [Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")]
+def _all_folders(checkout: Checkout) -> list[Path]:
+    """Where a git that works on this repository may run."""
+    # It fails on the entry of a worktree that was killed half made.
+    lines = (try_git(checkout.root, "worktree", "list", "--porcelain") or "").split("\n")
+    listed = [Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")]
+    return [checkout.common_dir, checkout.root, checkout.main_root, *listed]

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
 from task_shepherd.system.files import read_if_there
-from task_shepherd.system.git.errors import GitFailed, HookRefused, NeedsUser
-from task_shepherd.system.git.run import TIMEOUT_SECONDS, unattended_environment
+from task_shepherd.system.git.errors import GitFailed, GitKilled, HookRefused, NeedsUser
+from task_shepherd.system.git.ref_writes import marked
+from task_shepherd.system.git.run import KILLING_SIGNALS, TIMEOUT_SECONDS, unattended_environment
 from task_shepherd.system.processes import ProcessGroup
 from task_shepherd.text import fence, joined, plain
 
@@ -57,11 +58,14 @@ def supervised(
         given.write_bytes(os.fsencode(stdin))
         whole = {**unattended_environment(), **(env or {}), "GIT_TRACE2_EVENT": str(trace)}
         with (
+            marked(cwd, args),
             given.open("rb") as source,
             log.open("wb") as out,
             ProcessGroup(["git", *args], cwd, whole, stdin=source, stdout=out) as group,
         ):
             code, stuck = _await(group, log, trace)
+            if code and code - 128 in KILLING_SIGNALS:
+                raise GitKilled(args, cwd, code - 128)
             helpers = _helpers(trace) if code != 0 else []
         if code == 0:
             return

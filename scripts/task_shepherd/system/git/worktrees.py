@@ -13,6 +13,7 @@ from task_shepherd.errors import NotNow, ShepherdError
 from task_shepherd.system.files import read_if_there
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.git.run import git, try_git
+from task_shepherd.system.git.stale_locks import require_unlocked
 from task_shepherd.system.locks import locked
 
 HOME_VARIABLE = "SHEPHERD_WORKTREES"
@@ -100,8 +101,8 @@ def add(checkout: Checkout, workspace: Placed) -> None:
     if admin is None or (list(root.iterdir()) == [root / ".git"] and not _filled(admin)):
         _register(checkout, workspace)
     admin = reach(checkout, workspace)
+    require_unlocked(root, workspace.branch)
     if not _filled(admin):
-        (admin / "index.lock").unlink(missing_ok=True)
         git(root, *_NO_HOOKS, "reset", "--hard", "--quiet", "--no-recurse-submodules")
     Path(workspace.workdir).mkdir(parents=True, exist_ok=True)
 
