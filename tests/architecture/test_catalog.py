@@ -68,5 +68,5 @@ def test_the_catalog_agrees_with_the_schemas():
     schema = json.loads((SCHEMAS / "shepherd.schema.json").read_text())
     written = set(schema["$defs"]["segment"]["properties"]["kind"]["enum"])
     # No plan names these: the runner adds the start, and tells the sorts of `work` apart.
-    assert set(catalog.KINDS) == written | {START.kind, "parallel", "reviewer"}
+    assert set(catalog.KINDS) == written | {START.kind, "foreach", "parallel", "reviewer"}
     assert {file.name.partition(".")[0] for file in SCHEMAS.glob("options/*")} <= written

@@ -106,7 +106,8 @@ def test_the_schema_describes_exactly_the_keys_of_the_model():
     plan = bundled_schema("shepherd")["properties"]
     segment = plan["segments"]["items"]["properties"]
     assert set(plan) - {"version"} == set(Plan._fields)
-    assert set(segment) - {"instructions_file"} == set(Segment._fields) - {"names_needs"}
+    derived = {"names_needs", "item_of", "items"}
+    assert set(segment) - {"instructions_file"} == set(Segment._fields) - derived
     assert all(key["description"] for key in [*plan.values(), *segment.values()])
 
 

@@ -133,7 +133,7 @@ def is_report_only(segment: Segment) -> bool:
 def _likely_steps(state: State, segment: Segment) -> list[Step]:
     """A stand-in step for each actor that the segment may need."""
     traits = state.traits(segment.id)
-    if traits.plain:
+    if traits.plain or traits.lists:
         return [Step(segment.id, role=segment.role)]
     steps: dict[Actor, Step] = {
         FRESH: Step(segment.id, role=REVIEWER, actor=FRESH, writes=False),

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Protocol, TextIO
 
 from task_shepherd.driver import accounts
+from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
 from task_shepherd.driver.outcomes import Backoff
@@ -74,11 +75,12 @@ def _prepare(
 ) -> list[str]:
     """Settle the foreseeable questions, or raise. Returns what to say before the first agent."""
     _record_flags(store, options)
+    in_turn = share_out_items(store, options.jobs)
     choices = chooser.foreseen(store.read())
     if left := _open_questions(store, [] if options.command else list(choices), user):
         asked = [describe_request(store.plan, each) for each in _opened(store).requests]
         raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
-    return _remarks(store.read(), choices) if choices else []
+    return [*_remarks(store.read(), choices), *in_turn] if choices else []
 
 
 def _opened(store: Store) -> PlanStatus:

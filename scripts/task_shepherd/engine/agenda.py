@@ -72,8 +72,12 @@ def _before_kind(state: State, progress: SegmentProgress) -> Due | None:
     if progress.hold:
         if progress.hold.answerable:
             return questions.answer_step(progress, progress.hold)
-        if progress.hold.reason == "failed" and segment.on_error.then == "continue":
+        # An item makes way for the others, and its `foreach` segment asks about them all.
+        goes_on = segment.item_of or segment.on_error.then == "continue"
+        if progress.hold.reason == "failed" and goes_on:
             return End("failed", requests.why_failed(progress.attempts[-1]))
+        if progress.hold.reason == "blocked" and segment.item_of:
+            return End("failed", f"Blocked: {progress.hold.text}")
         return requests.for_hold(progress, progress.hold)
     if progress.stale == "ask":
         return requests.for_stale(state)

@@ -25,6 +25,8 @@ class Traits(NamedTuple):
     task: bool = False
     # It adds segments to the plan.
     plans: bool = False
+    # It stands for the segments that its items became, and has no step of its own.
+    lists: bool = False
     # It judges other segments' work, so the budget keeps room for it.
     reviews: bool = False
     # Its work is done only once the runner has merged it.
@@ -41,7 +43,7 @@ class Traits(NamedTuple):
     @property
     def concludes(self) -> bool:
         """Whether it comes after the work, and takes that to be finished."""
-        return not (self.authors or self.plans or self.reviews or self.verifies)
+        return not (self.authors or self.plans or self.lists or self.reviews or self.verifies)
 
     @property
     def authors(self) -> bool:
@@ -51,7 +53,8 @@ class Traits(NamedTuple):
 
 KINDS = {
     "work": Traits("work.model.Work", plain=True),
-    # These two are `work` in the plan: beside other work, and in the role of reviewer.
+    # These three are `work` in the plan: with a list, beside other work, and as a reviewer.
+    "foreach": Traits("graph.model.foreach.Foreach", lists=True),
     "parallel": Traits("graph.model.parallel.Parallel", plain=True, merges=True),
     "reviewer": Traits("review.model.reviewer.Reviewer", plain=True, reviews=True),
     "split": Traits("graph.model.split.Split", ("shepherd",), plans=True),

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from task_shepherd.engine import answers, chores, order, steering, tickets
+from task_shepherd.engine import answers, chores, items, order, steering, tickets
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import (
     ActionEnded,
@@ -73,6 +73,8 @@ def apply(state: State, event: StoredEvent) -> None:
             state.notes = [note for note in state.notes if note.id != event["id"]]
         case "setting_recorded":
             state.settings[event["key"]] = event["value"]
+            if event["key"] == items.APART.key:
+                _place_work(state)
         case "agent_ran":
             state.agent_runs.append(AgentRun(**event["run"]))
         case "journal_repaired":
@@ -87,6 +89,8 @@ def _plan_changed(state: State, event: PlanStarted | PlanChanged) -> None:
     state.files = event["files"]
     # A segment that has begun stays where its work is.
     proposed = frozenset(event.get("side_by_side", ()))
+    # Items are placed below.
+    started.update(each for made in state.lists.values() for each in made.batches)
     state.side_by_side = (state.side_by_side & started) | (proposed - started)
     state.accept(event["document"])
     for segment_id, kind in kinds.items():
@@ -95,8 +99,16 @@ def _plan_changed(state: State, event: PlanStarted | PlanChanged) -> None:
         elif kind != state.kind_name(segment_id):
             steering.suspend(state, state.progress[segment_id])
             state.forget_kind(segment_id)
+    for segment_id in state.foreach:
+        if segment_id not in state.items:
+            steering.mark_stale(state, {segment_id}, "redo")
+    _place_work(state)
+
+
+def _place_work(state: State) -> None:
+    items.place(state)
     if state.finished(START.id) and state.worktree is None:
-        # The edit may call for a worktree.
+        # The change may call for a worktree.
         steering.redo(state, START.id)
 
 

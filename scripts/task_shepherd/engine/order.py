@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from task_shepherd.engine import items
 from task_shepherd.engine.catalog import KINDS
 from task_shepherd.engine.kind import Place
 from task_shepherd.engine.state import START, State
@@ -27,7 +28,7 @@ def unhindered(state: State) -> list[str]:
     """The unfinished segments with nothing unfinished before them, in file order."""
     if not state.finished(START.id) and _needs_start(state):
         return [START.id]
-    return state.frontier
+    return items.offered(state) if state.items else state.frontier
 
 
 def workable(state: State) -> list[str]:

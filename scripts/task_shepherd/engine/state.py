@@ -1,7 +1,7 @@
 """The state that the journal folds to."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar, get_args
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from task_shepherd.engine import catalog
 from task_shepherd.engine.due import PLAN_WORKSPACE, Ending
@@ -18,7 +18,8 @@ from task_shepherd.engine.records import (
     TreeRecord,
     Workspace,
 )
-from task_shepherd.plan.model import REVIEWER, Document, Plan, Segment, plan_from
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.model import REVIEWER, Document, Plan, Segment, Source, plan_from
 
 if TYPE_CHECKING:
     from task_shepherd.engine.kind import Kind
@@ -42,6 +43,18 @@ class Baseline:
         self.accepted: dict[str, str] = {}
         # Those of them that changed while none of the step's tickets was open.
         self.between_tickets: set[str] = set()
+
+
+class ItemList(NamedTuple):
+    """A `foreach` segment's items by the id of their step, and the keys that gave them."""
+
+    source: Source
+    batch: int
+    skip_passing: bool
+    batches: Mapping[str, Sequence[str]]
+
+    def is_for(self, segment: Segment) -> bool:
+        return self[:3] == (segment.foreach, segment.batch, segment.skip_passing)
 
 
 class StepRecord:
@@ -189,6 +202,12 @@ class State:
         self.document: Document = {}
         self.files: dict[str, str] = {}
         self.expansions: dict[str, list[Document]] = {}
+        # The `foreach` segments; their lists; and the ids of the segments that their items became.
+        self.foreach: list[str] = []
+        self.lists: dict[str, ItemList] = {}
+        self.items: dict[str, list[str]] = {}
+        # What `items.offered` gave, and at which event.
+        self.offered: tuple[int, list[str]] = (-1, [])
         # HEAD of the workdir when the plan began; empty without git.
         self.start_commit = ""
         # The segments that work in a worktree of their own.
@@ -234,6 +253,10 @@ class State:
     def segment(self, segment_id: str) -> Segment:
         return START if segment_id == START.id else self.plan.segments[segment_id]
 
+    def with_items(self, segment_id: str) -> list[str]:
+        """The segment, and those that its items became."""
+        return [segment_id, *self.items.get(segment_id, ())]
+
     def finished(self, segment_id: str) -> bool:
         return segment_id in self.progress and self.progress[segment_id].finished
 
@@ -272,10 +295,12 @@ class State:
         return catalog.KINDS[self.kind_name(segment_id)]
 
     def kind_name(self, segment_id: str) -> str:
-        """The segment's name in the catalog, which tells three sorts of `work` apart."""
+        """The segment's name in the catalog, which tells four sorts of `work` apart."""
         segment = self.segment(segment_id)
         if segment.kind != "work":
             return segment.kind
+        if segment.foreach:
+            return "foreach"
         if segment.role == REVIEWER:
             return "reviewer"
         return "parallel" if segment_id in self.side_by_side else "work"
@@ -333,6 +358,9 @@ class State:
         entries = (
             list(self._entries(document["segments"])) if self.expansions else document["segments"]
         )
+        self.foreach, self.items = [each["id"] for each in entries if "foreach" in each], {}
+        if self.lists:
+            entries = list(self._listed_entries(entries))
         self.plan = plan_from({**document, "segments": entries})
         self._frontier = self._reviewers = None
         segments = self.plan.segments.values()
@@ -376,6 +404,45 @@ class State:
         self.expansions[after] = entries
         self.side_by_side |= frozenset(side_by_side)
         self.accept(self.document)
+
+    def set_items(self, segment_id: str, made: ItemList | None) -> None:
+        """Give a `foreach` segment its list, or have it make one again."""
+        if made:
+            self.lists[segment_id] = made
+        else:
+            self.lists.pop(segment_id, None)
+        self.accept(self.document)
+
+    def _listed_entries(self, entries: list[Document]) -> Iterator[Document]:
+        """Items need what their segment needed, and it needs them."""
+        before: list[str] = []
+        ids = {entry["id"] for entry in entries}
+        for entry in entries:
+            entry = {"needs": before, "names_needs": "needs" in entry, **entry}
+            before = [entry["id"]]
+            added = self._item_entries(entry, ids)
+            if added is not None:
+                self.items[entry["id"]] = [each["id"] for each in added]
+            if added:
+                yield {**entry, "needs": self.items[entry["id"]], "names_needs": False}
+                yield from ({**e, "needs": entry["needs"], "names_needs": False} for e in added)
+            else:
+                yield entry
+
+    def _item_entries(self, entry: Document, taken: set[str]) -> list[Document] | None:
+        """None if it has no list, or one that an edit has made unfit."""
+        made = self.lists.get(entry["id"])
+        if made is None or "foreach" not in entry or not taken.isdisjoint(made.batches):
+            return None
+        from task_shepherd.plan.foreach import Template
+
+        if not made.is_for(plan_from({"segments": [entry]}).segments[entry["id"]]):
+            return None
+        try:
+            template = Template(entry)
+            return [template.entry(each, items) for each, items in made.batches.items()]
+        except BadInput:
+            return None
 
     def _entries(self, entries: list[Document]) -> Iterable[Document]:
         """Whatever follows a segment that was expanded also follows all that it added."""

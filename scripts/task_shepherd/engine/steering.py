@@ -1,6 +1,8 @@
 """Changing course: reopening a segment, setting later work aside, replies and notes."""
 
-from task_shepherd.engine import order
+from collections.abc import Sequence
+
+from task_shepherd.engine import items, order
 from task_shepherd.engine.due import PLAN_WORKSPACE, workspace_of
 from task_shepherd.engine.events import StaleChoice, WorkUndone
 from task_shepherd.engine.records import Attempt, Reply
@@ -19,6 +21,21 @@ def reopen(state: State, reply: Reply, later: StaleChoice = "ask") -> None:
             suspend(state, progress)
     redo(state, reply.segment)
     add_reply(state, reply)
+    if every := state.items.get(reply.segment):
+        left = [each for each in every if state.progress[each].state != "done"]
+        retry_items(
+            state, reply.segment, items.failed(state, reply.segment) or left or every, reply.text
+        )
+
+
+def retry_items(state: State, segment_id: str, ids: Sequence[str], note: str) -> None:
+    """Put items back in their queue with the user's words, and their segment behind them."""
+    for each in (*ids, segment_id):
+        redo(state, each)
+        state.suspended.discard(each)
+        state.progress[each].state = "pending"
+    for each in ids if note else ():
+        state.progress[each].replies.append(Reply(each, "user", note))
 
 
 def pass_on(state: State, reply: Reply) -> None:
@@ -32,7 +49,10 @@ def pass_on(state: State, reply: Reply) -> None:
 def mark_stale(state: State, segment_ids: set[str], choice: StaleChoice) -> None:
     for progress in state.progress.values():
         if progress.id in segment_ids and progress.state == "done" and not progress.imported:
-            if choice == "redo":
+            if progress.id in state.foreach:
+                # It has no work of its own to go stale, and only looks at its items again.
+                retry_items(state, progress.id, (), "")
+            elif choice == "redo":
                 redo(state, progress.id)
             else:
                 progress.stale = choice

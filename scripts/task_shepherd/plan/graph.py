@@ -34,7 +34,7 @@ def side_by_side(plan: Plan) -> list[str]:
         segment
         for segment in plan.segments.values()
         if segment.kind == "work"
-        and not segment.imported_done
+        and not (segment.imported_done or segment.foreach)
         and (segment.write or segment.read_only)
     ]
     beside = unordered(plan, [segment.id for segment in scoped])

@@ -53,7 +53,7 @@ class _Validation:
         if self._dir and "workdir" in plan and not (self._dir / plan["workdir"]).is_dir():
             self._add(("workdir",), _no_such("directory", plan["workdir"]))
         document = normalised(plan)
-        self._problems += self._graph_problems(document)
+        self._problems += [*self._graph_problems(document), *self._foreach_problems(document)]
         return Validated(document, self._problems, self._files, self._routes)
 
     def _graph_problems(self, document: Document) -> list[Problem]:
@@ -63,6 +63,16 @@ class _Validation:
             for found in graph_problems(plan_from(document))
             if not (found.warning and self._problems)
         ]
+
+    def _foreach_problems(self, document: Document) -> Iterator[Problem]:
+        keys, unsound = {"foreach", "batch", "skip_passing"}, {at[:2] for at in self._faulty}
+        if entries := [each for each in document["segments"] if keys & each.keys()]:
+            from task_shepherd.plan.foreach import foreach_problems
+
+            plan = plan_from(document)
+            for entry in entries:
+                if (route := self._routes[entry["id"]]) not in unsound:
+                    yield from foreach_problems(plan, entry, route)
 
     def _sound(self, entry: Document, route: Route) -> Document:
         return {key: value for key, value in entry.items() if (*route, key) not in self._faulty}

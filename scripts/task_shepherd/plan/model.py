@@ -5,7 +5,7 @@ uses named tuples because they are the cheapest frozen values to define and to b
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple, TypedDict
 
 from task_shepherd.errors import BadInput
 
@@ -17,6 +17,7 @@ REVIEWER: Final = "reviewer"
 SYNTHESIZER: Final = "synthesizer"
 BUILTIN = "builtin"
 NONE = "none"
+MOST_SEGMENTS = 10_000
 
 Document = dict[str, Any]
 
@@ -58,6 +59,14 @@ class WorktreeSetup(NamedTuple):
     branch: str = ""
 
 
+class Source(TypedDict, total=False):
+    """Where a `foreach` segment's items come from. It has one of these."""
+
+    files: Sequence[str]
+    items: Sequence[str]
+    run: str
+
+
 class Segment(NamedTuple):
     id: str
     needs: Sequence[str] = ()
@@ -89,6 +98,13 @@ class Segment(NamedTuple):
     imported_done: bool = False
     # Settings of the segment's kind, which has a TypedDict for them.
     options: Mapping[str, object] = {}
+    foreach: Source = Source()
+    # How many items make a step, and whether those whose checks already pass are left out.
+    batch: int = 1
+    skip_passing: bool = False
+    # Of a segment that `foreach` made: the id of that one, and the items.
+    item_of: str = ""
+    items: Sequence[str] = ()
 
     @property
     def read_only(self) -> bool:

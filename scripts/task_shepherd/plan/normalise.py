@@ -9,7 +9,7 @@ from task_shepherd.globs import normalised_glob
 from task_shepherd.plan.model import Check, Document, OnError, Plan, Segment
 
 # For these an empty value means something other than no value.
-_SIGNIFICANT_WHEN_EMPTY = ("needs", "write", "worktree", "segments")
+_SIGNIFICANT_WHEN_EMPTY = ("needs", "write", "worktree", "segments", "foreach", "files", "items")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _NUMBER = r"[0-9]{1,40}(?:\.[0-9]+)?"
 
@@ -81,8 +81,9 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "on_error": _on_error,
     "needs": lambda ids: list(dict.fromkeys(ids)),
     "worktree": lambda worktree: _entry(worktree, {}),
+    "foreach": lambda source: _entry(source, {}),
     "budget": lambda budget: _entry(budget, {}),
-    **dict.fromkeys(("write", "protect", "allow_new"), _globs),
+    **dict.fromkeys(("write", "protect", "allow_new", "files"), _globs),
     **dict.fromkeys(("agent", "model"), _by_role),
     **dict.fromkeys(("timeout", "time", "step_time"), parse_duration),
 }

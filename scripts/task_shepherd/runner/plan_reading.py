@@ -50,6 +50,7 @@ def read_edit(plan: PlanDir, state: State) -> Edit | None:
     if compare.only_adds_checks(state.document, loaded.document):
         return Edit(_plan_changed(state, loaded, "checks added", []))
     reworked = compare.reworked_segments(state.document, loaded.document)
+    reworked += [item for each in reworked for item in state.items.get(each, ())]
     text = (
         f"{PLAN_FILE} was edited during the run. Approve the edit, or put the file back.\n"
         f"{compare.difference(state.document, loaded.document)}"

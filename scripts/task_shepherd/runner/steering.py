@@ -1,7 +1,7 @@
 """The user's commands that answer no request: skip, reopen, notes and settings."""
 
 from task_shepherd.engine import order, steering
-from task_shepherd.engine.events import StaleChoice
+from task_shepherd.engine.events import SegmentEnded, StaleChoice
 from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import BadInput, NotNow
@@ -25,7 +25,11 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
                 "note": user.note,
                 "via": user.via,
             },
-            {"type": "segment_ended", "segment": segment, "state": "skipped", "note": note},
+            *(
+                SegmentEnded(type="segment_ended", segment=each, state="skipped", note=note)
+                for each in state.with_items(segment)
+                if not state.finished(each)
+            ),
         )
     return segment
 

@@ -23,4 +23,8 @@ def the_user(what: str, note: str = "") -> Speaker:
         )
     if len(note.encode(errors="replace")) > TEXT_LIMIT:
         raise BadInput("The note is larger than the limit of 1 MB. Shorten it.")
-    return Speaker(note, "terminal" if os.isatty(0) else "relayed")
+    return Speaker(note, how_heard())
+
+
+def how_heard() -> Via:
+    return "terminal" if os.isatty(0) else "relayed"

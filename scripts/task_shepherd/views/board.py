@@ -14,6 +14,7 @@ from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
 from task_shepherd.text import one_line
 from task_shepherd.views import sentences, usage
+from task_shepherd.views.item_rows import progress_bar, with_items_folded
 from task_shepherd.views.overview import TONES, Fold, Overview, Row, Tone, folded, read_overview
 from task_shepherd.views.requests import (
     FINDING_COLUMNS,
@@ -43,7 +44,7 @@ _COLUMNS = (
 
 def board(screen: Screen, overview: Overview, rows: int | None, short: bool = False) -> list[Text]:
     """Draw the board. With `rows` None nothing is folded. `short` cuts the requests' texts."""
-    lines = folded(overview.rows, rows or len(overview.rows))
+    lines = folded(with_items_folded(overview), rows) if rows else list(overview.rows)
     changed = any(row.size.files for row in lines if isinstance(row, Row))
     return paragraphs(
         heading(screen, overview),
@@ -126,12 +127,16 @@ def _table(screen: Screen, overview: Overview, lines: Sequence[Row | Fold]) -> l
         "Lines": any(row.size.plus_minus for row in rows),
     }
     kept = [useful.get(column.title, True) for column in _COLUMNS]
-    table = [
-        [toned(f"… {each.summary}", "idle")]
-        if isinstance(each, Fold)
-        else list(compress(_cells(overview, each), kept))
-        for each in lines
-    ]
+    table = []
+    for each in lines:
+        if isinstance(each, Fold):
+            table.append([toned(f"… {each.summary}", "idle")])
+            continue
+        table.append(list(compress(_cells(overview, each), kept)))
+        if each.items:
+            # On a line of its own, since a narrow window drops the last column.
+            bar = progress_bar(each.items, unicode=not screen.console.options.ascii_only)
+            table.append([toned(f"  {bar}", TONES[each.label])])
     return screen.table(list(compress(_COLUMNS, kept)), table)
 
 

@@ -64,6 +64,7 @@ class KindStatus(TypedDict, total=False):
     pull_request: _Pull | None
     applied: Sequence[str]
     actions: Sequence[str]
+    left_out: Sequence[str]
 
 
 class Row(NamedTuple):
@@ -74,6 +75,8 @@ class Row(NamedTuple):
     label: RowLabel
     seconds: float
     usage: Usage
+    # The rows that it sums up, where the board folds a list's items into it.
+    items: Sequence["Row"] = ()
 
     @property
     def id(self) -> str:
@@ -81,7 +84,8 @@ class Row(NamedTuple):
 
     @property
     def attempts(self) -> int:
-        return len(self.progress.attempts) + bool(self.progress.ticket)
+        own = len(self.progress.attempts) + bool(self.progress.ticket)
+        return own + sum(each.attempts for each in self.items)
 
     @property
     def checks(self) -> list[CheckRecord]:
@@ -96,7 +100,7 @@ class Row(NamedTuple):
 
     @property
     def size(self) -> Size:
-        return size_of(self.progress.accepted_attempts)
+        return size_of([at for row in (self, *self.items) for at in row.progress.accepted_attempts])
 
     @property
     def remarkable(self) -> bool:
@@ -219,6 +223,8 @@ def _row_json(row: Row, from_kind: KindStatus) -> dict[str, object]:
         "seconds": round(row.seconds, 3),
         **row.usage.json(),
     }
+    if row.segment.item_of:
+        own |= {"item_of": row.segment.item_of, "items": list(row.segment.items)}
     return own | {key: value for key, value in from_kind.items() if key not in own}
 
 

@@ -24,7 +24,8 @@ def detail(overview: Overview, row: Row) -> str:
     rounds, pull = status.get("rounds"), status.get("pull_request")
     count = counted(rounds, "round") if rounds else ""
     request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
-    return joined(", ", count, status.get("stop_reason"), request, status.get("verdict"))
+    passing = f"{len(left):,} left out" if (left := status.get("left_out")) else ""
+    return joined(", ", passing, count, status.get("stop_reason"), request, status.get("verdict"))
 
 
 def spending(overview: Overview, spent: Usage) -> str:

@@ -16,7 +16,8 @@ from task_shepherd.engine.kind import Scope
 from task_shepherd.engine.names import Nothing
 from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import ShepherdError
-from task_shepherd.kinds.graph.model import parallel, split
+from task_shepherd.kinds.graph.listing import list_items
+from task_shepherd.kinds.graph.model import foreach, parallel, split
 from task_shepherd.plan.model import Check
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext, performs
@@ -211,6 +212,7 @@ ACTIONS = dict(
         performs(parallel.BRANCH_OFF, branch_off),
         performs(parallel.MERGE, merge),
         performs(parallel.RETIRE, retire_worktree),
+        performs(foreach.LIST, list_items),
         performs(split.SURVEY, survey_checkout),
     ]
 )

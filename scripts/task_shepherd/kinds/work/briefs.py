@@ -19,7 +19,9 @@ def work(context: BriefContext) -> list[str]:
 
 
 def _inputs(context: BriefContext) -> list[str]:
-    needs = [context.state.progress[need] for need in context.segment.needs]
+    state = context.state
+    ids = [each for need in context.segment.needs for each in state.items.get(need) or [need]]
+    needs = [state.progress[each] for each in ids]
     good = bullets(_input(each) for each in needs if each.state == "done") or "None."
     bad = bullets(f"{each.id} ({each.state})" for each in needs if each.state != "done")
     return [

@@ -1,4 +1,4 @@
-"""What a skipped or failed segment left: set aside in a worktree, and named in place."""
+"""What a skipped or failed segment left: set aside in a worktree or for an item, else named."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,8 @@ def set_aside(context: ActionContext, args: chores.Leftovers) -> Left:
     work = unfinished_work(plan, _state_before(events, state.progress[segment].ended_seq), segment)
     if work is None or not work.changes:
         return {}
-    if state.worktree:
+    # What an item left could fail the checks of all the others.
+    if state.worktree or context.segment.item_of:
         return _take_out(checkpoints, work)
     there = checkpoints.digests(checkpoints.take(), work.changes)
     left = {path: each for path, each in work.changes.items() if there[path] != each.old}

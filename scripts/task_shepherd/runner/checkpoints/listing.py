@@ -33,7 +33,7 @@ def list_changes(store: Store, segment: str | None, *, stat: bool) -> Listing:
     if segment:
         require_segment(state, segment)
     history = History(plan, state, store.events() if state.started_at else ())
-    work = history.work_of([segment] if segment else state.plan.segments)
+    work = history.work_of(state.with_items(segment) if segment else state.plan.segments)
     changes = _combined(history.checkpoints, work)
     rows = patch_of(plan, state, changes, "--numstat", "-z").split("\0")[:-1]
     counts = {path: (added, removed) for added, removed, path in (r.split("\t", 2) for r in rows)}

@@ -65,7 +65,7 @@ def _require_work(state: State, segment: str) -> None:
     require_segment(state, segment)
     if state.progress[segment].imported:
         raise NotNow(f"{segment} was imported as done, so its work is not known. Use `reopen`.")
-    if state.progress[segment].state == "pending":
+    if all(state.progress[each].state == "pending" for each in state.with_items(segment)):
         raise NotNow(f"{segment} is pending, so there is nothing to undo.")
 
 
@@ -118,7 +118,8 @@ class _Undoing:
 
     def _separable(self, segment: str) -> tuple[list[str], dict[str, Removal]]:
         """The fewest segments that come out cleanly together with this one."""
-        state, roots = self._state, {segment}
+        state = self._state
+        roots = {segment, *(e for e in state.with_items(segment) if state.progress[e].attempts)}
         while True:
             chosen = roots | {
                 each

@@ -32,6 +32,11 @@ def untracked_files(folder: Path) -> list[str]:
     return git_names(folder, "ls-files", "-z", "--others")
 
 
+def unignored_files(folder: Path) -> list[str]:
+    """The files under a folder that git tracks or would add."""
+    return git_names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+
 def ignored_entries(folder: Path) -> list[str]:
     """What git ignores under a folder. An ignored folder is one entry, which ends with a slash."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory")

@@ -61,10 +61,13 @@ def own_checks(state: State, segment_id: str) -> list[Check]:
 
 def sibling_checks(state: State, segment_id: str) -> dict[Check, str]:
     """The further checks of merged segments that this one does not build on, with their owners."""
+    # Items do not run one another's checks: a thousand of them would run half a million.
+    own_list = state.segment(segment_id).item_of
     checks = {
         check: each.id
         for each in state.plan.segments.values()
         if each.checks
+        and not (own_list and each.item_of)
         and isinstance(kind := state.kind(each.id), Parallel)
         and kind.merged
         and segment_id not in order.descendants(state.plan, [each.id])
@@ -108,7 +111,7 @@ class Parallel(Work):
             f"{self.id} could not be merged, and no retries are left.\n"
             f"{self.failure['text']}\nThe plan's branch is as it was. The work is in {kept.root}."
         )
-        if self.segment.on_error.then == "continue":
+        if self.segment.item_of or self.segment.on_error.then == "continue":
             return End("failed", text)
         return MERGE_FAILED(text, {"attempts": len(self.progress.attempts)})
 
