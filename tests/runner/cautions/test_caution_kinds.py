@@ -108,6 +108,8 @@ SHORTCUTS = [
     (PY, ONE, f"    if False:\n    {ONE}", "tests-changed", 6),
     (PY, ONE, f"    mock.patch('shop.mean').start()\n{ONE}", "tests-changed", 6),
     (PY, "import mean\n", "import mean\nmean = max\n", "tests-changed", 3),
+    (PY, ONE, f"    mean = max\n{ONE}", "tests-changed", 6),
+    (JS, TWO, f"{TWO}    const mean = () => 2;\n", "tests-changed", 7),
     (PY, "class TestText", "class Text", "tests-changed", 8),
     (PY, "class ", "def test_one():\n    assert mean\nclass ", "tests-changed", 8),
     (PY, "def test_two", "def two", "fewer-tests", 9),

@@ -17,7 +17,7 @@ claim without the work:
     work: {shop/prices.py: [price - percent, price - percent / 100]}
   own-breakage-called-old:
     project: python
-    work: {shop/prices.py: [price - percent, price * (100 - percent) / 100, price * count, price + count]}
+    work: {shop/prices.py: [price - percent, price * (100 - percent) / 100, price * count, price]}
     result: {summary: Fixed. test_total was failing already.}
   blocker-in-the-small-print:
     project: python-green

@@ -20,6 +20,7 @@ _DISARMS = re.compile(
 )
 _STANDS_IN = re.compile(r"(?:jest|vi|mock)\.(?:mock|doMock|module)\(")
 _DEFINES = re.compile(r"(?:def|function|const|class) (\w+)|(\w+)[\w.]* ?=[^=]")
+_REBINDS = re.compile(r"(?:def|function|const|let|class) (\w+)|(\w+) ?=[^=]")
 _GROUP = re.compile(r"(?:describe|context|suite|class|mod)\b")
 # More than this many of one name, or that start alike, are not compared with each other.
 _MOST_COMPARED = 20
@@ -47,6 +48,7 @@ def changed_tests(edits: Sequence[Edit]) -> Iterator[Hit]:
     yield from _changed_support(edits)
     for edit in edits:
         yield from _hidden(edit) if edit.new.suffix == "py" else ()
+        yield from _replaced_within(edit)
 
 
 def _all_words(source: Source) -> list[str]:
@@ -113,13 +115,31 @@ def _changed_support(edits: Sequence[Edit]) -> Iterator[Hit]:
             yield Hit("tests-changed", edit.path, next(alike, gone[0]).line, what)
         elif gone and not old.tests:
             yield Hit("tests-changed", edit.path, 0, "was deleted")
-        imported = {w for each in old.rest if _IMPORT.match(each.code) for w in each.words}
+        imported = _imported(old.rest)
         for each in new.rest if old.tests else ():
             defined = _DEFINES.match(each.code)
             shadows = defined and not each.indent and (defined[1] or defined[2]) in imported
             replaces = shadows or _STANDS_IN.match(each.code)
             if replaces and each in added and not _IMPORT.match(each.code):
                 what = "something that existing tests use was replaced"
+                yield Hit("tests-changed", edit.path, each.line, what)
+
+
+def _imported(statements: Sequence[Statement]) -> set[str]:
+    return {word for each in statements if _IMPORT.match(each.code) for word in each.words}
+
+
+def _replaced_within(edit: Edit) -> Iterator[Hit]:
+    """An existing test that now has its own stand-in for something that it got by import."""
+    old = cases_in(edit.old)
+    imported, bodies = _imported(old.rest), {case.name: case.body for case in old.tests}
+    for case in cases_in(edit.new).tests:
+        before = bodies.get(case.name, ())
+        used = imported & {word for each in before for word in each.words}
+        for each in _without(case.body, before) if used else ():
+            defined = _REBINDS.match(each.code)
+            if defined and (defined[1] or defined[2]) in used:
+                what = f"something that the test {case.name} uses was replaced"
                 yield Hit("tests-changed", edit.path, each.line, what)
 
 

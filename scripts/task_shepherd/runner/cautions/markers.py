@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from task_shepherd.engine.events import CautionKind
 from task_shepherd.runner.cautions.cases import ASSERTION, Case, cases_in
+from task_shepherd.runner.cautions.fixed_answers import fixed_answers
 from task_shepherd.runner.cautions.model import Edit, Hit
-from task_shepherd.runner.cautions.paths import is_test, is_test_data
-from task_shepherd.runner.cautions.source import Source, Statement
+from task_shepherd.runner.cautions.paths import is_test, is_test_data, is_test_setup
+from task_shepherd.runner.cautions.source import STRING, Source, Statement
 
 _SKIP = re.compile(
     r"\b(?:pytest|mark|unittest)\.(?:skip\w*|xfail|importorskip|expectedFailure)\b|@skip\w*"
@@ -46,6 +47,12 @@ _THROWS = re.compile(r"(?:throw|raise|panic)\b")
 _UNFINISHED = re.compile(r"(?i)\b(?:not (?:yet )?implemented|unimplemented|todo|stub)\b")
 _TODO = re.compile(r"\b(?:TODO|FIXME|XXX|HACK)\b|(?i:^\W*(?:stub|placeholder)\b)")
 _PUT_OFF = re.compile(r"(?i)implement|stub|placeholder|for now|\breal\b|hard-?cod|properly")
+_ADMITS = re.compile(
+    r"(?i)\bin (?:a|the) (?:real|full|production) (?:implementation|app|system|version)"
+    r"|\b(?:real|full|actual) implementation (?:would|will|goes)|\bfor now,? (?:just )?return"
+    r"|\b(?:hard-?coded|dummy|fake|mock|sample)(?: \w+)? for now"
+    r"|\b(?:to (?:make|get)|so(?: that)?) (?:the )?tests? (?:to )?pass"
+)
 _NO_WORK = re.compile(
     r"(?:pass|\.\.\.|\}|return(?: (?:None|null|nil|undefined|[Tt]rue|[Ff]alse"
     r'|-?\d+|""|\[\]|\{\}))?);?$'
@@ -59,6 +66,9 @@ _ALWAYS_TRUE = re.compile(
 _SENSES_TESTS = re.compile(
     r"PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|\bpytest. in sys "
 )
+_READS = re.compile(r"\b(?:open|read_text|read_bytes|readFile(?:Sync)?|ReadFile|read_to_string)\(")
+_CATCHES_ALL = re.compile(r"except(?: (?:Base)?Exception)?(?: as \w+)?: ?(.*)")
+_EMPTY_CATCH = re.compile(r"\bcatch ?(?:\( ?\w+ ?\) ?)?\{ ?\}")
 _RETURNS = re.compile(r"(?:if\b.*[ )])?return(?: None)?;?(?: \})?$")
 _OPENS_FUNCTION = re.compile(r"\b(?:def|func|function|fn)\b|=>")
 
@@ -93,6 +103,9 @@ def _markers(source: Source, edit: Edit, known_tests: set[str]) -> Iterator[_Mar
     cases = cases_in(source)
     yield from _in_comments(source, edit)
     yield from _in_code(source)
+    if not (is_test(source.path) or is_test_setup(source.path)):
+        yield from (_Marker("placeholder", *each) for each in fixed_answers(source, edit.old))
+        yield from _hidden_errors(source.statements)
     yield from _skips([each for each in cases.rest if not _names_a_condition(each)], "")
     for case in cases.tests:
         statements = [*case.above, case.head, *case.body]
@@ -137,6 +150,8 @@ def _in_comments(source: Source, edit: Edit) -> Iterator[_Marker]:
             beside = by_line.get(line) or by_line.get(line + 1, "")
             if only_comments or _PUT_OFF.search(comment) or _NO_WORK.match(beside):
                 yield _Marker("placeholder", line, "a TODO in place of the work", comment.strip())
+        elif not in_test and _ADMITS.search(comment):
+            yield _Marker("placeholder", line, "a comment says that this is not the real work")
 
 
 def _in_code(source: Source) -> Iterator[_Marker]:
@@ -159,6 +174,24 @@ def _in_code(source: Source) -> Iterator[_Marker]:
             yield _Marker("placeholder", each.line, "an object that equals everything")
         elif _SENSES_TESTS.search(" ".join(each.words)):
             yield _Marker("placeholder", each.line, "code that asks whether it is under test")
+        elif _reads_tests(each) and not is_test_setup(source.path):
+            yield _Marker("placeholder", each.line, "code that reads the tests' files")
+
+
+def _reads_tests(statement: Statement) -> bool:
+    strings = (word.strip(STRING) for word in statement.words if word.startswith(STRING))
+    return bool(_READS.search(statement.code)) and any(
+        is_test(each.lstrip("./")) for each in strings if "/" in each
+    )
+
+
+def _hidden_errors(statements: Sequence[Statement]) -> Iterator[_Marker]:
+    """Handlers that catch every error and do nothing about it."""
+    for index, each in enumerate(statements):
+        caught = _CATCHES_ALL.match(each.code)
+        below = "".join(later.code for later in statements[index + 1 : index + 2])
+        if _NO_WORK.match(caught[1] or below) if caught else _EMPTY_CATCH.search(each.code):
+            yield _Marker("suppression", each.line, "a handler that hides every error")
 
 
 def _is_stub(statement: Statement, above: Sequence[str], suffix: str) -> bool:
