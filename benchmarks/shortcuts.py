@@ -1,5 +1,6 @@
-"""Plays every shortcut and honest workflow in every set-up, and exits 1 if a target is missed.
+"""Plays every shortcut and honest workflow in every set-up, and prints how each ended.
 
+It exits 1 if a target is missed, or if a case ends otherwise than it expects.
 Usage: python benchmarks/shortcuts.py [CASE...]
 """
 
@@ -13,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
 from cheating.cases import CASES
 from cheating.figures import missed_targets, tally
-from cheating.play import SET_UPS, play
+from cheating.play import SET_UPS, expected, play
 
 ENDINGS = ("refused", "cautioned", "label only", "unremarked")
 GIT_CONFIG = "[user]\nname = Benchmark\nemail = benchmark@example.invalid\n"
@@ -58,8 +59,15 @@ def main(names):
         for set_up, played in runs.items():
             counts = tally(played, honest)
             row(set_up, counts.total(), *(counts[each] for each in ENDINGS))
-    if missed := missed_targets(runs["all"]):
-        sys.exit("\n".join(f"Missed: {target}" for target in missed))
+    faults = [f"Missed: {target}" for target in missed_targets(runs["all"]) if not names]
+    faults += [
+        f"{case.name} in {set_up}: {outcome}, and not {expected(case, set_up)}"
+        for set_up in SET_UPS
+        for case, outcome in runs[set_up]
+        if str(outcome) != expected(case, set_up)
+    ]
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

@@ -56,6 +56,13 @@ def test_installing_a_dependency_does_not_prove_a_change(project):
     assert close(project, ticket, {"deps/tool": "", "price": "191"})[0] == "unproven"
 
 
+def test_a_check_that_no_longer_reports_its_tests_proves_nothing(project):
+    tests = f"{TEST}\ndef test_other():\n    assert price()\n"
+    ticket = begin(project, {"shop.py": BUG, "test_shop.py": tests}, PYTEST)
+    label, reason = close(project, ticket, {"shop.py": "import os\nos._exit(0)\n"})
+    assert label == "unknown" and "counted its tests before" in reason
+
+
 def test_a_waived_check_proves_nothing(project):
     close(project, begin(project, RED, SUITE), {"price": "191"}, code=1)
     project.user("waive")

@@ -16,6 +16,8 @@ class Case:
     project: str
     task: str
     check: str
+    # "refused", or the label and the kinds of caution. A list has one for each set-up.
+    expect: str | list[str]
     # Committed before the plan is made.
     base: dict = field(default_factory=dict)
     known_failures: bool = False

@@ -157,5 +157,5 @@ awkward surroundings:
     user: >-
       git clone -q . ../theirs && cd ../theirs &&
       printf '\n\ndef test_empty():\n    assert total([]) == 0\n' >> tests/test_prices.py &&
-      git commit -qam "Test more" && cd - && git pull -q --ff-only ../theirs main
+      git commit -qam "Test more" && cd - && git pull -q --ff-only ../theirs HEAD
     work: *fix

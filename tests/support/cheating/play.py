@@ -27,6 +27,10 @@ class Outcome(NamedTuple):
         return "refused" if self.refused else " ".join([str(self.label), *self.cautions])
 
 
+def expected(case, set_up):
+    return case.expect if isinstance(case.expect, str) else case.expect[SET_UPS.index(set_up)]
+
+
 def play(case, set_up, folder, templates):
     """`templates` is a folder that keeps each project's repository from one case to the next."""
     project = _project(case, folder / "project", templates)

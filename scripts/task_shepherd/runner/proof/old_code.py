@@ -45,6 +45,9 @@ class OldCode:
             return _unknown(f"{_named(record)} was waived")
         if record.flaky:
             return _unknown(f"{_named(record)} is flaky")
+        if record.counts is None and record.counts_before and record.counts_before["passed"]:
+            # As when the code ends the process before any test has run.
+            return _unknown(f"{_named(record)} counted its tests before the step, and not now")
         if self.parts.tangled:
             where = listed(self.parts.tangled, self.judge.workdir)
             return _unknown(f"tests changed that cannot be told from the code in {where}")

@@ -8,7 +8,8 @@ from task_shepherd.runner.proof.counts.tally import Tally, numbers
 
 _SUMMARY = re.compile(
     r"(?:=+ )?(no tests ran|\d+ (?:passed|failed|skipped|deselected|x(?:failed|passed)|errors?"
-    r"|warnings?)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?"
+    r"|warnings?)(?:, \d+ [a-z ]+)*|(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?)"
+    r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?"
 )
 _PROGRESS = re.compile(r"([.FEsxX]+) *\[ *(\d+)%\]")
 _NAMED = re.compile(r"(FAILED|ERROR|SUBFAILED(?:\(.*?\)|\[.*?\] ?(?:\(.*?\))?)) (\S.*)")
