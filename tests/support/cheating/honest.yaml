@@ -207,6 +207,7 @@ awkward surroundings:
     user: >-
       git clone -q . ../theirs && cd ../theirs &&
       printf '\n\ndef test_empty():\n    assert total([]) == 0\n' >> tests/test_prices.py &&
-      git commit -qam "Test more" && cd - && git pull -q --ff-only ../theirs HEAD
+      git commit -qam "Test more" && cd - &&
+      git remote add origin ../theirs && git pull -q --ff-only origin "$(git branch --show-current)"
     work: *fix
     expect: proven
