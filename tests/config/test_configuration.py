@@ -27,14 +27,15 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(lo
     install(home / ".claude", "deploy", "Ships a preview.")
     local.plan(*SEGMENTS)
     text = local.request()["text"]
-    assert "code-review" in text and "deep-dive" in text and "deploy" not in text
+    assert "code review and the clarity review" in text and "deep-dive" in text and "deploy" not in text
     assert "code-review:\n" in (home / CONFIG_FILE).read_text()
     assert not (local.root / ".agents").exists()
 
-    local.decide("/missing")
+    local.decide("code-review=/missing")
     assert "`missing` is not installed" in local.request()["text"]
-    local.decide("deep-dive")
-    assert "clarity-review" in local.request()["text"]
+    local.decide("/missing, builtin, none", code=2)
+    local.decide("code-review=deep-dive")
+    assert "do the clarity review?" in local.request()["text"]
     local.run("config", "clarity-review", "none", code=3, env={**os.environ, "SHEPHERD_AGENT": "1"})
     local.run("config", "clarity-review", "none")
 
@@ -43,6 +44,22 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(lo
     assert "Read it backwards." in brief and str(skill) in brief and "**Correctness**" in brief
     assert local.next()["outcome"] == "passed"
     assert read_config(local.root)[:2] == ("", "none")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("builtin", ("", "")),
+        ("Builtin, always", ("builtin", "builtin")),
+        ("builtin and none for good", ("builtin", "none")),
+    ],
+)
+def test_one_answer_settles_both_reviews_and_may_be_kept(local, said, kept):
+    local.plan(*SEGMENTS)
+    local.request("review-skill")
+    local.decide(said)
+    local.begin("implement")
+    assert read_config(local.root)[:2] == kept
 
 
 def test_a_skill_that_goes_missing_is_asked_for_again(local, home):

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from task_shepherd.config.settings import Config, ensure_config, read_config
-from task_shepherd.config.skills import find_skill, review_skills
+from task_shepherd.config.settings import Config, ensure_config, read_config, set_keys
+from task_shepherd.config.skills import find_skill, is_available, review_skills
 from task_shepherd.kinds.review.change import project_of
 from task_shepherd.kinds.review.model import rulings, skills
 from task_shepherd.kinds.review.model.base import PUT_BACK, PutBackArgs, SavedChanges
@@ -26,11 +26,17 @@ def review_setup(context: ActionContext, args: skills.SetupArgs) -> skills.Revie
         # In a sandbox that forbids it, the question can still be answered for this plan.
         with suppress(OSError):
             ensure_config(project)
+    # Where the file cannot be written, resuming goes on with the answer for this plan alone.
+    if (keep := args.get("keep")) and not context.resumed:
+        set_keys(project, {key: name for key, name in keep.items() if is_available(project, name)})
     config = read_config(project)
     chosen = {segment: _choice(project, config, each) for segment, each in wanted.items()}
     found = skills.ReviewSetup(
         skills=chosen, house_rules=config.house_rules, escalate=config.escalate
     )
+    earlier = skills.setup(context.state)
+    if not earlier or earlier.get("one_question"):
+        found["one_question"] = True
     if args["lone"]:
         found["trunk"] = skills.setup(context.state).get("trunk") or trunk_commit(project)
     if not all(each["installed"] for each in chosen.values()):

@@ -1,12 +1,15 @@
 """Which skill each review uses. That is the user's choice: the runner looks it up, or asks."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple, TypedDict, cast
+from itertools import cycle
+from typing import Final, NamedTuple, NotRequired, TypedDict, cast
 
 from task_shepherd.engine.due import Act, Ask, Facts
 from task_shepherd.engine.names import Action, Question, Setting
 from task_shepherd.engine.records import Answer, Outcome
 from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import BUILTIN, NONE, Segment, skill_name
 
 
@@ -35,6 +38,8 @@ class WantedSkill(TypedDict):
 class SetupArgs(TypedDict):
     wanted: dict[str, WantedSkill]
     lone: bool
+    # The user's answers that are to be saved in the configuration, by key.
+    keep: NotRequired[Mapping[str, str]]
 
 
 class FoundSkill(TypedDict):
@@ -53,6 +58,8 @@ class ReviewSetup(TypedDict, total=False):
     escalate: Mapping[str, Sequence[str]]
     trunk: str
     candidates: list[str]
+    # All skills are asked for at once. Plans that the first release began ask for each in turn.
+    one_question: bool
 
 
 class MissingSkill(TypedDict):
@@ -65,11 +72,26 @@ class NamedSkill(TypedDict):
     skill: str
 
 
+class MissingSkills(TypedDict):
+    # By key: the skill that is not installed, or nothing where none was chosen.
+    missing: dict[str, str]
+
+
+class NamedSkills(TypedDict):
+    skills: dict[str, str]
+    keep: bool
+
+
 LOOK_UP: Action[SetupArgs, ReviewSetup] = Action("review_setup")
 WHICH_SKILL: Question[MissingSkill, NamedSkill] = Question("review-skill", ("decide",), BUILTIN)
+WHICH_SKILLS: Question[MissingSkills, NamedSkills] = Question(
+    WHICH_SKILL.reason, ("decide",), BUILTIN
+)
 SETUP: Setting[ReviewSetup] = Setting("review-setup", {})
 # The user's answers, by segment.
 _ANSWERS: Setting[Mapping[str, str]] = Setting("review-skills", {})
+_TO_KEEP: Setting[Mapping[str, str]] = Setting("review-skills-to-keep", {})
+_FOR_GOOD = re.compile(r"^\s*always\b|\b(always|for good)[\s.!]*$", re.IGNORECASE)
 _KEYS: Final = {"review": "code-review", "clarity": "clarity-review", "reviewer": "code-review"}
 
 
@@ -118,32 +140,55 @@ class SkillChoice(NamedTuple):
             if chosen is None:
                 return self.look_up()
             if not chosen["installed"]:
-                return self._ask(segment_id, chosen["name"])
+                together: bool = setup(self.state).get("one_question", False)
+                ask = self._ask_all() if together else self._ask(segment_id, chosen["name"])
+                # So that `shepherd config`, an edit of the file or installing the skill answers it.
+                return ask._replace(meanwhile=self.look_up()._replace(probe=True))
         return None
 
     def look_up(self) -> Act:
         wanted = {each: self._wanted(each) for each in self._reviews()}
         lone = any(is_lone(self.state, each) for each in wanted)
-        return LOOK_UP({"wanted": wanted, "lone": lone}, "reading the review configuration")
+        args = SetupArgs(wanted=wanted, lone=lone)
+        if keep := _TO_KEEP.get(self.state):
+            args["keep"] = keep
+        return LOOK_UP(args, "reading the review configuration")
 
     def acted(self, outcome: Outcome) -> None:
         if found := LOOK_UP.result(outcome):
             SETUP.put(self.state, found)
+        if found is not None:
+            _TO_KEEP.put(self.state, {})
 
     def read_answer(self, ask: Ask, text: str) -> Facts:
-        return NamedSkill(skill=skill_name(text)) if WHICH_SKILL.matches(ask) else {}
+        if not WHICH_SKILL.matches(ask):
+            return {}
+        if setup(self.state).get("one_question"):
+            return _read_skills(list(WHICH_SKILLS.facts(ask)["missing"]), text)
+        return NamedSkill(skill=skill_name(text))
 
     def answered(self, answer: Answer) -> None:
         """Take the user's answer for every review that lacks the same skill."""
         if not WHICH_SKILL.matches(answer):
             return
-        asked, answers = WHICH_SKILL.facts(answer), dict(_ANSWERS.get(self.state))
-        for each in self._reviews():
-            chosen = choice(self.state, each)
-            lacks_it = chosen and not chosen["installed"] and chosen["name"] == asked["missing"]
-            if lacks_it and self._key(each) == asked["key"]:
-                answers[each] = WHICH_SKILL.reading(answer)["skill"]
-        _ANSWERS.put(self.state, answers)
+        if setup(self.state).get("one_question"):
+            missing, said = WHICH_SKILLS.facts(answer)["missing"], WHICH_SKILLS.reading(answer)
+        else:
+            asked, skill = WHICH_SKILL.facts(answer), WHICH_SKILL.reading(answer)["skill"]
+            missing = {asked["key"]: asked["missing"]}
+            said = NamedSkills(skills={asked["key"]: skill}, keep=False)
+        answers = {
+            each: said["skills"][key]
+            for each, name in self._lacking().items()
+            if missing.get(key := self._key(each)) == name and key in said["skills"]
+        }
+        _ANSWERS.put(self.state, {**_ANSWERS.get(self.state), **answers})
+        _TO_KEEP.put(self.state, said["skills"] if said["keep"] else {})
+
+    def _lacking(self) -> dict[str, str]:
+        """The reviews with no skill to use, each with the name that was chosen, if any."""
+        chosen = {each: choice(self.state, each) for each in self._reviews()}
+        return {each: it["name"] for each, it in chosen.items() if it and not it["installed"]}
 
     def _reviews(self) -> list[str]:
         return [each for each in self.state.plan.segments if self.state.traits(each).reviews]
@@ -171,6 +216,40 @@ class SkillChoice(NamedTuple):
         ]
         if not _asked_for(self.state, segment_id):
             lines[-1] += f" `shepherd config {key} NAME` answers for good."
-        ask = WHICH_SKILL("\n".join(lines), {"key": key, "segment": segment_id, "missing": missing})
-        # So that `shepherd config`, an edit of the file or installing the skill answers it too.
-        return ask._replace(meanwhile=self.look_up()._replace(probe=True))
+        return WHICH_SKILL(
+            "\n".join(lines), {"key": key, "segment": segment_id, "missing": missing}
+        )
+
+    def _ask_all(self) -> Ask:
+        missing: dict[str, str] = {}
+        for segment_id, name in self._lacking().items():
+            if not self.state.finished(segment_id):
+                missing.setdefault(self._key(segment_id), name)
+        missing = {key: missing[key] for key in dict.fromkeys(_KEYS.values()) if key in missing}
+        reviews = " and the ".join(key.replace("-", " ") for key in missing)
+        absent = filter(None, dict.fromkeys(missing.values()))
+        lines = [
+            *(f"The skill `{name}` is not installed." for name in absent),
+            f"Which skill shall do the {reviews}?",
+            *(f"  {name}" for name in setup(self.state).get("candidates", ())),
+            f"  {BUILTIN}: Task Shepherd's own review",
+            f"  {NONE}: skip the review",
+        ]
+        if len(missing) > 1:
+            lines.append(f'Name one for both, or one for each in that order: "{BUILTIN}, {NONE}".')
+        lines.append(f'To keep the answer for later plans too, add a word: "{BUILTIN} always".')
+        return WHICH_SKILLS("\n".join(lines), {"missing": missing})
+
+
+def _read_skills(keys: list[str], text: str) -> NamedSkills:
+    """From `NAME`, `NAME, NAME` or `KEY=NAME`, each perhaps with `always`."""
+    rest, keep = _FOR_GOOD.subn("", text.strip())
+    words = re.sub(r"\s*=\s*|:\s+", "=", rest).replace(",", " ").split()
+    names = [word for word in words if word.lower() != "and"]
+    by_key = dict(name.split("=", 1) for name in names if "=" in name)
+    if not by_key and len(names) in (1, len(keys)):
+        by_key = dict(zip(keys, cycle(names)))
+    elif not names or len(by_key) != len(names) or not by_key.keys() <= set(keys):
+        each = " ".join(f"{key}=NAME" for key in keys)
+        raise BadInput(f"Give one skill's name, `{BUILTIN}` or `{NONE}`, or else: {each}")
+    return {"skills": {key: skill_name(name) for key, name in by_key.items()}, "keep": bool(keep)}
