@@ -1,12 +1,12 @@
 """The actions that belong to no kind: when each is due, and what its outcome does to the state."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from task_shepherd.engine import steering
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
 from task_shepherd.engine.events import StoredCheck
-from task_shepherd.engine.names import Action, Nothing
+from task_shepherd.engine.names import Action, Nothing, Setting
 from task_shepherd.engine.records import CheckRecord, Outcome, Reply
 from task_shepherd.engine.state import START, SegmentProgress, State
 from task_shepherd.plan.model import Check
@@ -48,11 +48,27 @@ class FinalResults(TypedDict):
     broken: Sequence[Broken]
 
 
+class Recipe(TypedDict):
+    copy: list[str]
+    setup: list[str]
+
+
+class SetUp(TypedDict):
+    remarks: list[str]
+    # How long it took. Absent where there is no `setup`.
+    seconds: NotRequired[float]
+
+
+# The plan's `copy` and `setup` as they were last carried out, and the time that they have taken.
+APPLIED_RECIPE: Setting[Recipe | None] = Setting("applied-recipe", None)
+SETUP_TIME: Setting[float] = Setting("setup-time", 0)
+
+SET_UP_AGAIN: Action[Recipe, SetUp] = Action("set_up_again", needs_worktree=False)
 RECHECK: Action[Nothing, Rechecked] = Action("recheck")
 CHECK_START: Action[StepChecks, StartResults] = Action("check_start")
 SET_ASIDE: Action[Leftovers, SetAside] = Action("set_aside", needs_worktree=False)
 CHECK_FINAL: Action[Nothing, FinalResults] = Action("check_final")
-NAMES = {RECHECK.name, CHECK_START.name, SET_ASIDE.name, CHECK_FINAL.name}
+NAMES = {RECHECK.name, CHECK_START.name, SET_ASIDE.name, CHECK_FINAL.name, SET_UP_AGAIN.name}
 
 
 def before_step(state: State, segment_id: str, step: Step) -> Step:
@@ -77,11 +93,26 @@ def due(state: State, workable: Sequence[str]) -> tuple[str, Act] | None:
         segment_id, start, committed = state.leftovers
         args = Leftovers(start=start, committed=committed)
         return segment_id, SET_ASIDE(args, f"looking at what {segment_id} left")
+    if workable and (recipe := _edited_recipe(state)):
+        return START.id, SET_UP_AGAIN(recipe, "setting the worktree up as the edited plan says")
     if not state.unchecked_work or not all(state.traits(each).concludes for each in workable):
         return None
     if state.tickets or all(_has_passed(state, check) for check in lasting_checks(state)):
         return None
     return START.id, CHECK_FINAL({}, "running every segment's checks on the final tree")
+
+
+def _edited_recipe(state: State) -> Recipe | None:
+    setup = state.plan.worktree
+    if not (setup and state.worktree and state.finished(START.id)):
+        return None
+    recipe = Recipe(copy=list(setup.copy), setup=list(setup.setup))
+    return None if APPLIED_RECIPE.get(state) in (None, recipe) else recipe
+
+
+def note_setup(state: State, recipe: Recipe, result: SetUp) -> None:
+    APPLIED_RECIPE.put(state, recipe)
+    SETUP_TIME.put(state, SETUP_TIME.get(state) + result.get("seconds", 0))
 
 
 def lasting_checks(state: State) -> dict[Check, str]:
@@ -112,6 +143,11 @@ def acted(state: State, progress: SegmentProgress, outcome: Outcome) -> bool:
         progress.start_checks = tuple(CheckRecord(**check) for check in results["checks"])
         for check in progress.start_checks:
             state.note_result(check)
+    elif (set_up := SET_UP_AGAIN.result(outcome)) is not None:
+        note_setup(state, SET_UP_AGAIN.args(outcome), set_up)
+        progress.note = joined(
+            "\n", *dict.fromkeys([*progress.note.split("\n"), *set_up["remarks"]])
+        )
     elif (aside := SET_ASIDE.result(outcome)) is not None:
         _set_aside(state, progress, aside)
     elif (final := CHECK_FINAL.result(outcome)) is not None:

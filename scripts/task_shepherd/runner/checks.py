@@ -66,9 +66,18 @@ class Checked(NamedTuple):
 
 
 class Checker:
-    def __init__(self, plan: PlanDir, state: State, checkpoints: Checkpoints, label: str) -> None:
+    def __init__(
+        self,
+        plan: PlanDir,
+        state: State,
+        checkpoints: Checkpoints,
+        label: str,
+        *,
+        sets_up: bool = False,
+    ) -> None:
         """`label` names the logs, and the work in lines of progress."""
         self.plan, self.state, self.checkpoints, self.label = plan, state, checkpoints, label
+        self._sets_up = sets_up
         self._touched: dict[str, str] = {}
         # Files that checks made. Rewriting one of those is no change to the work.
         self._made = set(state.byproducts)
@@ -160,7 +169,20 @@ class Checker:
         )
         return record._replace(objection=cause)
 
+    def _failed_install(self) -> CheckRecord | None:
+        """Bring a worktree's dependencies up to date. Returns any install that failed."""
+        workdir, setup = str(self.checkpoints.workdir), self.state.plan.worktree
+        if self._sets_up or not (setup and (setup.setup or setup.copy)):
+            return None
+        from task_shepherd.runner.worktrees.setup import bring_up_to_date
+
+        here = next((w for w in self.state.workspaces.values() if w.workdir == workdir), None)
+        return bring_up_to_date(self.plan, self.state, here) if here else None
+
     def _once(self, check: Check) -> CheckRecord:
+        if failed := self._failed_install():
+            why = f"It did not run: the dependencies have changed, and `{failed.run}` failed."
+            return failed._replace(run=check.run, objection=why, counts=None)
         log = self.plan.run_dir / "logs" / f"{file_name(self.label)}-{time.time_ns()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         workdir, started = self.checkpoints.workdir, time.monotonic()

@@ -8,7 +8,8 @@ from task_shepherd.runner.actions import ActionContext, performs
 from task_shepherd.runner.checkpoints.leftovers import set_aside
 from task_shepherd.runner.checks import Checker
 from task_shepherd.runner.proof.before import check_start
-from task_shepherd.runner.worktrees.setup import failure_of
+from task_shepherd.runner.worktrees.setup import failure_of, timed_setup
+from task_shepherd.system.git.worktrees import is_gone
 
 
 def recheck(context: ActionContext, _args: Nothing) -> chores.Rechecked:
@@ -44,10 +45,17 @@ def check_final(context: ActionContext, _args: Nothing) -> chores.FinalResults:
     return {"broken": list(broken.values())}
 
 
+def set_up_again(context: ActionContext, _args: chores.Recipe) -> chores.SetUp:
+    """Carry out an edited `copy` and `setup` in every worktree that the plan still has."""
+    there = [each for each in context.state.workspaces.values() if not is_gone(each)]
+    return timed_setup(context.plan, context.state, there)
+
+
 ACTIONS = dict(
     [
         performs(chores.RECHECK, recheck),
         performs(chores.CHECK_START, check_start),
+        performs(chores.SET_UP_AGAIN, set_up_again),
         performs(chores.SET_ASIDE, set_aside),
         performs(chores.CHECK_FINAL, check_final),
     ]

@@ -44,12 +44,20 @@ def repository(plan: PlanDir, state: State) -> Checkout:
 
 def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
     """For a check or an agent. In a worktree, nothing in it leads to the checkout's code."""
-    from task_shepherd.system.environment import agent_environment
+    from task_shepherd.system.environment import activated, agent_environment
 
     here, home = checkout_around(workdir), plan.checkout
     if here and home and here.common_dir == home.common_dir and here != home:
-        return agent_environment(plan.path, workdir, [home.root], here.root)
+        env = agent_environment(plan.path, workdir, [home.root], here.root)
+        return activated(env, [here.root / each for each in own_environments(here.root)])
     return agent_environment(plan.path, workdir)
+
+
+def own_environments(root: Path) -> list[str]:
+    """Those that a worktree has from `setup`. One that a branch merely holds is never used."""
+    from task_shepherd.runner.worktrees.setup_record import read_record
+
+    return read_record(root)["environments"]
 
 
 def checkpoints_in(

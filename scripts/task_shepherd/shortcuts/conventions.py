@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.errors import BadInput
-from task_shepherd.system.files import read_text
+from task_shepherd.shortcuts.python_setup import PythonProject, text_of
+from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.files import ignored_entries
 
 # By lock file. An install that rewrote it would leave the worktree dirty.
@@ -17,7 +17,12 @@ _NODE_MANAGERS = {
     "bun.lock": ("bun run test", "bun install --frozen-lockfile"),
     "bun.lockb": ("bun run test", "bun install --frozen-lockfile"),
     "package-lock.json": ("npm test", "npm ci"),
+    "npm-shrinkwrap.json": ("npm test", "npm ci"),
     "package.json": ("npm test", "npm install --no-package-lock"),
+}
+_WITHOUT_LOCK = {
+    "pnpm": ("pnpm test", "pnpm install --no-lockfile"),
+    "yarn": ("yarn test", "yarn install --no-lockfile"),
 }
 _BY_FILE = {
     "Cargo.toml": "cargo test",
@@ -44,25 +49,26 @@ class Conventions(NamedTuple):
 
 
 def usual(checkout: Path) -> Conventions:
-    found = [_node(checkout), _python(checkout)]
+    ignored = ignored_entries(checkout) if checkout_around(checkout) else []
+    found = [_node(checkout, ignored), _python(checkout, ignored)]
     by_file = (command for name, command in _BY_FILE.items() if any(checkout.glob(name)))
     tests = [_recipe(checkout), *(each.test for each in found), *by_file]
     setup = [command for each in found for command in each.setup]
-    return Conventions(next(filter(None, tests), ""), setup, _ignored_env_files(checkout))
+    return Conventions(next(filter(None, tests), ""), setup, _env_files(ignored))
 
 
 def _recipe(root: Path) -> str:
     for name, program in _RECIPE_FILES.items():
-        if re.search(r"^@?test\s*:(?!=)", _text(root / name), re.MULTILINE):
+        if re.search(r"^@?test\s*:(?!=)", text_of(root / name), re.MULTILINE):
             return f"{program} test"
     return ""
 
 
-def _node(root: Path) -> Conventions:
+def _node(root: Path, ignored: list[str]) -> Conventions:
     manifest = _manifest(root / "package.json")
     if not manifest:
         return Conventions()
-    test, install = next(both for name, both in _NODE_MANAGERS.items() if (root / name).exists())
+    test, install = _node_manager(root, str(manifest.get("packageManager", "")), ignored)
     scripts = manifest.get("scripts")
     script = str(scripts.get("test", "")) if isinstance(scripts, dict) else ""
     needs_install = any(map(manifest.get, ("dependencies", "devDependencies", "workspaces")))
@@ -71,38 +77,46 @@ def _node(root: Path) -> Conventions:
     return Conventions(test if tested else "", [install] if needs_install else [])
 
 
-def _python(root: Path) -> Conventions:
-    settings = "".join(_text(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+def _node_manager(root: Path, declared: str, ignored: list[str]) -> tuple[str, str]:
+    """The test and install commands, by `packageManager` where there is one, else by lock file."""
+    # A lock file that git ignores will not be in the worktree.
+    kept = set(_NODE_MANAGERS) - set(ignored)
+    present = [
+        both for name, both in _NODE_MANAGERS.items() if name in kept and (root / name).exists()
+    ]
+    name = declared.partition("@")[0] or ("pnpm" if (root / "pnpm-workspace.yaml").exists() else "")
+    named = [both for both in present if both[0].startswith(f"{name} ")]
+    test, install = named[0] if named else _WITHOUT_LOCK.get(name, present[0])
+    # Yarn 2 renamed the flag.
+    if (root / ".yarnrc.yml").exists() or re.match(r"yarn@(?!1\.)", declared):
+        modern = "yarn install --immutable" if (root / "yarn.lock").exists() else "yarn install"
+        return test, modern if install.startswith("yarn") else install
+    return test, install
+
+
+def _python(root: Path, ignored: list[str]) -> Conventions:
+    settings = "".join(text_of(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
     configured = "pytest" in settings or (root / "pytest.ini").exists()
-    if not configured and not any(any(root.glob(each)) for each in _PYTHON_TESTS):
-        return Conventions()
-    if (root / "uv.lock").exists():
-        return Conventions("uv run pytest")
-    if (root / "poetry.lock").exists():
-        return Conventions("poetry run pytest", ["poetry install"])
+    tested = configured or any(any(root.glob(each)) for each in _PYTHON_TESTS)
+    project = PythonProject(root, ignored)
     # As a module it imports the worktree's code first, whatever is installed.
-    return Conventions("python3 -m pytest")
+    test = "python3 -m pytest"
+    if project.uses_uv or project.uses_poetry:
+        test = "uv run pytest" if project.uses_uv else "poetry run pytest"
+    return Conventions(test if tested else "", project.setup(needs_pytest=tested))
 
 
-def _ignored_env_files(root: Path) -> list[str]:
+def _env_files(ignored: list[str]) -> list[str]:
     return [
         f"/{path}" if "/" not in path else path
-        for path in ignored_entries(root)
+        for path in ignored
         if re.fullmatch(r"([\w./-]+/)?\.env(\.[\w.-]+)?", path)
     ]
 
 
 def _manifest(path: Path) -> dict[str, object]:
     try:
-        manifest = json.loads(_text(path))
+        manifest = json.loads(text_of(path))
     except ValueError:
         return {}
     return manifest if isinstance(manifest, dict) else {}
-
-
-def _text(path: Path) -> str:
-    """The file's text, or nothing if it is missing or unreadable."""
-    try:
-        return read_text(path)
-    except BadInput:
-        return ""

@@ -8,6 +8,7 @@ from pathlib import Path
 AGENT_MARK = "SHEPHERD_AGENT"
 
 _REDIRECT = Path(__file__).with_name("redirect")
+_ACTIVE_PYTHON = ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTHONHOME")
 _SIGNS_OF_PYTHON = ("pyproject.toml", "*.py", "*/pyproject.toml", "*/*.py", "*/*/*.py")
 
 # Set inside git hooks and rebases, where they would point every git command at that repository.
@@ -46,6 +47,35 @@ def agent_environment(
             env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, paths)))
             env["SHEPHERD_REDIRECT"] = "\n".join(map(os.path.realpath, (root, *avoid)))
     return {**env, "PWD": str(workdir), "SHEPHERD_PLAN_DIR": str(plan_dir), AGENT_MARK: "1"}
+
+
+def environments_in(folder: Path) -> list[Path]:
+    """The Python environments directly in a folder, and its folder of Node programs."""
+    found = [each for each in sorted(folder.iterdir()) if is_python_environment(each)]
+    return [*found, *filter(Path.is_dir, [folder / "node_modules" / ".bin"])]
+
+
+def is_python_environment(folder: Path) -> bool:
+    return any(os.access(folder / sign, os.F_OK) for sign in ("pyvenv.cfg", "conda-meta"))
+
+
+def activated(env: dict[str, str], environments: Sequence[Path]) -> dict[str, str]:
+    """With the first Python environment active. Node's programs come last, to hide no others."""
+    python = next(filter(is_python_environment, environments), None)
+    node = [str(each) for each in environments if each.name == ".bin"]
+    if not (python or node):
+        return env
+    path = [
+        *([str(python / "bin")] if python else []),
+        *env.get("PATH", os.defpath).split(os.pathsep),
+    ]
+    env = {**env, "PATH": os.pathsep.join(dict.fromkeys([*path, *node]))}
+    if python:
+        env = {name: value for name, value in env.items() if name not in _ACTIVE_PYTHON}
+        # A link leads to an environment that others share, where nothing should be installed.
+        if not python.is_symlink():
+            env["CONDA_PREFIX" if (python / "conda-meta").is_dir() else "VIRTUAL_ENV"] = str(python)
+    return env
 
 
 def _moved(name: str, value: str, avoid: Sequence[Path], root: Path) -> str:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
+from task_shepherd.engine.chores import SETUP_TIME
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import NotNow
 from task_shepherd.runner.store import Store
@@ -159,6 +160,8 @@ def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
     lines = screen.wrap(overview.tally + (". --all lists every segment." if has_folds else "."))
     if overview.begun:
         lines += screen.wrap(sentences.spending(overview, usage.total(state)))
+    if seconds := SETUP_TIME.get(state):
+        lines += screen.wrap(f"Set-up took {duration(seconds)}.")
     if limits := sentences.budget_use(state):
         lines += screen.wrap(f"Budget: {limits}.")
     if state.worktree:

@@ -4,6 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from task_shepherd.engine.branch import merged_pull
+from task_shepherd.engine.chores import SetUp
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import StoredWorkspace, sparse
 from task_shepherd.engine.names import Nothing
@@ -21,7 +22,7 @@ from task_shepherd.runner.proof.known_failures import why_not_known
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
 from task_shepherd.runner.worktrees.left_out import left_out
-from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, prepare_worktree
+from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, timed_setup
 from task_shepherd.system.git import base, refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.merging import Worktree
@@ -44,10 +45,11 @@ def pin_base(context: ActionContext, args: start.PinArgs) -> start.Pinned:
     return {"site": sparse(site, StoredWorkspace), "remarks": list(filter(None, remarks))}
 
 
-def make_worktree(context: ActionContext, args: start.WorktreeArgs) -> start.Remarks:
+def make_worktree(context: ActionContext, args: start.WorktreeArgs) -> SetUp:
     workspace = Workspace(**args["site"])
-    remarks = prepare_worktree(context.plan, context.state, workspace)
-    return {"remarks": [*remarks, *keep_imports_inside(context, workspace)]}
+    result = timed_setup(context.plan, context.state, [workspace])
+    result["remarks"] += keep_imports_inside(context, workspace)
+    return result
 
 
 def check_base(context: ActionContext, args: start.BaseCommands) -> start.BaseChecked:

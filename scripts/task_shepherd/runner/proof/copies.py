@@ -16,7 +16,7 @@ from task_shepherd.runner import workdirs
 from task_shepherd.runner.checkpoints.model import Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.proof.counts import reading
-from task_shepherd.system.environment import agent_environment
+from task_shepherd.system.environment import activated, agent_environment, is_python_environment
 from task_shepherd.system.files import file_name
 from task_shepherd.system.ignores import CACHES
 from task_shepherd.system.logs import CappedLog
@@ -90,7 +90,7 @@ class Copies:
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.name == "node_modules" and source.is_dir():
             self._link_packages(source, target, copy)
-        elif _is_environment(source):
+        elif is_python_environment(source):
             target.symlink_to(source)
         elif source.is_symlink():
             target.symlink_to(self._inside(source.resolve(), copy))
@@ -119,6 +119,7 @@ class Copies:
     def _run_in(self, copy: Path, check: Check, what: str) -> Trial:
         workdir = copy / self.checkpoints.from_root(self.checkpoints.workdir)
         env = agent_environment(self.plan.path, workdir, self.sources, copy) | _NO_INSTALLS
+        env = activated(env, [copy / each for each in workdirs.own_environments(self.root)])
         for shared in ("CARGO_TARGET_DIR", "VIRTUAL_ENV"):
             env.pop(shared, None)
         name = file_name(f"{self.label} on {what}")
@@ -139,10 +140,6 @@ class Copies:
         return Trial(code, output, tally.failing if tally else None)
 
 
-def _is_environment(folder: Path) -> bool:
-    return any(os.access(folder / sign, os.F_OK) for sign in ("pyvenv.cfg", "conda-meta"))
-
-
 def _is_cache(folder: Path) -> bool:
     return folder.name in _LEFT_OUT or os.access(folder / "CACHEDIR.TAG", os.F_OK)
 
@@ -154,7 +151,7 @@ def _is_small(path: Path) -> bool:
         each = waiting.pop()
         # Many small files take as long as a large one.
         left -= max(each.lstat().st_size, 4096)
-        linked = each.is_symlink() or each.name == "node_modules" or _is_environment(each)
+        linked = each.is_symlink() or each.name == "node_modules" or is_python_environment(each)
         if each.is_dir() and not (linked or _is_cache(each)):
             waiting += each.iterdir()
     return left >= 0

@@ -3,10 +3,14 @@
 import json
 import os
 import shutil
-from collections.abc import Sequence
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from task_shepherd.engine import guards, requests
+from task_shepherd.engine.chores import SetUp
 from task_shepherd.engine.records import CheckRecord, Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
@@ -16,6 +20,13 @@ from task_shepherd.plan.model import Check, WorktreeSetup
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checks import Checker
 from task_shepherd.runner.worktrees import shared_hooks, unsaved_work
+from task_shepherd.runner.worktrees.setup_record import (
+    SetupRecord,
+    inputs_of,
+    read_record,
+    write_record,
+)
+from task_shepherd.system.environment import environments_in, is_python_environment
 from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import worktrees
 from task_shepherd.system.git.files import untracked_files
@@ -23,6 +34,7 @@ from task_shepherd.system.git.index import restore_files
 from task_shepherd.system.git.merging import Worktree
 from task_shepherd.system.git.rollback import take_back_unjudged
 from task_shepherd.system.ignores import is_disposable
+from task_shepherd.text import one_line, plain
 
 SETUP_SECONDS = 1800
 # In a worktree's own folder under `.git` while `setup` runs: what was uncommitted before.
@@ -42,16 +54,109 @@ def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[
     """Make the worktree, copy files in and run `setup`. Safe to repeat. Returns remarks."""
     checkout, setup = workdirs.repository(plan, state), state.plan.worktree or WorktreeSetup()
     worktrees.add(checkout, workspace)
-    admin = worktrees.reach(checkout, workspace)
-    root, recipe = Path(workspace.root), repr((setup.copy, setup.setup))
-    if not (setup.copy or setup.setup) or unsaved_work.is_set_up(admin, recipe):
-        return shared_hooks.lacking(checkout, root)
-    remarks = _copy(plan, state, workspace, setup)
-    with shared_hooks.preserved(checkout, root, remarks):
-        for command in setup.setup:
-            remarks += _set_up(plan, state, workspace, command, admin / _SETTING_UP)
-    unsaved_work.record_setup(root, admin, recipe)
-    return remarks + shared_hooks.lacking(checkout, root)
+    worktrees.reach(checkout, workspace)
+    root = Path(workspace.root)
+    remarks: list[str] = []
+    if _is_edited(read_record(root), setup):
+        with _recorded(plan, state, workspace, remarks) as record:
+            remarks += _copy(plan, state, workspace, setup)
+            for number, command in enumerate(setup.setup, 1):
+                _say(f"Setting up the worktree ({number} of {len(setup.setup)}): {command}")
+                ran = _run(plan, state, workspace, command, remarks)
+                if not ran.passed:
+                    failure = failure_of(plan, ran).replace("Check", "`setup`", 1)
+                    raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")
+                _note_install(record, workspace, command)
+            record["recipe"] = _recipe(setup)
+    return remarks + _how_to_use(workspace) + shared_hooks.lacking(checkout, root)
+
+
+def timed_setup(plan: PlanDir, state: State, workspaces: Sequence[Workspace]) -> SetUp:
+    """Prepare these worktrees, and give the result as the journal keeps it."""
+    started, setup = time.monotonic(), state.plan.worktree or WorktreeSetup()
+    remarks = [line for each in workspaces for line in prepare_worktree(plan, state, each)]
+    result = SetUp(remarks=list(dict.fromkeys(remarks)))
+    if setup.setup:
+        result["seconds"] = round(time.monotonic() - started, 1)
+    return result
+
+
+def bring_up_to_date(plan: PlanDir, state: State, workspace: Workspace) -> CheckRecord | None:
+    """Install again where a lock file or manifest has changed. Returns an install that failed."""
+    setup, root = state.plan.worktree or WorktreeSetup(), Path(workspace.root)
+    if _is_edited(read_record(root), setup):
+        prepare_worktree(plan, state, workspace)
+    known = read_record(root)["inputs"]
+    installs = [each for each in setup.setup if known.get(each)]
+    changed = [each for each in installs if known[each] != inputs_of(each, root)]
+    if not changed:
+        return None
+    # A new environment would lack what later commands installed in the old one.
+    again = installs[installs.index(changed[0]) :] if "mamba" in changed[0] else changed
+    with _recorded(plan, state, workspace, []) as record:
+        # An install that fails may have removed what was there, so none counts as done till then.
+        record["inputs"].update(dict.fromkeys(again, "unfinished"))
+        write_record(root, record)
+        for command in again:
+            _say(f"The dependencies have changed. Installing them: {command}")
+            if not (ran := _run(plan, state, workspace, command, [])).passed:
+                return ran
+            _note_install(record, workspace, command)
+    return None
+
+
+def _recipe(setup: WorktreeSetup) -> str:
+    return repr((setup.copy, setup.setup))
+
+
+def _is_edited(record: SetupRecord, setup: WorktreeSetup) -> bool:
+    return bool(setup.copy or setup.setup) and record["recipe"] != _recipe(setup)
+
+
+def _say(line: str) -> None:
+    print(plain(one_line(line)), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _recorded(
+    plan: PlanDir, state: State, workspace: Workspace, remarks: list[str]
+) -> Iterator[SetupRecord]:
+    """Keep the user's git hooks safe from the block, and note the files that it leaves."""
+    root = Path(workspace.root)
+    record = read_record(root)
+    # Once the worktree is in use, what is there already may be an agent's work.
+    in_use = any(each.root == workspace.root for each in state.workspaces.values())
+    before = unsaved_work.untracked_signatures(root) if in_use else {}
+    try:
+        with shared_hooks.preserved(workdirs.repository(plan, state), root, remarks):
+            yield record
+    finally:
+        after = unsaved_work.untracked_signatures(root)
+        record["files"].update(after.items() - before.items())
+        write_record(root, record)
+
+
+def _note_install(record: SetupRecord, workspace: Workspace, command: str) -> None:
+    """Record what a command read and the environments that it made, which the next one uses."""
+    root = Path(workspace.root)
+    record["inputs"][command] = inputs_of(command, root)
+    found = [each for top in (Path(workspace.workdir), root) for each in environments_in(top)]
+    record["environments"] = [str(each.relative_to(root)) for each in dict.fromkeys(found)]
+    for each in filter(is_python_environment, found):
+        # The project may ignore another name, or none.
+        if not (each.is_symlink() or (each / ".gitignore").exists()):
+            (each / ".gitignore").write_text("*\n")
+    write_record(root, record)
+
+
+def _how_to_use(workspace: Workspace) -> list[str]:
+    """For agents in a conversation, whose environment the runner does not set."""
+    own = (Path(workspace.root, each) for each in read_record(Path(workspace.root))["environments"])
+    return [
+        f"Checks use the worktree's own Python environment. Run its programs from "
+        f"{os.path.relpath(each, workspace.workdir)}/bin."
+        for each in filter(is_python_environment, own)
+    ][:1]
 
 
 def failure_of(plan: PlanDir, check: CheckRecord) -> str:
@@ -73,11 +178,12 @@ def _copy(plan: PlanDir, state: State, workspace: Workspace, setup: WorktreeSetu
     )
 
 
-def _set_up(
-    plan: PlanDir, state: State, workspace: Workspace, command: str, mark: Path
-) -> list[str]:
+def _run(
+    plan: PlanDir, state: State, workspace: Workspace, command: str, remarks: list[str]
+) -> CheckRecord:
     checkpoints = workdirs.checkpoints_in(plan, state, Path(workspace.workdir))
     check = Check(command, SETUP_SECONDS, cache=False)
+    mark = worktrees.reach(workdirs.repository(plan, state), workspace) / _SETTING_UP
     loose = checkpoints.uncommitted(checkpoints.take())
     dirty = list(loose)
     if earlier := read_if_there(mark):
@@ -86,19 +192,16 @@ def _set_up(
         if left := [path for path, change in loose.items() if change.old and path not in dirty]:
             restore_files(checkpoints.root, left)
     replace_file(mark, json.dumps(dirty).encode())
-    ran = Checker(plan, state, checkpoints, "setup").run([check])
+    ran = Checker(plan, state, checkpoints, "setup", sets_up=True).run([check])
     rewritten = [path for path, change in ran.changes.items() if change.old and path not in dirty]
     # Otherwise these would enter the branch as part of the task.
     if rewritten:
         restore_files(checkpoints.root, rewritten)
+        remarks.append(
+            f"`{command}` rewrote tracked files, which were put back: {guards.listed(rewritten)}."
+        )
     mark.unlink()
-    if not ran.passed:
-        failure = failure_of(plan, ran.records[0]).replace("Check", "`setup`", 1)
-        raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")
-    put_back = (
-        f"`{command}` rewrote tracked files, which were put back: {guards.listed(rewritten)}."
-    )
-    return [put_back] if rewritten else []
+    return ran.records[0]
 
 
 def copy_untracked(source: Path, target: Path, globs: Sequence[str]) -> list[str]:

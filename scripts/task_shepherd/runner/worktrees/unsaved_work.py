@@ -1,21 +1,19 @@
 """What a worktree holds that exists nowhere else, and so would be lost with it."""
 
 import filecmp
-import json
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from task_shepherd.engine.records import Workspace
 from task_shepherd.engine.state import State
-from task_shepherd.system.files import read_if_there, replace_file
+from task_shepherd.runner.worktrees.setup_record import read_record
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.git.files import full_status
 from task_shepherd.system.ignores import is_disposable
 
-_SETUP_RECORD = "shepherd-furnishings.json"
 _STATES = {"??": "untracked", "!!": "ignored"}
 # Where git ignores them, tools can make these again.
 _OUTPUT = frozenset({
@@ -31,38 +29,26 @@ class LooseFile(NamedTuple):
     signature: str
 
 
-def is_set_up(admin: Path, recipe: str) -> bool:
-    return bool(_setup_record(admin).get("recipe") == recipe)
-
-
-def record_setup(root: Path, admin: Path, recipe: str) -> None:
-    """Remember what `copy` and `setup` left, which can be had again while it is unchanged."""
-    made = {each.path: each.signature for each in _loose(root) if each.state != "changed"}
-    replace_file(admin / _SETUP_RECORD, json.dumps({"recipe": recipe, "files": made}).encode())
+def untracked_signatures(root: Path) -> dict[str, str]:
+    """The untracked files that matter, each with a value that changes when it is written."""
+    return {each.path: each.signature for each in _loose(root) if each.state != "changed"}
 
 
 def made_by_setup(root: Path, paths: Collection[str]) -> set[str]:
     """Those of the untracked files that are as `copy` and `setup` left them: nobody's work."""
-    admin = worktrees.admin_dir(root) if paths else None
-    made = _setup_record(admin).get("files", {}) if admin else {}
+    made = read_record(root)["files"] if paths else {}
     return {path for path in paths if made.get(path) == _signature(root / path)}
 
 
-def _setup_record(admin: Path) -> Any:
-    return json.loads(read_if_there(admin / _SETUP_RECORD) or b"{}")
-
-
-def irreplaceable_files(
-    root: Path, admin: Path, checkout: Path, spare: Collection[str]
-) -> list[LooseFile]:
+def irreplaceable_files(root: Path, checkout: Path, spare: Collection[str]) -> list[LooseFile]:
     """`spare` are the untracked files that checks made."""
-    furnishings = _setup_record(admin).get("files", {})
+    made = read_record(root)["files"]
     return [
         each
         for each in _loose(root)
         if each.state == "changed"
         or not (
-            furnishings.get(each.path) == each.signature
+            made.get(each.path) == each.signature
             or each.path in spare
             or _same(root / each.path, checkout / each.path)
         )
@@ -117,7 +103,7 @@ def unsaved_files(checkout: Checkout, state: State, workspace: Workspace) -> Uns
     if worktrees.is_gone(workspace):
         return {f"file {path.name}": "" for path in root.glob("*")}
     admin = worktrees.reach(checkout, workspace)
-    files = irreplaceable_files(root, admin, checkout.root, state.byproducts)
+    files = irreplaceable_files(root, checkout.root, state.byproducts)
     in_submodules = _in_submodules(root) if (admin / "modules").exists() else {}
     return {f"{each.state} file {each.path}": each.signature for each in files} | in_submodules
 

@@ -1,7 +1,7 @@
 """Listing and reading the files of a checkout or a commit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from task_shepherd.system.git.patches import LARGEST_COMPARED
@@ -35,6 +35,12 @@ def untracked_files(folder: Path) -> list[str]:
 def unignored_files(folder: Path) -> list[str]:
     """The files under a folder that git tracks or would add."""
     return git_names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+
+def files_named(folder: Path, names: Iterable[str]) -> list[str]:
+    """The tracked files with these names or globs, at any depth."""
+    globs = (f"--exclude={name}" if "/" not in name else f"--exclude=**/{name}" for name in names)
+    return git_names(folder, "ls-files", "-z", "--cached", "--ignored", *globs)
 
 
 def ignored_entries(folder: Path) -> list[str]:

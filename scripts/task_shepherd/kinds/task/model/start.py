@@ -4,6 +4,7 @@ import re
 from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.branch import is_task
+from task_shepherd.engine.chores import Recipe, SetUp, note_setup
 from task_shepherd.engine.counts import KNOWN_FAILURES, WITHHELD
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Due, End, Facts, Verb
 from task_shepherd.engine.events import StoredWorkspace
@@ -22,18 +23,13 @@ class PinArgs(TypedDict):
     base: str
 
 
-class Remarks(TypedDict):
+class Pinned(TypedDict):
     remarks: list[str]
-
-
-class Pinned(Remarks):
     site: StoredWorkspace
 
 
-class WorktreeArgs(TypedDict):
+class WorktreeArgs(Recipe):
     site: StoredWorkspace
-    copy: list[str]
-    setup: list[str]
 
 
 class BaseCommands(TypedDict):
@@ -51,7 +47,7 @@ class Preapproved(TypedDict):
 
 
 PIN_BASE: Action[PinArgs, Pinned] = Action("pin_base")
-MAKE_WORKTREE: Action[WorktreeArgs, Remarks] = Action("make_worktree", needs_worktree=False)
+MAKE_WORKTREE: Action[WorktreeArgs, SetUp] = Action("make_worktree", needs_worktree=False)
 CHECK_BASE: Action[BaseCommands, BaseChecked] = Action("check_base")
 PREAPPROVE: Question[Preapproved, Nothing] = Question("preapprove")
 RED_BASE: Question[Nothing, Nothing] = Question("red-base")
@@ -120,7 +116,8 @@ class Start(Kind):
             find = REBASE if state.worktree else PIN_BASE
             return find({"base": setup.base}, "finding the base commit")
         args = WorktreeArgs(site=self.site, copy=list(setup.copy), setup=list(setup.setup))
-        return None if args == self.made else MAKE_WORKTREE(args, "making the worktree")
+        doing = "making the worktree and running `setup`" if setup.setup else "making the worktree"
+        return None if args == self.made else MAKE_WORKTREE(args, doing)
 
     def _base(self) -> Act | Ask | None:
         worktree, commands = self.state.worktree, [each.run for each in base_checks(self.state)]
@@ -178,7 +175,8 @@ class Start(Kind):
             self.remarks += pinned["remarks"]
         elif (made := MAKE_WORKTREE.result(outcome)) is not None:
             self.made, self.checked = MAKE_WORKTREE.args(outcome), []
-            self.remarks += made["remarks"]
+            self.remarks += [each for each in made["remarks"] if each not in self.remarks]
+            note_setup(self.state, {"copy": self.made["copy"], "setup": self.made["setup"]}, made)
             if not self.state.worktree:
                 self.state.add_worktree(PLAN_WORKSPACE, Workspace(**self.made["site"]))
         elif (rebased := REBASE.result(outcome)) is not None:
