@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
+from task_shepherd.plan.importers.coord import passes
 from task_shepherd.plan.importers.values import note_on, paragraphs
 from task_shepherd.plan.model import (
     EXECUTOR,
     REVIEWER,
     Budget,
+    Check,
     OnError,
     Plan,
     Role,
@@ -45,6 +47,8 @@ class _CoordTask(TypedDict):
     files_in_scope: list[str]
     files_out_of_scope: list[str]
     success_criteria: list[str]
+    # Not part of the format: it tells an import which criteria were checks.
+    checks: NotRequired[list[dict[str, object]]]
 
 
 class Exported(NamedTuple):
@@ -61,6 +65,7 @@ def to_coord(plan: Plan, created_at: str, done: Collection[str] = ()) -> Exporte
         "round": 1,
         "goal": plan.goal or tasks[0]["description"].partition("\n")[0],
         **(policy if plan.policy_ref else {}),
+        **({"prove": True} if plan.prove else {}),
         "created_at": created_at,
         "tasks": tasks,
     }
@@ -75,7 +80,7 @@ def _task(plan: Plan, segment: Segment, number: int) -> _CoordTask:
     checks = [*(plan.checks_for(segment) if writes else ()), *segment.checks]
     # A reviewer writes nothing, so its scope is what it looks at.
     scope = segment.read if role == REVIEWER else segment.write
-    return {
+    task: _CoordTask = {
         "id": segment.id,
         "role": role,
         "slug": slug,
@@ -84,8 +89,15 @@ def _task(plan: Plan, segment: Segment, number: int) -> _CoordTask:
         "depends_on": list(segment.needs),
         "files_in_scope": ["**/*"] if scope is None else list(scope),
         "files_out_of_scope": list(dict.fromkeys([*plan.protect, *segment.protect])),
-        "success_criteria": [*(f"{check.run} exits 0" for check in checks), *segment.criteria],
+        "success_criteria": [*(passes(check.run) for check in checks), *segment.criteria],
     }
+    if checks:
+        task["checks"] = list(map(_check_entry, checks))
+    return task
+
+
+def _check_entry(check: Check) -> dict[str, object]:
+    return {k: v for k, v in check._asdict().items() if v != Check._field_defaults.get(k)}
 
 
 def _slug(text: str) -> str:

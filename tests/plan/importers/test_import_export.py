@@ -70,6 +70,7 @@ def test_an_export_has_a_packet_for_each_task_and_imports_again(project):
         "files_in_scope": ["api/**"],
         "files_out_of_scope": ["api/spec.yaml"],
         "success_criteria": ["make api exits 0"],
+        "checks": [{"run": "make api"}],
     }
     packet = (project.root / ".ai/task_002_judge.md").read_text()
     assert all(text in packet for text in ("No N+1", "NEEDS_HUMAN", "## May write\n\nNothing."))
@@ -88,3 +89,47 @@ def test_an_export_keeps_the_file_that_it_replaces(project):
     for _ in range(2):
         project.run("export", "demo", "--to", "coord")
     assert [file.read_text() for file in project.root.glob(".coord/*.bak*")] == ["mine\n"]
+
+
+def test_an_export_comes_back_with_its_checks(project):
+    slow = {"run": "grep -q 'a, b' notes.txt", "timeout": 30, "cache": False, "reruns": 2}
+    first = {"id": "a", "checks": [slow, "make gone"], "criteria": ["make docs exits 0"]}
+    project.plan(first, checks=["./lint"], prove=True)
+    project.run("export", "demo", "--to", "coord")
+    file = project.root / ".coord/plan.yml"
+    file.write_text(file.read_text().replace("make gone exits 0", "It reads well"))
+    project.name = "again"
+    said = project.run("import", file, "--name", "again").stdout
+    plan = yaml.safe_load((project.plan_dir / "shepherd.yaml").read_text())
+    assert plan["segments"][0]["checks"] == ["./lint", slow]
+    assert plan["segments"][0]["criteria"] == ["It reads well", "make docs exits 0"]
+    assert plan["prove"] is True
+    assert "will run as checks:\n  a: ./lint\n" in said
+    assert "--take-checks to make them checks:\n  a: make docs\n" in said
+
+
+def test_a_plan_on_standard_input_is_listed_and_its_long_text_is_a_reference(project):
+    design = "## Design\n\n" + "Colours are tokens. " * 200
+    text = f"# Dark\nKeep it plain.\n{design}\n## Step 1: Tokens\nMove.\n## Step 2: Toggle\nAdd.\n"
+    said = project.run("import", "-", "--name", "demo", stdin=text).stdout
+    assert "Read from the 'Step' headings:\n  [ ] 1  Tokens\n  [ ] 2  Toggle\n" in said
+    brief = project.next()["brief"]
+    assert "Keep it plain." in brief
+    assert "Colours" not in brief
+    assert "demo/background.md" in brief
+    assert (project.plan_dir / "background.md").read_text() == design.strip() + "\n"
+
+
+def test_a_folder_of_backlog_tasks_keeps_their_order(project):
+    for name, more in (
+        ("10", "dependencies: [BACK-2]"),
+        ("2", ""),
+        ("2.1", "parent_task_id: task-2"),
+    ):
+        front = f"id: task-{name}\ntitle: Do {name}\nstatus: To Do\nlabels: []\n{more}"
+        project.write(f"tasks/task-{name}.md", f"---\n{front}\n---\n")
+    project.write("tasks/readme.md", "About these.")
+    report = imported(project, "tasks")
+    assert [task["id"] for task in report["found"]] == ["task-2", "task-2.1", "task-10"]
+    assert report["notes"] == ["Files that hold no task: readme.md."]
+    assert project.next()["segment"] == "task-2.1"

@@ -18,7 +18,7 @@ from task_shepherd.plan.importers.source import (
     texts,
 )
 from task_shepherd.plan.importers.values import Found, ImportedTask, SegmentKeys, paragraphs
-from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, Role
+from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, Check, Role
 from task_shepherd.plan.schema import bundled_schema, schema_problems
 
 _MOST_ALTERNATIVES = 100
@@ -103,8 +103,8 @@ _ROLES: dict[str, Role] = {
     **{role: role for role in get_args(Role)},
     **{"claude": PRIMARY, "claude-cheap": EXECUTOR, "codex": EXECUTOR},
 }
-_TASK_KEYS = ("id", "role", "agent", "title", "description", *_OWN_KEYS)
-_PLAN_KEYS = ("schema_version", "goal", "context", "tasks", "budget", *_POLICY)
+_TASK_KEYS = ("id", "role", "agent", "title", "description", "checks", *_OWN_KEYS)
+_PLAN_KEYS = ("schema_version", "goal", "context", "tasks", "budget", "prove", *_POLICY)
 
 
 def is_coord(source: Source) -> bool:
@@ -126,7 +126,11 @@ def read_coord(source: Source) -> Found:
     entries = records(data.get("tasks"))
     notes = keys_left("the file", [data], _PLAN_KEYS) + keys_left("tasks", entries, _TASK_KEYS)
     tasks = [_task(entry, notes) for entry in entries]
-    settings = {**_policy(data, notes), "budget": _budget(record(data.get("budget")), notes)}
+    settings: dict[str, object] = {
+        **_policy(data, notes),
+        "budget": _budget(record(data.get("budget")), notes),
+    }
+    settings["prove"] = text(data.get("prove")) == "true"
     goal, context = text(data.get("goal")), text(data.get("context"))
     return Found(tasks, goal, context, in_turn=False, notes=notes, settings=settings)
 
@@ -144,14 +148,38 @@ def _task(entry: Record, notes: list[str]) -> ImportedTask:
         if scope.write:
             notes.append(f"{name}: a reviewer writes nothing, so its scope is `read`.")
     title = text(entry.get("title") or entry.get("slug"))
+    criteria = texts(entry.get("success_criteria"))
+    # A check whose criterion was taken out of the export is no longer wanted.
+    checks = [x for x in map(_check, records(entry.get("checks"))) if passes(x["run"]) in criteria]
+    as_checks = {passes(check["run"]) for check in checks}
     return ImportedTask(
         id=name,
         title=title,
         text=paragraphs(text(entry.get("description")) or title, *scope.in_words),
         needs=ids(entry.get("depends_on")),
-        criteria=texts(entry.get("success_criteria")),
+        criteria=[each for each in criteria if each not in as_checks],
         settings=settings,
+        checks=checks,
     )
+
+
+def passes(command: object) -> str:
+    """The success criterion that an export writes for a check."""
+    return f"{text(command)} exits 0"
+
+
+def _check(entry: Record) -> dict[str, object]:
+    """With its numbers and flags, which were read as text."""
+    check: dict[str, object] = {"run": text(entry.get("run") or entry.get("title"))}
+    for key, default in Check._field_defaults.items():
+        value = text(entry.get(key))
+        if isinstance(default, bool) and value:
+            check[key] = value == "true"
+        elif isinstance(default, int) and re.fullmatch(r"\d{1,9}(?:\.\d+)?", value):
+            check[key] = float(value) if "." in value else int(value)
+        elif value:
+            check[key] = value
+    return check
 
 
 def _policy(data: Record, notes: list[str]) -> dict[str, str]:

@@ -2,8 +2,10 @@
 
 import re
 
+from task_shepherd.plan.importers.criteria import work_boxes
 from task_shepherd.plan.importers.markdown import Outline
 from task_shepherd.plan.importers.markdown_tasks import (
+    NO_ID,
     id_pattern,
     numbered,
     read_checklist,
@@ -90,8 +92,21 @@ def _by_headings(outline: Outline) -> bool:
     return len(task_headings(outline, _HEADING)) > max(1, len(numbered(outline, _SPECKIT_TASK)))
 
 
+def has_task_ids(outline: Outline) -> bool:
+    """Whether the file numbers its tasks as Spec Kit, Kiro or OpenSpec do."""
+    work = outline._replace(boxes=work_boxes(outline))
+    patterns = (_SPECKIT_TASK, _OPENSPEC_TASK, _WITH_DOT)
+    return _by_headings(outline) or any(numbered(work, pattern) for pattern in patterns)
+
+
+def read_plain_checklist(source: Source) -> Found:
+    """Every outermost checkbox, wherever it stands."""
+    return read_checklist(source.outline, NO_ID, source.outline.boxes)
+
+
 _SUPERPOWERS_TASK = re.compile(
-    r"(?:\[[xX]\]|\W){0,8}(?i:task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク) ?#?"
+    r"(?:\[[xX]\]|\W){0,8}(?i:task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク)"
+    r"(?![A-Za-z]) ?#?"
     r"(?P<id>(?:[A-Z]{0,3}-?\d+[A-Za-z]?|[A-MO-Z])(?:[.-](?:\d+[A-Za-z]?|[A-Za-z]\b))*+)"
     r"(?![0-9A-Za-z])[\s*:.)\uff1a\u2013\u2014-]*(?P<title>.*)"
 )
@@ -100,7 +115,11 @@ _AGENT_NOTE = re.compile(r"^> .*superpowers:.*\n?", re.MULTILINE)
 
 
 def is_superpowers(source: Source) -> bool:
-    if source.is_data or not task_headings(source.outline, _SUPERPOWERS_TASK):
+    if source.is_data or not (lines := list(task_headings(source.outline, _SUPERPOWERS_TASK))):
+        return False
+    outline = source.outline
+    # A title such as `Task 12: Billing` names the whole file.
+    if lines == [outline.headings[0].line] and (outline.title or work_boxes(outline)):
         return False
     if re.search(r"^\*\*Files:\*\*|^> .*superpowers:", source.text, re.MULTILINE):
         return True

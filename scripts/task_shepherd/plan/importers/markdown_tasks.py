@@ -1,13 +1,15 @@
 """Finding the tasks of a Markdown file, whether they are checkboxes or headings."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
+from task_shepherd.plan.importers.criteria import criteria_lines, items_of, work_boxes
 from task_shepherd.plan.importers.markdown import Box, Heading, Outline
 from task_shepherd.plan.importers.prose import criteria_in, needs_in
-from task_shepherd.plan.importers.sections import Share, divide
+from task_shepherd.plan.importers.sections import Share, divide, read_shared
+from task_shepherd.plan.importers.series import Start, by_line
 from task_shepherd.plan.importers.values import Found, ImportedTask, note_on, paragraphs
 
 
@@ -17,6 +19,8 @@ def id_pattern(name: str, end: str = r"[.:)]?") -> re.Pattern[str]:
     return re.compile(rf"{dress}(?P<id>(?>{name}))(?!\.\d)[*_`\]]{{0,3}}{end}(?![0-9A-Za-z%])")
 
 
+# For checkboxes that are not expected to have ids.
+NO_ID = re.compile(r"(?!)")
 _OTHER_ID = id_pattern(r"\d+[a-z]?(?=[.:)])|[A-Z]{1,8}(?:-\d\d|\d{3})\d*")
 _DOTTED = id_pattern(r"[A-Z]?\d*[a-z]?(?:\.\d+[a-z]?)+")
 
@@ -32,18 +36,60 @@ def numbered(outline: Outline, pattern: re.Pattern[str]) -> list[str]:
     return [match["id"] for box in outline.boxes if (match := pattern.match(box.text))]
 
 
-def read_checklist(outline: Outline, pattern: re.Pattern[str]) -> Found:
+def read_checklist(
+    outline: Outline, pattern: re.Pattern[str], boxes: Sequence[Box] | None = None
+) -> Found:
     """A task is a checkbox whose text begins with `pattern`; without any, each outermost one."""
-    if not outline.boxes:
+    has_ids = bool(numbered(outline, pattern))
+    if boxes is None:
+        boxes = outline.boxes if has_ids else work_boxes(outline) or outline.boxes
+    if not boxes:
         return Found([])
-    sorter = _Sorter(outline, pattern)
-    for box in outline.boxes:
-        sorter.place(box)
+    sorter = _sorted(outline, pattern, boxes)
     division = divide(outline, outline.headings, sorter.owners)
-    pairs = zip(sorter.starts, division.shares, strict=True)
-    tasks = [_checkbox_task(outline, start, share) for start, share in pairs]
-    notes = [*sorter.notes(), *division.notes]
-    return Found(tasks, division.title, division.context, notes=notes)
+    # A checkbox that is a task or a subtask stays one, whatever it stands under.
+    listed = criteria_lines(outline)
+    listed = listed if listed.isdisjoint(sorter.owners) else set()
+    pairs = list(zip(sorter.starts, division.shares, strict=True))
+    tasks = [_checkbox_task(outline, start, share, listed) for start, share in pairs]
+    finished = {n for start, share in pairs if start.box.done for n in share.lines}
+    unrun = (
+        b.line + 1
+        for b in outline.boxes
+        if not b.done and b.line in finished and b.line not in sorter.owners
+    )
+    notes = [
+        *sorter.notes(),
+        *note_on("Open checkboxes that follow a finished task will not be run, on lines", unrun),
+        *division.shared.notes,
+    ]
+    read_from = "the checkboxes with ids" if has_ids else "the outermost checkboxes"
+    return division.shared._replace(tasks=tasks, notes=notes, read_from=read_from)
+
+
+def outermost(outline: Outline) -> list[Box]:
+    """The checkboxes that are tasks if the file is read as a plain checklist."""
+    return [start.box for start in _sorted(outline, NO_ID, outline.boxes).starts]
+
+
+def read_whole(outline: Outline) -> Found:
+    """A file that describes one piece of work, and lists no steps."""
+    if not outline.headings:
+        return Found([])
+    title = outline.headings[0].text
+    task = ImportedTask(
+        "1", title, f"Carry out the plan: {title}", line=outline.headings[0].line + 1
+    )
+    advice = "The file lists no steps. If it has some, give the first one's line with --first-task."
+    found = read_shared(outline, [task])
+    return found._replace(notes=[advice, *found.notes], read_from="the file as a whole")
+
+
+def _sorted(outline: Outline, pattern: re.Pattern[str], boxes: Sequence[Box]) -> "_Sorter":
+    sorter = _Sorter(outline._replace(boxes=boxes), pattern)
+    for box in boxes:
+        sorter.place(box)
+    return sorter
 
 
 class _Sorter:
@@ -85,7 +131,7 @@ class _Sorter:
         yield from note_on("Neither ticked nor empty, so taken as not done", odd)
         yield from note_on("Subtasks without a parent became tasks", self._orphans)
         yield from note_on("Checkboxes without an id are not tasks, on lines", self._strays)
-        if not self._has_ids:
+        if not self._has_ids and self._pattern is not NO_ID:
             yield "The file lacks this format's task ids, so each outermost checkbox is a task."
         if parallel:
             yield "Tasks marked as parallel run in turn until you give them `needs` and `write`."
@@ -107,8 +153,9 @@ class _Sorter:
         self.starts[task].subtasks.append(box)
 
 
-def _checkbox_task(outline: Outline, start: _Start, share: Share) -> ImportedTask:
-    details = dedent(outline.text_of(share.lines[1:]))
+def _checkbox_task(outline: Outline, start: _Start, share: Share, listed: set[int]) -> ImportedTask:
+    own, criteria = _apart(outline, share, listed)
+    details = dedent(outline.text_of(own))
     optional = "This task is optional." if start.box.optional else ""
     has_starred = any(box.optional for box in start.subtasks)
     starred = "A subtask marked * is optional." if has_starred else ""
@@ -118,9 +165,20 @@ def _checkbox_task(outline: Outline, start: _Start, share: Share) -> ImportedTas
         text=paragraphs(start.box.text, details, optional, starred, share.group),
         done=start.box.done,
         needs=needs_in(outline, share.lines),
-        criteria=criteria_in(outline, share.lines),
+        criteria=criteria,
         subtasks=[box.done for box in start.subtasks],
+        line=start.box.line + 1,
     )
+
+
+def _apart(outline: Outline, share: Share, listed: set[int]) -> tuple[list[int], list[str]]:
+    """The lines of a task's text below its first, and its criteria."""
+    first, *others = share.lines
+    if first in listed:
+        return others, criteria_in(outline, share.lines)
+    own = [number for number in others if number not in listed]
+    stated = items_of(outline, [number for number in others if number in listed])
+    return own, [*criteria_in(outline, [first, *own]), *stated]
 
 
 _STEP = re.compile(r"[\s#*-]{0,12}Step \d")
@@ -143,21 +201,31 @@ def task_headings(outline: Outline, pattern: re.Pattern[str]) -> dict[int, re.Ma
 
 
 def read_headed(outline: Outline, pattern: re.Pattern[str]) -> Found:
-    headings = task_headings(outline, pattern)
+    matches = task_headings(outline, pattern)
+    headings = [heading for heading in outline.headings if heading.line in matches]
     if not headings:
         return Found([])
-    owners = {line: index for index, line in enumerate(headings)}
-    division = divide(outline, list(_outside_tasks(outline, headings)), owners)
-    boxes = {box.line: box for box in outline.boxes if box.line not in headings}
-    pairs = zip(headings.values(), division.shares, strict=True)
-    tasks = [_headed_task(outline, heading, share, boxes) for heading, share in pairs]
+    starts = [Start(x, matches[x.line]["id"], matches[x.line]["title"]) for x in headings]
+    found = read_starts(outline, starts)
     doubtful = (
         task.id
-        for task, heading in zip(tasks, headings.values(), strict=True)
-        if not task.done and _SAYS_DONE.search(heading.string)
+        for task, heading in zip(found.tasks, headings, strict=True)
+        if not task.done and _SAYS_DONE.search(heading.text)
     )
     notes = note_on("Done by their headings but not by their boxes, so still to run", doubtful)
-    return Found(tasks, division.title, division.context, notes=[*notes, *division.notes])
+    return found._replace(notes=[*notes, *found.notes], read_from="the task headings")
+
+
+def read_starts(outline: Outline, starts: Sequence[Start]) -> Found:
+    """Each task has the text from its start to the next, or to the end of its section."""
+    lines = by_line(starts)
+    owners = {line: index for index, line in enumerate(lines)}
+    division = divide(outline, list(_outside_tasks(outline, lines)), owners)
+    boxes = {box.line: box for box in outline.boxes if box.line not in lines}
+    listed = criteria_lines(outline)
+    pairs = zip(starts, division.shares, strict=True)
+    tasks = [_headed_task(outline, start, share, boxes, listed) for start, share in pairs]
+    return division.shared._replace(tasks=tasks)
 
 
 def _outside_tasks(outline: Outline, tasks: Mapping[int, object]) -> Iterator[Heading]:
@@ -165,24 +233,30 @@ def _outside_tasks(outline: Outline, tasks: Mapping[int, object]) -> Iterator[He
     for heading in outline.headings:
         if heading.line in tasks:
             level = heading.level
-        elif heading.level <= level and not _STEP.match(heading.text):
+        elif heading.level <= level and (level == 7 or not _STEP.match(heading.text)):
             level = 7
             yield heading
 
 
 def _headed_task(
-    outline: Outline, heading: re.Match[str], share: Share, boxes: Mapping[int, Box]
+    outline: Outline, start: Start, share: Share, boxes: Mapping[int, Box], listed: set[int]
 ) -> ImportedTask:
+    heading = start.heading
     ticks = [boxes[line].done for line in share.lines if line in boxes]
-    all_ticks = [*ticks, *(mark != " " for mark in _HEADING_BOX.findall(heading.string))]
-    steps = [False for _, line in outline.prose(share.lines) if _STEP.match(line)]
-    title = _TAGS.sub("", _HEADING_BOX.sub("", heading["title"]))
+    all_ticks = [*ticks, *(mark != " " for mark in _HEADING_BOX.findall(heading.text))]
+    steps = [False for _, line in outline.prose(share.lines[1:]) if _STEP.match(line)]
+    title = _TAGS.sub("", _HEADING_BOX.sub("", start.title))
+    own, criteria = _apart(outline, share, listed)
+    # A list item's first line is its text, which a title would cut short.
+    is_line = not outline.lines[heading.line].lstrip().startswith("#") or len(title) > 100
+    body = outline.text_of([heading.line, *own] if is_line else own)
     return ImportedTask(
-        id=heading["id"],
+        id=start.id,
         title=title,
-        text=paragraphs(outline.text_of(share.lines[1:]) or title, share.group),
+        text=paragraphs(body or title, share.group),
         done=bool(all_ticks) and all(all_ticks),
         needs=needs_in(outline, share.lines),
-        criteria=criteria_in(outline, share.lines),
+        criteria=criteria,
         subtasks=ticks or steps,
+        line=heading.line + 1,
     )

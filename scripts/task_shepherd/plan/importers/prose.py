@@ -8,7 +8,7 @@ from task_shepherd.plan.importers.markdown import Outline
 from task_shepherd.plan.importers.values import Found
 
 _ID = r"[A-Z]?\d+[a-z]?(?:\.\d+[a-z]?)*+"
-_RUNNERS = (
+RUNNERS = (
     r"npm|npx|pnpm|yarn|bunx?|deno|node|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make|just"
     r"|mvn|gradle|dotnet|swift|flutter|bundle|rake|rspec|mix|composer|php|docker|openspec|tsc|bash"
 )
@@ -21,7 +21,7 @@ _NEEDS = re.compile(
     rf"((?:(?i:tasks? )?{_RANGE}(?:,? and |, ?| ?[&+/] ?)?)++)"
 )
 _COMMAND = re.compile(
-    rf"`(?:(?:{_RUNNERS}) [^`]+|pytest|tox|make|tsc)`|\b[Rr]un:? `[^`]+`"
+    rf"`(?:(?:{RUNNERS}) [^`]+|pytest|tox|make|tsc)`|\b[Rr]un:? `[^`]+`"
     r"|\b(?:npm (?:run \w|test)|(?:cargo|go|pnpm|yarn|dotnet|mvn) test)"
 )
 # Kiro's `_Requirements: 1.1, 2.3_`, whose label may be translated.

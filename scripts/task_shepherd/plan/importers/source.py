@@ -2,18 +2,21 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.importers.markdown import Outline, outline_of
+from task_shepherd.plan.importers.markdown import FRONT_MATTER, Outline, outline_of
 from task_shepherd.plan.importers.values import note_on, tidy
 from task_shepherd.plan.yaml_io import MAX_ENTRIES, MAX_LEVELS, read_yaml
 from task_shepherd.system.files import json_hint
 
 _JSON_START = r'\s*(?:\{\s*["}/\']|\[\s*[{\]])'
+_BARE_VALUE = re.compile(
+    r"(?m)^( *+(?:- )?[\w-]+: ++| *+- (?=[@`]))((?:[@`*]|[^\s\"'\[{|>].*(?:: |:$)|\".*\".*\").*)$"
+)
 _MOST_LINES = 50_000
 
 
@@ -23,24 +26,61 @@ class Source:
     text: str
     # Which of a Task Master file's lists to take.
     tag: str = ""
+    # The line, counted from 1, of the heading or list item that the user says is the first task.
+    first_task: int = 0
+    # The files in it, if it is a folder.
+    files: Sequence["Source"] = ()
 
     @property
     def is_data(self) -> bool:
-        if self.path.suffix.lower() in (".json", ".yml", ".yaml") or self._is_json:
+        if self.path.suffix.lower() in (".json", ".jsonl", ".yml", ".yaml") or self._is_json:
             return True
+        if self.front_text and self.text[len(self.front_text) :].strip():
+            return False
         listed = re.search(r"^tasks: *(?:\n|\[)", self.text, re.MULTILINE)
         return bool(listed) and self.path.suffix.lower() != ".md"
 
     @cached_property
     def data(self) -> object:
         """JSON or YAML, with numbers as they were typed."""
+        if self.is_json_lines:
+            lines = enumerate(self.text.split("\n"))
+            return [self._json(line, before) for before, line in lines if line.strip()]
         if not self._is_json and self.path.suffix.lower() != ".json":
             return read_yaml(self.text, str(self.path))
+        return self._json(self.text)
+
+    @property
+    def is_json_lines(self) -> bool:
+        several = re.match(r"\s*+\{.*\}[ \t]*\n\s*+\{", self.text)
+        return self.path.suffix.lower() == ".jsonl" or bool(several)
+
+    @cached_property
+    def front_text(self) -> str:
+        """The front matter, with its two rules."""
+        match = FRONT_MATTER.match(self.text)
+        return match[0] if match else ""
+
+    @cached_property
+    def front(self) -> "Record":
+        """These tools write values such as `@name` and `Step 1: Go` bare, which YAML forbids."""
+        inside = re.sub(r"(?m)^---[ \t]*$", "", self.front_text)
+        if not inside:
+            return {}
         try:
-            return json.loads(self.text, parse_int=str, parse_float=str, strict=False)
+            return record(read_yaml(inside, str(self.path)))
+        except BadInput:
+            quoted = _BARE_VALUE.sub(lambda m: m[1] + json.dumps(m[2], ensure_ascii=False), inside)
+            return record(
+                read_yaml(re.sub(r"(?<=[\[ ])(@[\w-]+)(?=[,\]])", r"'\1'", quoted), str(self.path))
+            )
+
+    def _json(self, text: str, lines_before: int = 0) -> object:
+        try:
+            return json.loads(text, parse_int=str, parse_float=str, strict=False)
         except json.JSONDecodeError as error:
             problem = f"not valid JSON: {json_hint(error)}. Mend it and import again."
-            raise BadInput(f"{self.path}:{error.lineno}: {problem}") from None
+            raise BadInput(f"{self.path}:{lines_before + error.lineno}: {problem}") from None
         except RecursionError:
             raise BadInput(f"{self.path}: past the limit of nesting. Flatten it.") from None
 

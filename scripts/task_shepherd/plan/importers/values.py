@@ -31,6 +31,10 @@ class ImportedTask(NamedTuple):
     # Among tasks that run in turn, the lowest goes first.
     rank: float = 0
     settings: SegmentKeys = {}
+    # As a plan writes them.
+    checks: Sequence[Mapping[str, object]] = ()
+    # Where it begins in a Markdown file, counted from 1.
+    line: int = 0
 
 
 class Found(NamedTuple):
@@ -43,6 +47,19 @@ class Found(NamedTuple):
     notes: Sequence[str] = ()
     # Further keys of the plan.
     settings: Mapping[str, object] = {}
+    # Shared text that matters less than the context.
+    rest: str = ""
+    # What must hold once all the tasks are done.
+    criteria: Sequence[str] = ()
+    # What in the file the tasks are, in words for the user.
+    read_from: str = "its list of tasks"
+
+
+def gate_for(status: str) -> SegmentKeys:
+    """A question for the user if the status says that the task is not to be done now."""
+    if not re.fullmatch(r"cancell?ed|deferred|won.?t ?(?:do|fix)|pinned", status.lower()):
+        return {}
+    return {"gate": f"This task is marked '{status}' in its source. Do it all the same?"}
 
 
 def tidy(text: str) -> str:
