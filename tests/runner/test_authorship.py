@@ -132,7 +132,21 @@ def test_accepting_a_change_covers_only_the_tree_that_was_shown(project):
     project.write("README.md", "shown\n")
     project.finish("a@1", code=1)
     project.write("README.md", "not shown\n")
-    assert "covers one tree" in project.user("waive", code=3).stderr
+    assert "README.md changed again" in project.user("waive", code=3).stderr
+
+
+def test_an_edit_while_blocked_is_in_the_way_of_neither_check_nor_waive(project):
+    project.plan(GUARDED)
+    project.next()
+    project.write("src/a")
+    project.write("README.md", "The user's own edit.\n")
+    project.finish("a@1", "--status", "blocked", "--note", "Not mine.")
+    project.write("later.txt")
+    assert project.json("check", code=1)["violations"] == [
+        "Outside `write`, but changed: README.md"
+    ]
+    project.user("waive")
+    assert list(closing(project)["changed"]) == ["src/a"]
 
 
 def test_another_plans_work_is_not_the_steps(project):

@@ -144,3 +144,31 @@ def test_adding_a_lenient_twin_of_a_check_needs_approval(project):
     project.next()
     project.plan({"id": "a", "checks": [{"run": "false", "known_failures": True}, "false"]})
     assert project.next()["reason"] == "plan-edit"
+
+
+def test_undoing_what_broke_a_check_needs_no_step_to_mend_it(project):
+    break_the_first(project, prove=True)
+    assert project.next()["ticket"] == "a@2"
+    project.user("undo", "b")
+    assert project.states() == {"a": "done", "b": "pending"}
+    project.step()
+    assert project.next()["outcome"] == "passed"
+
+
+@pytest.mark.parametrize("verb", ["reopen", "undo"])
+def test_a_small_task_can_be_taken_back_after_it_archived_itself(project, verb):
+    project.run("do", "fix", "--check", "true")
+    project.name = "do-fix"
+    project.write("fixed")
+    project.finish("do@1")
+    project.user(verb, "do", note="Not like that.")
+    assert (project.root / "fixed").exists() == (verb == "reopen")
+    assert "Not like that." in project.next()["brief"]
+    project.finish("do@2")
+    assert (project.root / ".shepherd/archives/do-fix/journal.jsonl").exists()
+
+
+def test_check_shows_the_cautions_that_finish_would(project):
+    project.plan(MAKES | {"checks": ["true"]})
+    project.next()
+    assert [each["kind"] for each in project.json("check")["cautions"]] == ["nothing-changed"]

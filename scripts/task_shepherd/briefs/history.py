@@ -1,5 +1,7 @@
 """The part of a brief that says what happened before this ticket."""
 
+import re
+
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.events import AttemptOutcome
@@ -7,10 +9,13 @@ from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure, is_discredited
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
-from task_shepherd.text import bullets, fence, joined
+from task_shepherd.system.files import read_if_there
+from task_shepherd.text import bullets, fence, first_of, joined, plain
 
 _LONGEST_NOTE = 4000
 _MOST_NOTES = 5
+_MOST_TESTS = 10
+_LONGEST_FAILURE = 1500
 _WITH_WORK: tuple[AttemptOutcome, ...] = ("refused", "done")
 _NOT_JUDGED: tuple[AttemptOutcome, ...] = ("suspended", "blocked")
 
@@ -19,6 +24,7 @@ def sections(context: BriefContext) -> list[str]:
     earlier = [each for each in context.progress.attempts if each.ticket.step.id == context.step.id]
     return [
         _notes_before(context),
+        _at_start(context, earlier),
         _under_way(context, earlier),
         _last_failure(context, earlier),
         *(_reply(context, each) for each in context.progress.replies),
@@ -29,7 +35,41 @@ def failed_check(plan: PlanDir, check: CheckRecord) -> str:
     output = fence("its output", check.output) if check.output else ""
     log = say("core.log", log=plan.path / check.log)
     way_on = say("checks.discredited") if is_discredited(check) else ""
-    return joined("\n", describe_failure(check), output, log, way_on)
+    tests = (_failing_tests(check), _first_failure(plan, check))
+    return joined("\n", describe_failure(check), *tests, output, log, way_on)
+
+
+def _failing_tests(check: CheckRecord) -> str:
+    failing = check.counts["failing"] if check.counts else ()
+    if not failing:
+        return ""
+    earlier = check.counts_before["failing"] if check.counts_before else ()
+    names = [
+        f"{name} (failed before the step too)" if name in earlier else name for name in failing
+    ]
+    listed = fence("the failing tests", "\n".join(first_of(names, _MOST_TESTS)))
+    return joined("\n", listed, say("checks.only-earlier") if set(failing) <= set(earlier) else "")
+
+
+def _first_failure(plan: PlanDir, check: CheckRecord) -> str:
+    """The part of the log about a failing test, if other output has pushed that out of its end."""
+    names = check.counts["failing"] if check.counts else ()
+    # A runner may print a test's groups and its own name on separate lines.
+    own = [re.split(r" > |::", name)[-1] for name in names]
+    if not own or any(name in check.output for name in own):
+        return ""
+    log = plain((read_if_there(plan.path / check.log) or b"").decode(errors="replace"))
+    start = log.rfind("\n", 0, max(0, log.rfind(own[0]))) + 1
+    return fence("the first failure", log[start : start + _LONGEST_FAILURE]) if start else ""
+
+
+def _at_start(context: BriefContext, earlier: list[Attempt]) -> str:
+    """The tests that fail already, so that the agent knows what it has to mend."""
+    checks = () if earlier or not context.step.writes else context.progress.start_checks
+    counted = (each.counts for each in checks if each.counts and not each.known_failures)
+    names = list(dict.fromkeys(name for counts in counted for name in counts["failing"]))
+    listed = fence("the failing tests", "\n".join(first_of(names, _MOST_TESTS)))
+    return say("checks.failing-at-start", tests=listed) if names else ""
 
 
 def shortened(context: BriefContext, name: str, text: str) -> str:

@@ -161,7 +161,10 @@ class SegmentProgress:
         """Those of its accepted attempts, each once, the most serious first."""
         found = {each["text"]: each for at in self.accepted_attempts for each in at.cautions}
         if self.leftovers:
-            found[self.leftovers] = {"kind": "leftovers", "text": self.leftovers}
+            # The whole command would be cut or wrapped in a list.
+            text, way_back, _ = self.leftovers.partition("To get them back:")
+            pointer = "`shepherd diff` says how to get them back." if way_back else ""
+            found[text] = {"kind": "leftovers", "text": text + pointer}
         return sorted(found.values(), key=lambda each: get_args(CautionKind).index(each["kind"]))
 
     def all_tickets(self) -> dict[str, Ticket]:

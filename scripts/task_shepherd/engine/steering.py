@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from task_shepherd.engine import items, order
 from task_shepherd.engine.due import PLAN_WORKSPACE, workspace_of
-from task_shepherd.engine.events import StaleChoice, WorkUndone
+from task_shepherd.engine.events import AttemptOutcome, StaleChoice, WorkUndone
 from task_shepherd.engine.records import Attempt, Reply
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.errors import BadInput
 
+_UNSPENT: tuple[AttemptOutcome, ...] = ("done", "suspended")
 MOST_NOTES = 20
 MOST_CHARACTERS = 500
 
@@ -85,6 +86,14 @@ def undo(state: State, event: WorkUndone) -> None:
         if state.traits(segment_id).reviews:
             # Its findings, and any round under way, were about work that is gone.
             state.forget_kind(segment_id)
+    for progress in state.progress.values():
+        sent_back = any(reply.by == "runner" for reply in progress.replies)
+        if sent_back and progress.attempts[-1].outcome in _UNSPENT:
+            # The undone work may be what broke its check, so the final tree is checked again.
+            suspend(state, progress)
+            state.suspended.discard(progress.id)
+            progress.state, progress.broke, progress.replies = "done", False, []
+    state.unchecked_work = state.any_proves
     add_reply(state, Reply(event["segments"][0], "user", event.get("note", "")))
     for progress in state.progress.values():
         for record in progress.steps.values():

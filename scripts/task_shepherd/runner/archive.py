@@ -54,6 +54,19 @@ def archive(store: Store, *, unfinished: bool = False) -> Path:
         return _move_records(plan, target)
 
 
+def unarchived(store: Store) -> Store:
+    """The plan under way again, if it archived itself. The user first sees its result only then."""
+    plan = store.plan
+    if not (plan.path.parent.match(str(find.ARCHIVES)) and store.read().plan.auto_archive):
+        if plan.path.parent.name == "archives":
+            raise BadInput(
+                f"{plan.name} is archived or has not begun, so it has no step to go back to."
+            )
+        return store
+    target = unused(find.ignored_folder(plan.path.parent.with_name(find.PLANS.name)) / plan.name)
+    return Store(PlanDir.at(plan.path.rename(target)))
+
+
 def _interrupted_target(plan: PlanDir) -> Path | None:
     """Where an earlier `archive` was moving this run of the plan when it was killed."""
     noted = read_if_there(plan.run_dir / _TARGET_NOTE)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine import order, questions
+from task_shepherd.engine import guards, order, questions
 from task_shepherd.engine.answers import WAIVER, WaiverFacts
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed, add
@@ -178,7 +178,6 @@ def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
 
 def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
     """Judge a step as `finish` would, and record only its checks' results."""
-
     ticket = _unfinished_ticket(require_accepted_plan(store), reference)
     plan, segment = store.plan, ticket.segment
     with claim_segment(plan, segment), announce(plan, segment, "checks", f"checks of {ticket.id}"):
@@ -189,6 +188,8 @@ def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
             from task_shepherd.runner.commits import foreseen
 
             verdict = foreseen(judge, verdict)
+        if verdict.passed and ticket.step.writes:
+            verdict = cautioned(judge, verdict, {})
         store.record(*verdict.checked.event(segment))
     return ticket, verdict
 
@@ -209,17 +210,27 @@ def waive(store: Store, reference: str | None, user: Speaker) -> tuple[str, Atte
             raise NotNow(f"No check of {ticket.id} has failed, so there is nothing to waive.")
         judge = Judge(store.plan, state, ticket, strays)
         verdict = judge.verdict([])
-        seen = {each.tree for each in failures} | ({last.content} if last and strays else set())
-        if not all(judge.checkpoints.is_content(verdict.checked.after, each) for each in seen):
+        now, checkpoints = verdict.checked.after, judge.checkpoints
+        if not all(checkpoints.is_content(now, each.tree) for each in failures):
             raise NotNow(
-                "The files have changed since the step was refused, and a waiver covers one tree. "
+                "The files have changed since the check failed, and a waiver covers one tree. "
                 "Run `shepherd check` to see what fails now, then waive that."
             )
+        if last and strays:
+            since = checkpoints.changes(checkpoints.recall(last.checkpoint), now)
+            # One that has been put back needs no accepting.
+            began = checkpoints.digests(judge.start, strays) if judge.start else {}
+            if again := [p for p in strays if p in since and since[p].new != began.get(p)]:
+                raise NotNow(
+                    f"{guards.listed(again)} changed again since the step closed, and a waiver "
+                    "covers only what was shown. Once the agent has closed the step again, as "
+                    "blocked, you can waive that."
+                )
         if verdict.violations:
             raise NotNow("\n".join(["A waiver covers only what was shown:", *verdict.violations]))
         facts = WaiverFacts(failures=[describe_failure(each) for each in failures])
         if strays:
-            facts["files"] = judge.checkpoints.digests(verdict.checked.after, strays)
+            facts["files"] = checkpoints.digests(now, strays)
             facts["workspace"] = ticket.step.workspace
         waiver: Event = {
             "type": "user_answered",

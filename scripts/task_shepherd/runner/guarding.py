@@ -17,8 +17,9 @@ _LARGEST_SHOWN = 2**20
 _MOST_PATHS_IN_COMMAND = 20
 _BETWEEN = "someone while no ticket was open"
 _MAY_BE_ANOTHERS = (
-    "If you did not, it may be someone else's work and must not be undone: close the step with "
-    "`--status blocked` and say so. The user can accept it with `waive`."
+    "Leave out any path that you did not change: it may be someone else's work and must not be "
+    "undone. Close the step with `--status blocked` and name it. The user can accept it with "
+    "`waive`."
 )
 
 
@@ -33,7 +34,7 @@ def guarded(judge: Judge, start: Checkpoint, verdict: Verdict) -> Verdict:
         if excused := [path for path in sorted(paths) if path in changes and path not in forbidden]:
             changes = {path: each for path, each in changes.items() if path not in excused}
             verdict = verdict.cautioning(_not_the_steps(Foreign(who, excused), workdir))
-    if judge.baseline and (between := judge.baseline.between_tickets):
+    if between := judge.between_tickets:
         verdict = verdict.cautioning(_not_the_steps(Foreign(_BETWEEN, sorted(between)), workdir))
     large = [path for path in verdict.checked.after.large_files if path in changes]
     if large:
@@ -110,12 +111,12 @@ def _advice(judge: Judge, verdict: Verdict, strays: Changes) -> Iterator[str]:
         return
     if diff := _shortened_diff(judge, rest):
         yield fence("the stray change", diff)
-    made_it = "If you made this change" if judge.workspace is None else "To mend it"
+    made_it = "If you made all of these changes" if judge.workspace is None else "To mend this"
     if judge.checkpoints.trees:
         restore = command("restore", judge.plan, *_as_arguments(judge, list(rest)))
-        yield f"{made_it}, put it back with this (git would lose earlier work too): {restore}"
+        yield f"{made_it}, put them back with this (git would lose earlier work too): {restore}"
     else:
-        yield f"{made_it}, put it back by hand."
+        yield f"{made_it}, put them back by hand."
     if judge.workspace is None:
         yield _MAY_BE_ANOTHERS
 

@@ -51,6 +51,8 @@ class Judge:
     ) -> None:
         self.plan, self.state, self.ticket, self.step = plan, state, ticket, ticket.step
         self.accepted = accepted
+        # What others changed since the last ticket closed, where no new one has recorded that yet.
+        self.meanwhile = self.between_tickets = set[str]()
         self.kind = state.kind(ticket.segment)
         self.guarded = guards.applies_to(state, ticket.segment, self.step)
         workdir = workdirs.usable_workdir(plan, state, self.step.workspace)
@@ -64,6 +66,7 @@ class Judge:
         self.start = self.checkpoints.recall(self.baseline.tree) if self.baseline else None
 
     def verdict(self, checks: Sequence[Check], waived: Collection[CheckRecord] = ()) -> Verdict:
+        self._note_edits_between_tickets()
         if self.workspace or self.step.committed:
             from task_shepherd.runner.commits import before_checks
 
@@ -82,7 +85,7 @@ class Judge:
             from task_shepherd.runner.proof.compare import preapproved
 
             verdict = verdict.cautioning(*preapproved(checked))
-        if verdict.changes or checked.touched or (self.baseline and self.baseline.between_tickets):
+        if verdict.changes or checked.touched or self.between_tickets:
             from task_shepherd.runner.guarding import guarded
 
             verdict = guarded(self, self.start, verdict)
@@ -131,6 +134,17 @@ class Judge:
             fields["restore"] = {path: changes[path].old for path in wrong if path in changes}
         return self.checkpoints.keep(end), fields
 
+    def _note_edits_between_tickets(self) -> None:
+        progress = self.state.progress[self.ticket.segment]
+        if self.baseline and not progress.ticket and (last := progress.attempts[-1]).checkpoint:
+            from task_shepherd.runner.checkpoints.authorship import between_tickets
+
+            now, in_place = self.checkpoints.take(), self.workspace is None
+            edits = between_tickets(self.checkpoints, last, now, self.scope, in_place=in_place)
+            self.meanwhile = set(edits)
+        if self.baseline:
+            self.between_tickets = self.baseline.between_tickets | self.meanwhile
+
     def _changes(self, start: Checkpoint, now: Checkpoint) -> dict[str, Change]:
         """What differs from the start, less the plan's own files and what was accepted since."""
         assert self.baseline
@@ -147,6 +161,7 @@ class Judge:
             path: Change(accepted.get(path, old), new)
             for path, (old, new) in sorted(changes.items())
             if accepted.get(path) != new and path not in own and path not in self.accepted
+            if path not in self.meanwhile
         }
 
     def _only_in_commits(self, start: Checkpoint, now: Checkpoint) -> dict[str, Change]:

@@ -21,6 +21,9 @@ def command(plan: str | None, segment: str | None, stat: bool, as_json: bool) ->
         remarks.append(f"Changed, but no checkpoint holds the content: {guards.listed(unstored)}")
     if unrecorded:
         remarks.append(f"An earlier release kept no changes of: {guards.listed(unrecorded)}")
+    progress = store.read().progress
+    left = (each for each in progress.values() if each.leftovers and segment in (None, each.id))
+    remarks += [f"{each.id}: {each.leftovers}" for each in left]
     fields = {"plan": store.plan.name, "segment": segment, "files": files, "unrecorded": unrecorded}
     shown = "\n".join([text, *remarks]) if text else joined("\n", *remarks)
     nothing = f"{segment or store.plan.name} has changed nothing."

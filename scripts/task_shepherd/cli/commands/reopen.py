@@ -3,6 +3,7 @@ import click
 from task_shepherd.cli.answers import afterwards
 from task_shepherd.cli.options import json_option, named_plan_argument, note_option, open_store
 from task_shepherd.engine.events import StaleChoice
+from task_shepherd.runner.archive import unarchived
 from task_shepherd.runner.steering import reopen
 from task_shepherd.runner.user import the_user
 
@@ -21,7 +22,7 @@ def command(plan: str, segment: str, later: StaleChoice | None, note: str, as_js
     stale; without --recheck or --redo, the user is asked about them when this one is done again.
     """
     user = the_user("reopen", note)
-    store = open_store(plan)
+    store = unarchived(open_store(plan, reading=True))
     reopen(store, segment, later or "ask", user)
     state = store.read()
     stale = ", ".join(each for each in state.plan.segments if state.progress[each].stale)

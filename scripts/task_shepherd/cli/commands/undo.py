@@ -9,6 +9,7 @@ from task_shepherd.cli.options import (
     open_store,
 )
 from task_shepherd.engine import guards
+from task_shepherd.runner.archive import unarchived
 from task_shepherd.runner.checkpoints.undo import undo
 from task_shepherd.runner.user import the_user
 
@@ -25,7 +26,7 @@ def command(plan: str, segment: str, note: str, as_json: bool) -> None:
     conflict, it exits 3 and changes nothing. No pushed commit is rewritten.
     """
     user = the_user("undo", note)
-    store = open_store(plan)
+    store = unarchived(open_store(plan, reading=True))
     done = undo(store, segment, user)
     lines = [
         f"Undone, and pending again: {guards.listed(done.segments)}.",
@@ -33,5 +34,10 @@ def command(plan: str, segment: str, note: str, as_json: bool) -> None:
         *done.remarks,
         *(f"To get the files back: {each}" for each in done.recover),
     ]
+    if done.recover:
+        lines.append(
+            "They come back as your own uncommitted changes. The segments stay pending, and the "
+            "plan no longer counts that work as theirs."
+        )
     then = afterwards(store, "\n".join(lines))
     Output(then.text, {**then.fields, "undone": done._asdict()}).print(as_json)

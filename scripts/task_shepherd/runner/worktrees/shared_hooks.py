@@ -12,15 +12,19 @@ from task_shepherd.system.files import file_name
 from task_shepherd.system.git import commit_setup
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.locks import is_locked, locked
+from task_shepherd.text import first_of
 
 
 def lacking(checkout: Checkout, root: Path) -> list[str]:
     """A remark on hooks that run in the checkout only, as husky's untracked ones do."""
     theirs = commit_setup.active_hooks(checkout.root)
-    missing = sorted(set(theirs) - set(commit_setup.active_hooks(root))) if theirs else []
+    missing = list(set(theirs) - set(commit_setup.active_hooks(root))) if theirs else []
+    # Husky installs every hook, so those that matter most come first.
+    missing.sort(key=lambda name: (name not in ("pre-commit", "commit-msg", "pre-push"), name))
     remark = (
         f"The worktree lacks git hooks that the checkout has, so its commits skip them: "
-        f"{', '.join(missing)}. Add the command that installs them to `worktree.setup`."
+        f"{', '.join(first_of(missing, 3))}. Add the command that installs them to "
+        "`worktree.setup`."
     )
     return [remark] if missing else []
 
