@@ -129,6 +129,17 @@ class Project:
         self.user("approve", request["id"])
         return request
 
+    def approve_and_crash(self):
+        """As `approve`, but killed once the answer is recorded and before anything is pushed."""
+        request = self.next()["requests"][0]
+        from task_shepherd.plan.directory import PlanDir
+        from task_shepherd.runner.answers import answer
+        from task_shepherd.runner.store import Store
+        from task_shepherd.runner.user import Speaker
+
+        answer(Store(PlanDir.at(self.plan_dir)), "approve", request["id"], Speaker("", "relayed"))
+        return request
+
     def status(self):
         return self.json("status")
 

@@ -13,6 +13,7 @@ IMPLEMENT = {"id": "implement", "kind": "implement", "instructions": "Add a gree
 VERIFY = {"id": "verify", "kind": "verify"}
 CLEANUP = {"id": "cleanup", "kind": "cleanup"}
 
+MANUAL_CHECK = "CLAUDE.local.md"
 _NOT_THE_USERS = (".git", ".shepherd", "shepherds")
 
 
@@ -57,6 +58,12 @@ class Task(Project):
         super().__init__(project.root, project.name)
         self.remote = self.root.with_name("remote.git")
         self.workdir = None
+        if (self.root / ".git").is_dir():
+            # Without a manual check to make, `verify` has no step.
+            self.write(MANUAL_CHECK, "Check the greeting by hand.\n")
+            (self.root / ".git/info").mkdir(exist_ok=True)
+            with (self.root / ".git/info/exclude").open("a") as ignored:
+                ignored.write(f"/{MANUAL_CHECK}\n")
         if remote and not self.git("remote"):
             self.git("init", "-q", "--bare", str(self.remote))
             self.git("remote", "add", "origin", str(self.remote))

@@ -22,7 +22,7 @@ GROUPS: Final = {
     "Watch": ("status", "list", "diff", "log", "ledger", "report", "pr-status"),
     "Answer (the user's alone)": (
         "approve", "decline", "decide", "resume", "skip", "waive", "stop", "reopen", "undo",
-        "note", "authorize",
+        "revise", "note", "authorize",
     ),
     "For agents": ("next", "check", "restore", "finish", "wait", "claim", "hook"),
     "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),

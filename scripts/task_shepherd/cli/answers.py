@@ -17,6 +17,7 @@ from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
+from task_shepherd.text import joined
 
 _DONE: Final[dict[Verb, str]] = {
     "approve": "Approved",
@@ -46,7 +47,32 @@ def recorded_answer(
     subjects = ", ".join(each or "the plan's edit" for each in answered.segments)
     if verb == "skip":
         return afterwards(store, f"Skipped {subjects}.")
-    return afterwards(store, f"{_DONE[verb]}: {subjects}.", since)
+    done = f"{_DONE[verb]}: {subjects}."
+    if answered.reason == "ship" and verb == "approve":
+        _push(store, answered.segments[0])
+    elif answered.reason == "ship" and verb == "decline":
+        done = joined("\n", done, _not_yet(store, user.note))
+    return afterwards(store, done, since)
+
+
+def _push(store: Store, segment: str) -> None:
+    """Do what was approved now, since it needs no agent. A failure blocks the segment."""
+    from task_shepherd.runner.actions import perform
+
+    while (act := read_status(store.plan, store.read()).acts.get(segment)) and perform(
+        store, segment, act
+    ):
+        pass
+
+
+def _not_yet(store: Store, words: str) -> str:
+    from task_shepherd.runner.revise import offer
+
+    revise = offer(store.plan, store.read(), words)
+    return (
+        revise
+        and f"Nothing is lost. If your note asks for more work, this has it done:\n  {revise}"
+    )
 
 
 def afterwards(store: Store, done: str, since: int | None = None) -> Output:

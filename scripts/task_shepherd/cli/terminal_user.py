@@ -8,10 +8,12 @@ from task_shepherd.cli.options import show
 from task_shepherd.cli.run_options import NO_LIMIT, read_limit
 from task_shepherd.cli.walkthrough import walk_through
 from task_shepherd.engine.budget import Limits
+from task_shepherd.engine.choices import Choice, choices_of
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.kinds.review.model.review import FINDINGS
 from task_shepherd.runner import answers
+from task_shepherd.runner.revise import revise
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
@@ -51,7 +53,14 @@ def _limit(key: str, question: str) -> float | None:
 def _answered(store: Store, request: Request) -> bool:
     """Ask for an answer and record it. With no default, a stray Enter approves nothing."""
     show(f"\n{request.ask.text}", err=True)
-    typed = click.prompt("Answer", type=click.Choice([*request.ask.verbs, _LATER]), err=True)
+    choices = [each for each in choices_of(request) if each.verb != "diff"]
+    show("\n".join(map(_described, choices)), err=True)
+    verbs = dict.fromkeys([*request.ask.verbs, *(each.verb for each in choices), _LATER])
+    typed = click.prompt("Answer", type=click.Choice(list(verbs)), err=True)
+    if typed == "revise":
+        words = click.prompt("What to add or change", err=True)
+        show(*revise(store, the_user("revise", words)), err=True)
+        return True
     verb = next((each for each in request.ask.verbs if each == typed), None)
     if verb is None:
         return False
@@ -61,6 +70,11 @@ def _answered(store: Store, request: Request) -> bool:
     user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
     show(*answers.answer(store, verb, request.id, user).remarks, err=True)
     return True
+
+
+def _described(choice: Choice) -> str:
+    words = f' "{choice.words}"' if choice.verb == "decide" else ""
+    return f"  {choice.verb}{words}: {choice.does}"
 
 
 def _decision(store: Store, request: Request) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from task_shepherd.engine import steering, tickets
+from task_shepherd.engine import revisions, steering, tickets
 from task_shepherd.engine.events import Files, UserAnswered
 from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.records import Answer, Hold, Reply
@@ -56,6 +56,7 @@ def _tell_kind(state: State, progress: SegmentProgress, answer: Answer) -> None:
     if answer.verb == "stop":
         steering.suspend(state, progress)
         progress.start_afresh()
+        revisions.settle_round(state, progress)
     state.kind(progress.id).answered(answer)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from task_shepherd.engine import revisions
 from task_shepherd.engine.catalog import KINDS
 from task_shepherd.engine.kind import MergedPull
 from task_shepherd.engine.records import CheckRecord
@@ -77,6 +78,7 @@ def is_task(state: State) -> bool:
 
 
 def task_of(state: State) -> str:
-    """The task as the user gave it."""
+    """The task as the user gave it, with what they have added since."""
     tasks = (each for each in state.plan.segments.values() if KINDS[each.kind].task)
-    return "\n\n".join(filter(None, (each.instructions for each in tasks))) or state.plan.goal
+    given = "\n\n".join(filter(None, (each.instructions for each in tasks))) or state.plan.goal
+    return revisions.added_to(given, revisions.texts(state))

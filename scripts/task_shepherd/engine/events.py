@@ -19,6 +19,9 @@ from task_shepherd.engine.due import Actor, Ending, Facts, Verb
 from task_shepherd.plan.model import Document, Role
 
 FORMAT_VERSION = 1
+# A plan keeps the steps and the requests' wording of the edition that began it. The first release
+# recorded none, and is edition 1.
+EDITION = 2
 
 # File digests by path. An empty digest stands for a file that is not there.
 Files = Mapping[str, str]
@@ -139,6 +142,7 @@ class _PlanEvent(_Event, total=False):
 class PlanStarted(_PlanEvent, total=False):
     type: Required[Literal["plan_started"]]
     version: Required[int]
+    edition: int
     commit: str
 
 
@@ -240,9 +244,11 @@ class SegmentSuspended(_SegmentEvent):
     type: Literal["segment_suspended"]
 
 
-class SegmentReopened(_SegmentEvent, Said):
-    type: Literal["segment_reopened"]
-    later: StaleChoice
+class SegmentReopened(_SegmentEvent, Said, total=False):
+    type: Required[Literal["segment_reopened"]]
+    later: Required[StaleChoice]
+    # By `revise`: the note becomes part of the task, and the work so far stands.
+    revises: bool
 
 
 class WorkUndone(_Event, Said, total=False):

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from task_shepherd.engine import answers, chores, items, order, steering, tickets
+from task_shepherd.engine import answers, chores, items, order, revisions, steering, tickets
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import (
     ActionEnded,
@@ -11,6 +11,7 @@ from task_shepherd.engine.events import (
     SegmentEnded,
     StoredEvent,
 )
+from task_shepherd.engine.names import PLAN_EDITION
 from task_shepherd.engine.records import AgentRun, Hold, Outcome, Reply, TreeRecord
 from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
 
@@ -32,6 +33,7 @@ def apply(state: State, event: StoredEvent) -> None:
             tickets.claimed(state, event)
         case "plan_started":
             state.started_at, state.start_commit = event["at"], event.get("commit", "")
+            PLAN_EDITION.put(state, event.get("edition", 1))
             _plan_changed(state, event)
         case "plan_changed":
             _plan_changed(state, event)
@@ -43,6 +45,8 @@ def apply(state: State, event: StoredEvent) -> None:
             apply(state, whole(state, event))
         case "segment_suspended":
             steering.suspend(state, state.progress[event["segment"]])
+        case "segment_reopened" if event.get("revises"):
+            steering.revise(state, revisions.Revision(event["segment"], event["note"]))
         case "segment_reopened":
             reply = Reply(event["segment"], "user", event.get("note", ""))
             steering.reopen(state, reply, event["later"])
@@ -116,6 +120,10 @@ def _segment_ended(state: State, event: SegmentEnded) -> None:
     progress = state.progress[event["segment"]]
     if progress.ticket:
         steering.suspend(state, progress)
+    if revisions.settle_round(state, progress) and event["state"] == "done":
+        # The round that a revision interrupted has ended it, and no reviewer has seen the new work.
+        steering.redo(state, progress.id)
+        return
     progress.state, progress.note = event["state"], event.get("note", progress.note)
     progress.ended_seq = event["seq"]
     progress.hold, progress.stale, progress.acting = None, None, ""

@@ -46,6 +46,10 @@ class Kind:
     def reopen(self) -> None:
         self.start()
 
+    def revised(self) -> None:
+        """The user has added to a task that comes before this segment."""
+        self.reopen()
+
     def due(self) -> Due:
         """What must happen next. Asked often, and changes nothing."""
         raise NotImplementedError

@@ -105,3 +105,6 @@ class Setting(Generic[Value]):
     def put(self, state: "State", value: Value) -> None:
         """Set it during replay. A command records it with `runner.steering.record_setting`."""
         state.settings[self.key] = value
+
+
+PLAN_EDITION: Setting[int] = Setting("edition", 1)

@@ -30,6 +30,7 @@ class StepResult(TypedDict, total=False):
     risks: str | list[object]
     blockers: str | list[object]
     questions: Sequence[str]
+    follow_ups: list[object]
 
 
 def questions_in(result: Facts) -> Sequence[str]:

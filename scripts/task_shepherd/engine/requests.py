@@ -61,6 +61,8 @@ class Request(NamedTuple):
     ask: Ask
     # Asked by the segment's kind, which then hears the answer.
     from_kind: bool = False
+    # The plan has a task, so the user may also `revise` that.
+    revisable: bool = False
 
     @property
     def id(self) -> str:

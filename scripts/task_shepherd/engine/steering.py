@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from task_shepherd.engine import items, order
+from task_shepherd.engine import items, order, revisions
 from task_shepherd.engine.due import PLAN_WORKSPACE, workspace_of
 from task_shepherd.engine.events import AttemptOutcome, StaleChoice, WorkUndone
 from task_shepherd.engine.records import Attempt, Reply
@@ -39,6 +39,39 @@ def retry_items(state: State, segment_id: str, ids: Sequence[str], note: str) ->
         state.progress[each].replies.append(Reply(each, "user", note))
 
 
+def revise(state: State, revision: revisions.Revision) -> None:
+    """Add to the task, and have whatever judged or delivered the work do so again."""
+    revisions.add(state, revision)
+    task = state.progress[revision.segment]
+    if task.state == "pending":
+        return
+    later = order.descendants(state.plan, [task.id])
+    for progress in state.progress.values():
+        other = progress is not task and order.is_running(state, progress.id)
+        if other and (progress.id in later or not order.can_overlap(state, progress.id, task.id)):
+            suspend(state, progress)
+        if progress.id in later and (progress.begun or progress.state == "done"):
+            _revisit(state, progress, revision)
+    if task.state == "active":
+        # An open ticket is left to its agent, and the step for the revision follows it.
+        task.start_afresh()
+    else:
+        _make_active(state, task)
+
+
+def _revisit(state: State, progress: SegmentProgress, revision: revisions.Revision) -> None:
+    traits = state.traits(progress.id)
+    if (traits.authors or traits.plans) and not traits.reviews:
+        mark_stale(state, {progress.id}, "recheck")
+        progress.replies.append(Reply(revision.segment, "user", revision.text))
+    elif not (traits.follows and progress.state == "active"):
+        _make_active(state, progress)
+        progress.acting = progress.failed_action = ""
+        state.kind(progress.id).revised()
+        if traits.reviews and progress.attempts:
+            revisions.owe_a_round(state, progress)
+
+
 def pass_on(state: State, reply: Reply) -> None:
     """Show the reply to later work too, which must not undo the change of mind to pass checks."""
     later = order.descendants(state.plan, [reply.segment]) if reply.text else set()
@@ -60,12 +93,15 @@ def mark_stale(state: State, segment_ids: set[str], choice: StaleChoice) -> None
 
 
 def redo(state: State, segment_id: str) -> None:
-    progress = state.progress[segment_id]
+    _make_active(state, state.progress[segment_id])
+    state.kind(segment_id).reopen()
+
+
+def _make_active(state: State, progress: SegmentProgress) -> None:
     progress.state, progress.stale, progress.imported = "active", None, False
     progress.begun = True
     state.suspended.add(progress.id)
     progress.start_afresh()
-    state.kind(segment_id).reopen()
 
 
 def undo(state: State, event: WorkUndone) -> None:

@@ -14,8 +14,9 @@ from task_shepherd.engine.requests import (
     WORKTREE_GONE,
     Request,
     StaleReading,
+    for_hold,
 )
-from task_shepherd.engine.state import State
+from task_shepherd.engine.state import START, State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner.advance import do_chores
 from task_shepherd.runner.plan_edits import pending_edit
@@ -32,6 +33,8 @@ class Answered(NamedTuple):
     remarks: Sequence[str] = ()
     # The ticket that a waiver closed.
     attempt: Attempt | None = None
+    # The reason of the request that was answered.
+    reason: str = ""
 
 
 def answer(
@@ -62,8 +65,8 @@ def answer(
             event["reading"] = _reading(state, request, verb, words)
             transaction.record(event)
             if PLAN_EDIT.matches(request.ask) and verb == "approve":
-                _accept_edit(store, transaction, request)
-    return Answered([request.segment for request in requests])
+                _accept_edit(store, transaction, request, user)
+    return Answered([request.segment for request in requests], reason=requests[0].ask.reason)
 
 
 def _segment_meant(store: Store, reference: str | None) -> str | None:
@@ -161,13 +164,42 @@ def _reading(state: State, request: Request, verb: Verb, words: str) -> Facts:
     raise BadInput(f"Say one of: {', '.join(STALE_CHOICES)}.")
 
 
-def _accept_edit(store: Store, transaction: Transaction, shown: Request) -> None:
+def _accept_edit(store: Store, transaction: Transaction, shown: Request, user: Speaker) -> None:
     state = transaction.state
     edit = pending_edit(store.plan, state)
     if not (edit and edit.event and edit.request == shown):
         raise NotNow("The plan file changed again just now. Look at the new request.")
+    held = {each: _terms(state, each) for each in _held(state)}
     transaction.record(edit.event)
     transaction.record(*_outdated_tickets(state))
+    for segment in _held(state):
+        progress = state.progress[segment]
+        if progress.hold and segment in held and held[segment] != _terms(state, segment):
+            block = Request(segment, for_hold(progress, progress.hold))
+            resumed = _answer_event(block, "resume", user)
+            resumed["comment"] = "By approving the plan's edit."
+            transaction.record(resumed)
+
+
+def _held(state: State) -> list[str]:
+    return [each for each in (START.id, *state.plan.segments) if state.progress[each].hold]
+
+
+def _terms(state: State, segment_id: str) -> object:
+    """What in the plan bears on a blocked segment, so that an edit of it may have mended that."""
+    plan, segment = state.plan, state.segment(segment_id)
+    hold = state.progress[segment_id].hold
+    if hold is None or hold.reason == "action":
+        # The runner's own work costs nothing to try again.
+        return state.document
+    if hold.reason == "declined":
+        return segment.gate
+    told = plan.goal, plan.context, segment.instructions, segment.criteria, segment.references
+    if hold.reason == "question":
+        return told
+    kind, step = state.kind(segment_id), Step(segment_id)
+    judged = kind.checks(step), kind.scope(step), plan.preapprove, plan.prove
+    return told, judged, segment._replace(title=""), plan.worktree, plan.workdir
 
 
 def _outdated_tickets(state: State) -> list[Event]:

@@ -13,7 +13,7 @@ COMMAND_VARIABLE = "SHEPHERD_COMMAND"
 # The user's alone, whatever their arguments.
 USERS_VERBS = frozenset({
     "approve", "authorize", "decide", "decline", "init", "note", "reopen", "repair", "reset",
-    "resume", "skip", "stop", "undo", "waive",
+    "resume", "revise", "skip", "stop", "undo", "waive",
 })  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import json
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine.events import FORMAT_VERSION, Event
+from task_shepherd.engine.events import EDITION, FORMAT_VERSION, Event
 from task_shepherd.engine.requests import PLAN_EDIT, PLAN_INVALID, Request
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
@@ -32,6 +32,7 @@ def plan_started(plan: PlanDir) -> Event:
     return {
         "type": "plan_started",
         "version": FORMAT_VERSION,
+        "edition": EDITION,
         "commit": commit,
         "side_by_side": side_by_side(model) if commit else [],
         "document": loaded.document,

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from task_shepherd.engine import follow_ups
 from task_shepherd.engine.due import Facts
 from task_shepherd.errors import BadInput
 from task_shepherd.system.files import json_hint
@@ -30,10 +31,13 @@ def validate_result(result: Facts, schema: str) -> None:
 
     if _depth(result) > _MOST_LEVELS:
         raise BadInput(f"The result is nested deeper than the limit of {_MOST_LEVELS} levels.")
+    # Any step may report follow-ups, so no step's own schema needs to know of them.
+    own = {key: value for key, value in result.items() if key != follow_ups.KEY}
     problems = [
         f"  {path}: {_shortened(message)}"
-        for name in filter(None, (COMMON, schema))
-        for path, message in schema_errors(result, name)
+        for name, part in ((COMMON, result), (schema, own))
+        if name
+        for path, message in schema_errors(part, name)
     ]
     if problems:
         listed = "\n".join(list(dict.fromkeys(problems))[:20])

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from task_shepherd.engine import agenda, order
 from task_shepherd.engine.agenda import AgendaItem
+from task_shepherd.engine.branch import is_task
 from task_shepherd.engine.due import Act, Ask, Step
 from task_shepherd.engine.requests import POLICY, Request
 from task_shepherd.engine.state import State
@@ -84,7 +85,7 @@ def read_status(
     found.requests.extend({repr(each.ask): each for each in held.values()}.values())
     for segment, due, from_kind in items:
         if isinstance(due, Ask):
-            found.requests.append(Request(segment, due, from_kind))
+            found.requests.append(Request(segment, due, from_kind, is_task(state)))
             if due.meanwhile:
                 found.meanwhile[segment] = due.meanwhile
         elif isinstance(due, Step) and segment not in held:

@@ -38,7 +38,10 @@ def reopen(store: Store, segment: str, later: StaleChoice, user: Speaker) -> Non
     with store.transaction() as transaction:
         progress = transaction.state.progress[_known(transaction.state, segment)]
         if not (progress.finished or progress.stale):
-            raise NotNow(f"{segment} is not finished, so it cannot reopen. Use `note` to steer it.")
+            steer = "revise" if transaction.state.traits(segment).task else "note"
+            raise NotNow(
+                f"{segment} is not finished, so it cannot reopen. Use `{steer}` to steer it."
+            )
         transaction.record(
             {
                 "type": "segment_reopened",

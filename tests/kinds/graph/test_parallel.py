@@ -104,6 +104,7 @@ def test_failed_merges_are_bounded_by_on_error_and_keep_the_work(task, then):
     if then == "block":
         assert "a check of a" in task.request("merge-failed")["text"]
         task.user("skip")
+    assert task.approve()["reason"] == "cleanup"
     assert task.next()["outcome"] == "partial"
     assert on_branch(task) == {"a.txt"}
     assert task.git("show", f"{task.branch}--b:b.txt") == "b"

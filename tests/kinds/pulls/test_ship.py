@@ -48,9 +48,11 @@ def test_only_the_approved_commit_is_pushed(project, bare):
     worktree, commit = implement(project, "ship", "tracker", "follow", mode="unsupervised")
     project.git("tag", "-am", "Private", "private", commit)
     project.git("config", "push.followTags", "true")
-    assert commit in project.approve()["text"]
+    [request] = project.next()["requests"]
+    assert commit in request["text"]
     later = project.commit("Unseen", cwd=worktree)
-    output = project.run("next", project.name).stdout
+    output = project.user("approve", request["id"]).stdout
+    output += project.run("next", project.name).stdout
     assert git(bare, "rev-parse", "shepherd/demo") == commit
     assert git(bare, "tag") == ""
     assert later in output and "no tracker to update" in output and "nothing to follow" in output
@@ -74,10 +76,10 @@ def test_declining_keeps_the_branch_and_pushes_nothing(project, bare):
 
 def test_a_push_is_for_the_address_that_was_shown(project, bare):
     implement(project, "ship")
-    project.approve()
+    [request] = project.next()["requests"]
     project.git("clone", "-q", "--bare", str(bare), "../elsewhere.git")
     project.git("remote", "set-url", "origin", "../elsewhere.git")
-    assert "points elsewhere" in project.next()["requests"][0]["text"]
+    assert "points elsewhere" in project.user("approve", request["id"]).stdout
 
 
 def test_without_a_remote_it_says_so(project, bare):
@@ -125,7 +127,7 @@ def test_the_approved_text_is_opened_once_through_kills(fake, desk):
     desk.run("decide", desk.name, "A real title")
     assert "A real title" in desk.next()["brief"]
     desk.step(result=DRAFT)
-    asked = desk.approve()["text"]
+    asked = desk.approve_and_crash()["text"]
     assert desk.next_killed_at_every_write() == 2
     [pull] = fake.pulls.values()
     assert (fake.kinds, pull.title, pull.base) == (["push", "open"], "Add export", "main")

@@ -23,6 +23,9 @@ def done(task):
 def test_caches_dependencies_and_unchanged_copies_go_with_the_worktree(done):
     done.edit({"node_modules/a/index.js": "", "__pycache__/a.pyc": "", "dist/app.js": ""})
     done.write(".env", "KEY=changed in the checkout\n")
+    assert done.approve()["text"].splitlines()[1:-1] == [
+        f"  unpushed commit {done.git('log', '-1', '--format=%h %s', done.branch)}"
+    ]
     assert "1 commit(s) that are not pushed" in done.run("next", done.name).stdout
     assert not done.workdir.exists()
     assert len(done.git("worktree", "list").splitlines()) == 1
@@ -69,6 +72,7 @@ def test_a_worktree_that_is_gone_already_is_only_forgotten(done):
 
 @pytest.mark.process
 def test_the_command_may_be_given_from_inside_the_worktree(done):
+    done.git("push", "-q", "origin", done.branch)
     command = [SHEPHERD, "next", done.name]
     ran = subprocess.run(command, cwd=done.workdir, capture_output=True, text=True, check=True)
     assert "complete: passed" in ran.stdout

@@ -92,6 +92,7 @@ def test_a_moved_project_carries_on(task):
     task.root = task.root.rename(task.root.with_name("renamed"))
     task.implement()
     task.verify()
+    assert task.approve()["reason"] == "cleanup"
     assert task.next()["outcome"] == "passed"
     assert task.git("show", f"{task.branch}:greeting.txt") == "hello"
     assert len(task.git("worktree", "list").splitlines()) == 1

@@ -57,7 +57,7 @@ def test_a_commit_added_after_approval_is_not_pushed(project):
     task.verify()
     request = ship(task)
     approved = task.git("rev-parse", task.branch)
-    task.user("approve", request["id"])
+    task.approve_and_crash()
     slipped_in = task.save({"extra.txt": "unseen\n"})
 
     shown = task.next()

@@ -2,7 +2,7 @@ import pytest
 
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_support import IMPLEMENT, VERIFY
+from task_support import IMPLEMENT, MANUAL_CHECK, VERIFY
 
 
 def implemented(task, files=None, **keys):
@@ -20,6 +20,29 @@ def test_with_nothing_to_verify_by_the_step_says_so_and_passes(task):
     implemented(task)
     assert "no `verify-*` skill" in task.verify()["brief"]
     assert task.next()["outcome"] == "passed"
+    assert "No manual check" in task.run("report", task.name).stdout
+
+
+@pytest.mark.parametrize(
+    ("verify", "files", "label"),
+    [
+        ({}, {"README.md": "See the manual.\nRun the tests with pytest.\n"}, "done"),
+        ({"checks": ": own"}, None, "verified"),
+        ({"checks": "false"}, None, "active"),
+        ({"instructions": "Open the page."}, None, "active"),
+        ({}, {"docs/testing.md": "## Manual testing\n"}, "active"),
+    ],
+)
+def test_an_agent_verifies_only_if_there_is_something_to_try_or_mend(task, verify, files, label):
+    (task.root / MANUAL_CHECK).unlink()
+    task.plan(IMPLEMENT, VERIFY | verify, checks="true")
+    task.implement(files)
+    if label == "active":
+        task.begin("verify")
+        return
+    assert task.next()["outcome"] == "passed"
+    assert task.segment("verify")["verified_commit"] == task.head
+    assert Store(PlanDir.at(task.plan_dir)).read().progress["verify"].label == label
     assert "No manual check" in task.run("report", task.name).stdout
 
 

@@ -81,7 +81,7 @@ def test_a_push_without_a_pull_request_lists_them(local):
     local.plan(IMPLEMENT, {"id": "ship", "kind": "ship"}, checks=["true"])
     step(local, {"a.py": "f()  # noqa\n"})
     text = local.next()["requests"][0]["text"]
-    assert "\nimplement: passed. " in text and "\nCaution: a.py:1: new noqa.\n" in text
+    assert "\n  implement: passed. " in text and text.endswith("\nCaution: a.py:1: new noqa.")
     assert "verified" not in text
 
 

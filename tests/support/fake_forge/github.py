@@ -110,8 +110,8 @@ class GitHub:
             "addPullRequestReview": self._review,
             "mergePullRequest": self._merge,
             "enqueuePullRequest": self._merge,
-            "createIssue": lambda repositoryId, title, body: {
-                "issue": self._issue(world.open_issue(title, body))
+            "createIssue": lambda repositoryId, title, body, labelIds=(): {
+                "issue": self._issue(world.open_issue(title, body, map(self._record, labelIds)))
             },
             "updateIssue": lambda id, title, body: world.edit_issue(self._record(id), title, body),
         }
@@ -168,6 +168,10 @@ class GitHub:
             "issue": lambda number: self._issue(self._numbered(self.world.issues, number)),
             "pullRequests": self._pulls,
             "issues": self._issues,
+            "labels": lambda **_page: [
+                self._node("Label", name, name, name=name, description=description)
+                for name, description in self.world.labels.items()
+            ],
         }
 
     def _numbered(self, records, number):

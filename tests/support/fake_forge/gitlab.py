@@ -73,8 +73,13 @@ class GitLab:
             "POST jobs/#/retry": self._retry,
             "GET issues": lambda: self._issues(**query),
             "POST issues": lambda: self._issue(
-                world.open_issue(body["title"], self._acted_on(body["description"]))
+                world.open_issue(
+                    body["title"],
+                    self._acted_on(body["description"]),
+                    filter(None, body.get("labels", "").split(",")),
+                )
             ),
+            "GET labels": lambda: [{"name": n, "description": d} for n, d in world.labels.items()],
             "GET issues/#": lambda n: self._issue(issue(n)),
             "PUT issues/#": lambda n: self._edit_issue(issue(n), **body),
             "GET issues/#/notes": lambda n: [self._note(note) for note in issue(n).notes],

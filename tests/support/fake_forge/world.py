@@ -97,6 +97,7 @@ class Issue:
     author: str = "member"
     state: str = "open"
     notes: list = field(default_factory=list)
+    labels: list = field(default_factory=list, kw_only=True)
 
 
 def git(directory, *arguments):
@@ -111,6 +112,7 @@ class World:
         # "private" is a member whose comments do not show it.
         self.members = {ACCOUNT, "member", "private"}
         self.requires_approval = self.merge_queue = False
+        self.labels = {"bug": "Something is wrong", "good first issue": None}
         self.writes = []
         self.after_write = lambda write: None
         self._numbers = itertools.count(1)
@@ -191,8 +193,8 @@ class World:
             pull.state, pull.merged_by = "merged", method
         self.wrote("enqueue" if self.merge_queue else "merge", pull.number, head)
 
-    def open_issue(self, title, body):
-        issue = self.add_issue(title, body, author=ACCOUNT)
+    def open_issue(self, title, body, labels=()):
+        issue = self.add_issue(title, body, author=ACCOUNT, labels=list(labels))
         self.wrote("issue", issue.number, body)
         return issue
 

@@ -18,5 +18,11 @@ def command(plan: str | None, note: str, drop: int | None, as_json: bool) -> Non
         steering.add_note(store, the_user("note", note))
     notes = store.read().notes
     text = "\n".join(f"{each.id}. {each.text} ({each.by})" for each in notes) or "No notes."
+    if note:
+        from task_shepherd.runner.revise import offer
+
+        if revise := offer(store.plan, store.read(), note):
+            text += "\nA note only guides later steps, and starts no work. To have it done:"
+            text += f"\n  {revise}"
     listed = [{"id": each.id, "text": each.text, "by": each.by} for each in notes]
     Output(text, {"notes": listed}).print(as_json)

@@ -179,10 +179,16 @@ class GitHub:
         node = self._api.numbered("issue", issue.number, selection)
         return [reading.comment(each) for each in self._api.whole(node, "Issue", "comments")]
 
-    def open_issue(self, title: str, body: str) -> Issue:
+    def labels(self) -> dict[str, str]:
+        nodes = self._api.listing("labels", "name description", "")
+        return {node["name"]: node["description"] or "" for node in nodes}
+
+    def open_issue(self, title: str, body: str, labels: Sequence[str] = ()) -> Issue:
+        known = self._api.listing("labels", "id name", "") if labels else []
+        ids = [node["id"] for node in known if node["name"] in labels]
         selection = f"issue {{ {api.ISSUE} }}"
         created = self._api.mutate(
-            "createIssue", selection, repositoryId=self._id, title=title, body=body
+            "createIssue", selection, repositoryId=self._id, title=title, body=body, labelIds=ids
         )
         return reading.issue(created["issue"])
 

@@ -192,9 +192,14 @@ class GitLab:
         notes = self._listing(f"{self._project}/issues/{issue.number}/notes", sort="asc")
         return reading.comments(notes, self.account())
 
-    def open_issue(self, title: str, body: str) -> Issue:
+    def labels(self) -> dict[str, str]:
+        records = self._listing(f"{self._project}/labels")
+        return {record["name"]: record["description"] or "" for record in records}
+
+    def open_issue(self, title: str, body: str, labels: Sequence[str] = ()) -> Issue:
         path = f"{self._project}/issues"
-        return reading.issue(self._write("POST", path, title=title, description=body))
+        made = self._write("POST", path, title=title, description=body, labels=",".join(labels))
+        return reading.issue(made)
 
     def comment_on_issue(self, issue: Issue, body: str) -> None:
         self._write("POST", f"{self._project}/issues/{issue.number}/notes", body=body)

@@ -7,6 +7,7 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
 from task_shepherd.engine.branch import task_of
 from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.engine.follow_ups import FollowUp
 from task_shepherd.kinds.pulls.model.batch import Triage
 from task_shepherd.kinds.pulls.model.feedback import PullItem
 from task_shepherd.kinds.pulls.model.follow import Follow
@@ -15,13 +16,20 @@ from task_shepherd.kinds.pulls.model.ship import DRAFT, Offer, Ship
 from task_shepherd.kinds.pulls.model.tracker import PROPOSE, Tracker
 from task_shepherd.kinds.pulls.wording import say
 from task_shepherd.kinds.review.model.ledger import Line
+from task_shepherd.system.git import refs
 from task_shepherd.system.git.files import file_at, tree_entries
-from task_shepherd.text import bullets, fence, joined
+from task_shepherd.text import bullets, fence, first_of, joined
 
 _LONGEST_ITEM = 10_000
+_MOST_LABELS = 100
 
 _TEMPLATE = re.compile(
     r"((\.github|docs)/)?pull_request_template(\.\w+|/[^/]+)?|\.gitlab/merge_request_templates/[^/]+",
+    re.I,
+)
+
+_ISSUE_TEMPLATE = re.compile(
+    r"((\.github|docs)/)?issue_template(\.\w+|/(?!config\.)[^/]+)?|\.gitlab/issue_templates/[^/]+",
     re.I,
 )
 
@@ -120,6 +128,9 @@ def tracker_proposals(context: BriefContext) -> list[str]:
             outcomes=fence("how it went", shortened(context, "notes", notes)),
         ),
         say("pulls.deferred", items=fence("deferred findings", deferred)) if deferred else "",
+        _follow_ups(tracker.follow_ups),
+        _labels(tracker),
+        _issue_templates(context),
         say(
             "pulls.issues",
             count=len(issues),
@@ -128,6 +139,30 @@ def tracker_proposals(context: BriefContext) -> list[str]:
         ),
         say("pulls.tracker-result"),
     ]
+
+
+def _follow_ups(found: list[FollowUp]) -> str:
+    items = bullets(joined("\n", f"{e['id']} {e['title']}", e["place"], e["body"]) for e in found)
+    return say("issues.follow-ups", items=fence("follow-ups", items)) if found else ""
+
+
+def _labels(tracker: Tracker) -> str:
+    listed = first_of([joined(": ", *each) for each in tracker.labels.items()], _MOST_LABELS)
+    return say("issues.labels", labels=fence("its labels", bullets(listed))) if listed else ""
+
+
+def _issue_templates(context: BriefContext) -> str:
+    head = refs.head(context.workdir)
+    entries = tree_entries(context.workdir, head) if head else []
+    texts = [
+        f"{path}:\n{file_at(context.workdir, head, path) or ''}"
+        for path, _, _ in entries
+        if _ISSUE_TEMPLATE.fullmatch(path)
+    ]
+    if not texts:
+        return ""
+    shown = shortened(context, "issue-templates", "\n\n".join(texts))
+    return say("issues.templates", templates=fence("the templates", shown))
 
 
 def _deferred(name: str, line: Line) -> str:

@@ -7,11 +7,12 @@ from task_shepherd.engine.branch import merged_pull
 from task_shepherd.engine.chores import SetUp
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import StoredWorkspace, sparse
-from task_shepherd.engine.names import Nothing
+from task_shepherd.engine.names import PLAN_EDITION, Nothing
 from task_shepherd.engine.records import CheckRecord, Workspace
 from task_shepherd.errors import ShepherdError
 from task_shepherd.kinds.review.actions import review_setup
 from task_shepherd.kinds.review.model.skills import LOOK_UP
+from task_shepherd.kinds.task import manual_checks
 from task_shepherd.kinds.task.model import cleanup, start, verify
 from task_shepherd.plan.model import Check
 from task_shepherd.runner.actions import ActionContext, performs
@@ -25,6 +26,7 @@ from task_shepherd.runner.worktrees.left_out import left_out
 from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, timed_setup
 from task_shepherd.system.git import base, refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
+from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.git.merging import Worktree
 from task_shepherd.text import first_of
 
@@ -124,22 +126,50 @@ def _rebase_onto(worktree: Worktree, workspace: Workspace, onto: str) -> list[st
     return []
 
 
-def find_verify_skills(context: ActionContext, args: Nothing) -> verify.VerifySkills:
-    """Look in the worktree, and then in the user's checkout for a skill that git does not track."""
+def find_verify_skills(context: ActionContext, args: Nothing) -> verify.VerifySurvey:
+    """Look for a manual check in the worktree, and among the checkout's untracked files too."""
     found: dict[str, str] = {}
+    documented = False
     for workdir in (context.workdir(), context.plan.workdir(context.state.plan.workdir)):
         checkout = checkout_around(workdir)
-        for folder in (workdir, checkout.root if checkout else workdir):
+        for folder in dict.fromkeys((workdir, checkout.root if checkout else workdir)):
+            documented = documented or manual_checks.describes_one(folder)
             for path in sorted(path for glob in _SKILLS for path in folder.glob(glob)):
                 found.setdefault(path.parent.name, str(path))
-    return {"skills": found}
+    kind = context.state.kind(context.segment.id)
+    assert isinstance(kind, verify.Verify)
+    if found or documented or kind.has_directions or PLAN_EDITION.get(context.state) == 1:
+        return {"skills": found}
+    return {"skills": found, "passed": _passing_commit(context, kind.checks(Step(kind.id)))}
+
+
+def _passing_commit(context: ActionContext, checks: list[Check]) -> str:
+    """HEAD, if the checks pass and all is committed. Anything else is for the implementer."""
+    workdir = context.workdir()
+    checkout = checkout_around(workdir)
+    if checkout is None or not _on_its_branch(context.state.worktree):
+        return ""
+    records = context.run_checks(checks, workdir).records if checks else []
+    loose = set(uncommitted(checkout.root)) - context.store.read().byproducts
+    loose -= unsaved_work.made_by_setup(checkout.root, loose)
+    passed = all(each.passed or each.waived for each in records)
+    return refs.head(checkout.root) if passed and not loose else ""
+
+
+def _on_its_branch(worktree: Workspace | None) -> bool:
+    return worktree is None or refs.current_branch(Path(worktree.root)) == worktree.branch
 
 
 def clean_up(context: ActionContext, args: cleanup.CleanUpArgs) -> cleanup.CleanedUp:
     """Remove the plan's worktrees, or say what would be lost with them."""
     state = context.state
     checkout, workspaces = repository(context.plan, state), list(state.workspaces.values())
-    found = {each.root: unsaved_work.unsaved_work(checkout, state, each) for each in workspaces}
+    # A squash leaves the merged commits on no remote branch.
+    merged = [pull.head] if (pull := merged_pull(state)) else []
+    found = {
+        each.root: unsaved_work.unsaved_work(checkout, state, each) | _unpushed(each, merged)
+        for each in workspaces
+    }
     found = {root: things for root, things in found.items() if things}
     digest = sha256(repr(found).encode()).hexdigest()[:16]
     if found and digest != args["given_up"]:
@@ -147,14 +177,19 @@ def clean_up(context: ActionContext, args: cleanup.CleanUpArgs) -> cleanup.Clean
         return {"at_stake": {"text": text, "digest": digest}}
     for workspace in workspaces:
         worktrees.remove(checkout, workspace)
-    # A squash leaves the merged commits on no remote branch.
-    merged = [pull.head] if (pull := merged_pull(state)) else []
     return {"note": "\n".join(_removal_note(checkout.root, each, merged) for each in workspaces)}
+
+
+def _unpushed(workspace: Workspace, merged: list[str]) -> unsaved_work.Unsaved:
+    """The branch would keep these, but the user may not be finished with them."""
+    if worktrees.is_gone(workspace):
+        return {}
+    return unsaved_work.unpushed(Path(workspace.root), "HEAD", workspace.base, *merged)
 
 
 def _listing(root: str, things: list[str]) -> str:
     lines = [each if each.isprintable() else repr(each) for each in first_of(things, _MOST_LISTED)]
-    return "\n  ".join([f"The worktree {root} holds work that is nowhere else:", *lines])
+    return "\n  ".join([f"The worktree {root} holds work that is not pushed:", *lines])
 
 
 def _removal_note(root: Path, workspace: Workspace, merged: list[str]) -> str:

@@ -1,10 +1,11 @@
-"""The implementer's briefs for implementing, rebasing and verifying."""
+"""The implementer's briefs for implementing, revising, rebasing and verifying."""
 
 from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
+from task_shepherd.engine import revisions
 from task_shepherd.engine.state import START
 from task_shepherd.kinds.review.briefs import house_rules
-from task_shepherd.kinds.task.model.implement import IMPLEMENT
+from task_shepherd.kinds.task.model.implement import IMPLEMENT, REVISE
 from task_shepherd.kinds.task.model.verify import MEND_REBASE, REOPENINGS, VERIFY
 from task_shepherd.kinds.task.wording import say
 from task_shepherd.text import bullets, fence, joined
@@ -13,11 +14,30 @@ from task_shepherd.text import bullets, fence, joined
 def implement(context: BriefContext) -> list[str]:
     remarks = context.state.progress[START.id].note
     return [
-        *implementer.sections(context, context.segment.instructions),
+        *implementer.sections(
+            context, revisions.added_to(context.segment.instructions, _revisions(context))
+        ),
         say("task.implement"),
         *house_rules.for_implementer(context),
         say("task.start", remarks=remarks) if remarks else "",
     ]
+
+
+def revise(context: BriefContext) -> list[str]:
+    state = context.state
+    ships = (state.kind(each) for each in state.plan.segments if state.traits(each).delivers)
+    return [
+        *implementer.sections(context),
+        say("revise.added", words="\n\n".join(_revisions(context))),
+        say("revise.pushed") if any(each.status().get("pushed") for each in ships) else "",
+    ]
+
+
+def _revisions(context: BriefContext) -> list[str]:
+    """Those that this step is to do. A later one gets a step of its own."""
+    facts = REVISE.facts(context.step)
+    first, last = facts.get("done", 0), facts.get("revisions", 0)
+    return revisions.texts(context.state, context.segment.id)[first:last]
 
 
 def mend_rebase(context: BriefContext) -> list[str]:
@@ -43,4 +63,9 @@ def verify(context: BriefContext) -> list[str]:
     return [*implementer.sections(context), say("task.verify", how=how), again]
 
 
-BRIEFS = {IMPLEMENT.name: implement, MEND_REBASE.name: mend_rebase, VERIFY.name: verify}
+BRIEFS = {
+    IMPLEMENT.name: implement,
+    REVISE.name: revise,
+    MEND_REBASE.name: mend_rebase,
+    VERIFY.name: verify,
+}

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypedDict, get_args
 from task_shepherd.engine.branch import TestsVerdict, status_block
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.events import Event, Via
+from task_shepherd.engine.follow_ups import follow_ups
 from task_shepherd.engine.questions import is_answer, questions_in
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT
@@ -21,7 +22,7 @@ from task_shepherd.views.ledger import finding_json, ledger_json
 from task_shepherd.views.overview import Overview, RowState, read_overview, status_json
 from task_shepherd.views.report.checks import latest_checks
 
-DecisionVerb = Verb | Literal["reopen", "note", "repair", "set"]
+DecisionVerb = Verb | Literal["reopen", "revise", "note", "repair", "set"]
 
 
 class Code(TypedDict):
@@ -139,7 +140,7 @@ def user_decisions(events: Sequence[Event]) -> Iterator[UserDecision]:
                 verb, segment = event["verb"], event.get("segment", "")
                 about, comment = event.get("reason", ""), event.get("comment", "")
             case "segment_reopened":
-                verb, segment = "reopen", event["segment"]
+                verb, segment = "revise" if event.get("revises") else "reopen", event["segment"]
             case "note_added":
                 verb = "note"
             case "journal_repaired":
@@ -187,6 +188,7 @@ def report_json(report: PlanReport) -> dict[str, object]:
         "ledger_counts": ledger_counts(state),
         "worth_revisiting": [finding_json(each) for each in ledger.worth_revisiting(state)],
         "shepherd_decisions": [finding_json(each) for each in ledger.decided_by_shepherd(state)],
+        "follow_ups": follow_ups(state),
         "questions": agent_questions(state),
         "user_decisions": report.user_decisions,
         "cost_by_role": {

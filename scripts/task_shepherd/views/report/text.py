@@ -8,6 +8,7 @@ from rich.text import Text
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine import guards
+from task_shepherd.engine.follow_ups import FollowUp, follow_ups
 from task_shepherd.engine.requests import describe_failure, why_failed
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.records import StopReason
@@ -83,6 +84,7 @@ def sections(report: PlanReport) -> list[Section]:
         CAUTIONS: [_remark(each) for each in remarks.plan_cautions(state)],
         PROOF: [_remark(each) for each in remarks.plan_proofs(state)],
         "Worth revisiting": [_finding(each) for each in ledger.worth_revisiting(state)],
+        "Follow-ups": [_follow_up(each) for each in follow_ups(state)],
         "Decided by the shepherd": [*map(_finding, ledger.decided_by_shepherd(state)), *answered],
         "Escalated to the user": [*map(_escalation, ledger.escalations(state)), *passed_on],
         "The user's decisions": [_said(each) for each in report.user_decisions],
@@ -196,6 +198,11 @@ def _finding(line: ledger.Line) -> DigestItem:
     return DigestItem(
         title, f"{decided}: {line.reason}" if line.reason else f"{decided}.", aside=place
     )
+
+
+def _follow_up(item: FollowUp) -> DigestItem:
+    aside = joined(", ", item["place"], f"from {item['ticket']}")
+    return DigestItem(f"{item['id']} {item['title']}", item["body"], item["segment"], aside)
 
 
 def _escalation(escalation: ledger.Escalation) -> DigestItem:

@@ -14,18 +14,24 @@ from task_shepherd.text import fence
 
 def read_issues(context: ActionContext, tracker: Tracker, _args: Nothing) -> OpenIssues:
     """Read every open issue into a file, which keeps the brief and the journal small."""
-    issues = forge_of(tracker.link.site).open_issues()
+    forge = forge_of(tracker.link.site)
+    issues = forge.open_issues()
     path = context.plan.run_dir / f"{file_name(context.segment.id)}-issues.md"
     text = "\n\n".join(f"#{issue.number} {issue.title}\n{issue.body}" for issue in issues)
     replace_file(path, fence("the open issues", text).encode(errors="replace"))
-    return {"issues": list(map(listed, issues)), "file": str(path.relative_to(context.plan.path))}
+    return {
+        "issues": list(map(listed, issues)),
+        "file": str(path.relative_to(context.plan.path)),
+        "labels": forge.labels(),
+    }
 
 
 def apply(context: ActionContext, tracker: Tracker, args: ApplyArgs) -> Applied:
     """Apply one approved proposal, unless the tracker shows that we already have."""
     assert tracker.proposals is not None and tracker.issues is not None
     forge, proposal = forge_of(tracker.link.site), tracker.proposals[args["proposal"] - 1]
-    key = tracker.link.post_key(args["proposal"], *proposal)
+    # Without the labels, so that a post that the first release began keeps its key.
+    key = tracker.link.post_key(args["proposal"], *proposal[:-1])
     if proposal.action == "create":
         return {"did": _create(forge, proposal, key)}
     if proposal.action == "comment":
@@ -35,7 +41,9 @@ def apply(context: ActionContext, tracker: Tracker, args: ApplyArgs) -> Applied:
 
 def _create(forge: Forge, proposal: Proposal, key: str) -> str:
     made = (issue for issue in forge.own_latest_issues() if posted.key_in(issue.body) == key)
-    issue = next(made, None) or forge.open_issue(proposal.title, posted.signed(proposal.body, key))
+    issue = next(made, None) or forge.open_issue(
+        proposal.title, posted.signed(proposal.body, key), proposal.labels
+    )
     deferred = f" (for the finding {proposal.finding})" if proposal.finding else ""
     return f"Opened #{issue.number}: {issue.url}{deferred}"
 

@@ -2,22 +2,25 @@
 
 from pathlib import Path
 
-from task_shepherd.engine.names import Nothing
+from task_shepherd.engine import revisions
+from task_shepherd.engine.names import PLAN_EDITION, Nothing
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge
 from task_shepherd.kinds.pulls.actions.remote import checkout_of
 from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResult
+from task_shepherd.kinds.pulls.model.summary import Change
 from task_shepherd.kinds.pulls.sites import forge_of, push_address
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.workdirs import workdir_of
-from task_shepherd.system.git import refs, remotes
+from task_shepherd.system.git import base, diffs, refs, remotes
 from task_shepherd.system.git.errors import GitFailed
 from task_shepherd.system.git.files import uncommitted
 from task_shepherd.system.git.refs import is_ancestor
-from task_shepherd.text import first_of
+from task_shepherd.text import counted, first_of, one_line
 
 _MOST_COMMITS_LISTED = 20
+_MOST_FILES_LISTED = 15
 
 
 def find_offer(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
@@ -45,9 +48,56 @@ def _offer(context: ActionContext, ship: Ship) -> Offer:
     left = set(uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
     commits = first_of(refs.unpushed(checkout, commit, remote=remote), _MOST_COMMITS_LISTED)
     address, log = push_address(checkout, remote), "\n".join(commits)
-    return Offer(
+    offer = Offer(
         branch=branch, commit=commit, address=address, log=log, uncommitted=bool(left), into=""
     )
+    if PLAN_EDITION.get(context.state) == 1:
+        return offer
+    if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
+        offer["change"] = _change(checkout, start, commit, worktree.base_ref if worktree else "")
+    return offer
+
+
+def _published_ancestor(checkout: Path, commit: str, remote: str) -> str:
+    """Where a push in place starts from: the parent of the oldest commit that it would take."""
+    lines = refs.unpushed(checkout, commit, remote=remote)
+    return refs.commit_named(checkout, f"{lines[-1].split()[0]}^") if lines else commit
+
+
+def _change(checkout: Path, start: str, commit: str, base_ref: str) -> Change:
+    counts = diffs.line_counts(checkout, start, commit)
+    listed = [
+        f"{one_line(path)} {'+{} -{}'.format(*lines) if lines else '(binary)'}"
+        for path, lines in counts.items()
+    ]
+    return Change(
+        files=len(counts),
+        added=sum(each[0] for each in counts.values() if each),
+        removed=sum(each[1] for each in counts.values() if each),
+        listed=first_of(listed, _MOST_FILES_LISTED),
+        base=_base_news(checkout, base_ref, start, commit) if base_ref else "",
+    )
+
+
+def _base_news(checkout: Path, ref: str, pinned: str, commit: str) -> str:
+    now = base.latest(checkout, ref, pinned)
+    if now.warning:
+        return f"Base: {now.warning}"
+    if is_ancestor(checkout, now.commit, commit):
+        return f"Base: {ref} has not moved."
+    theirs = (
+        diffs.incoming(checkout, commit, now.commit)
+        if refs.merge_base(checkout, commit, now.commit)
+        else []
+    )
+    both = sorted(set(theirs) & set(diffs.changed_between(checkout, pinned, commit)))
+    shared = (
+        f", among them {one_line(', '.join(first_of(both, 5)))}"
+        if both
+        else ", none of those above"
+    )
+    changed = counted(len(theirs), "file")
+    return f"Base: {ref} has moved since the checks ran. It changed {changed}{shared}."
 
 
 def _base_branch(context: ActionContext, ship: Ship, forge: Forge) -> str:
@@ -75,15 +125,25 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
     folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
     try:
-        replacing = ship.last_pushed
-        ours = replacing and remotes.tip(checkout, remote, branch) == replacing
-        remotes.push(folder, remote, branch, commit, replacing if ours else "")
+        remotes.push(folder, remote, branch, commit, _replaceable(context, ship, branch))
     except GitFailed:
         if not (context.resumed and _arrived_before(context, remote, branch, commit)):
             raise
     now = refs.branch_tip(checkout, branch)
     moved = f"{branch} has since moved to {now}, which was not approved and was not pushed."
     return {"remarks": [moved] if now and now != commit else []}
+
+
+def _replaceable(context: ActionContext, ship: Ship, branch: str) -> str:
+    """The remote branch's tip, if it is our own, and so may give way to an amended commit."""
+    if not ship.last_pushed:
+        return ""
+    ours = {ship.last_pushed}
+    if revisions.texts(context.state):
+        # `follow` may have pushed since, and `verify` has then rebased its commits too.
+        ours |= {each.commit for each in context.state.attempts if each.outcome == "done"}
+    tip = remotes.tip(checkout_of(context), ship.link.site.remote, branch)
+    return tip if tip in ours else ""
 
 
 def _arrived_before(context: ActionContext, remote: str, branch: str, commit: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, NotRequired, Required, TypedDict
 
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.model import Issue
-from task_shepherd.text import joined
+from task_shepherd.text import first_of, joined
 
 ProposalAction = Literal["comment", "edit", "create"]
 
@@ -30,6 +30,7 @@ class StoredProposal(TypedDict, total=False):
     title: str
     body: str
     finding: str
+    labels: list[str]
 
 
 class Proposed(TypedDict):
@@ -44,8 +45,9 @@ class Proposal(NamedTuple):
     body: str = ""
     title: str = ""
     issue: int = 0
-    # The deferred finding that this records.
+    # The deferred finding or follow-up that this records.
     finding: str = ""
+    labels: Sequence[str] = ()
 
 
 def listed(issue: Issue) -> ListedIssue:
@@ -60,10 +62,13 @@ def read(result: Proposed) -> list[Proposal]:
 
 
 def check(
-    proposed: Sequence[Proposal], issues: Mapping[int, ListedIssue], deferred: Sequence[str]
+    proposed: Sequence[Proposal],
+    issues: Mapping[int, ListedIssue],
+    deferred: Sequence[str],
+    labels: Sequence[str],
 ) -> None:
     for number, proposal in enumerate(proposed, 1):
-        if problem := _problem(proposal, issues):
+        if problem := _problem(proposal, issues) or _label_problem(proposal, labels):
             raise BadInput(f"Proposal {number}: {problem}")
     edited = [each.issue for each in proposed if each.action == "edit"]
     if len(edited) != len(set(edited)):
@@ -83,6 +88,15 @@ def _problem(proposal: Proposal, issues: Mapping[int, ListedIssue]) -> str:
     return "" if retitles or proposal.body.strip() else "it needs a `body`."
 
 
+def _label_problem(proposal: Proposal, labels: Sequence[str]) -> str:
+    if proposal.labels and proposal.action != "create":
+        return "only a new issue takes `labels`."
+    if unknown := [each for each in proposal.labels if each not in labels]:
+        known = ", ".join(first_of(labels, 100)) or "none"
+        return f"the repository has no label {unknown[0]!r}. It has: {known}."
+    return ""
+
+
 def question(
     proposed: Sequence[Proposal], issues: Mapping[int, ListedIssue], repository: str
 ) -> str:
@@ -95,7 +109,8 @@ def question(
 
 def _heading(proposal: Proposal, issues: Mapping[int, ListedIssue]) -> str:
     if proposal.action == "create":
-        return f"Open an issue: {proposal.title}"
+        labels = f" (labels: {', '.join(proposal.labels)})" if proposal.labels else ""
+        return f"Open an issue: {proposal.title}{labels}"
     issue = f"#{proposal.issue} ({issues[proposal.issue].title})"
     if proposal.action == "comment":
         return f"Comment on {issue}"

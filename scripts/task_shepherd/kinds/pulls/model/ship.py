@@ -14,6 +14,7 @@ from task_shepherd.kinds.pulls.model.remote import (
     RemoteOptions,
     read_instruction,
 )
+from task_shepherd.kinds.pulls.model.summary import Change, summary
 from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.task.model.verify import verified_commit
 from task_shepherd.plan.model import EXECUTOR
@@ -48,6 +49,8 @@ class Offer(PushArgs):
     uncommitted: bool
     # The branch that a new pull request would go into; empty if none is to be opened.
     into: str
+    # Absent in a plan of the first edition, whose question stays as it was and so keeps its id.
+    change: NotRequired[Change]
 
 
 class Shipment(PushArgs, total=False):
@@ -150,9 +153,7 @@ class Ship(Kind):
             if verified != commit
             else "",
             f"That updates {self._pull_line()}" if self.pull else "",
-            # A new pull request's text, which is shown below, has these.
-            *([] if offer["into"] else observed(self.state).lines()),
-            "Declining keeps the branch and pushes nothing.",
+            *self._about(offer),
         )
         if not (into := offer["into"]):
             return _MAY_PUSH(text, facts)
@@ -160,6 +161,13 @@ class Ship(Kind):
         body = joined("\n\n", self.draft["body"].strip(), self.appendix())
         text += f"\nThis is then opened against {into}:\n\n{title}\n\n{body}"
         return _MAY_OPEN(text, {**facts, "into": into, "title": title, "body": body})
+
+    def _about(self, offer: Offer) -> list[str]:
+        # A new pull request's text, which is shown below, has the evidence.
+        if change := offer.get("change"):
+            return summary(self.state, change, with_evidence=not offer["into"])
+        seen = [] if offer["into"] else observed(self.state).lines()
+        return [*seen, "Declining keeps the branch and pushes nothing."]
 
     def appendix(self) -> str:
         """What the runner adds below the drafted text, from its own records."""

@@ -1,9 +1,10 @@
 """Bringing the issue tracker up to date with the work: proposed, approved, then applied once."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.due import Ask, Due, End, Facts, Step, Verb
+from task_shepherd.engine.follow_ups import FollowUp, follow_ups
 from task_shepherd.engine.kind import Kind
 from task_shepherd.engine.names import Action, Brief, Nothing, Question
 from task_shepherd.engine.records import Answer, Attempt, Outcome
@@ -16,6 +17,8 @@ from task_shepherd.kinds.review.model import ledger
 class OpenIssues(TypedDict):
     issues: Sequence[tuple[int, str, str]]
     file: str
+    # The repository's labels, each with its description.
+    labels: NotRequired[dict[str, str]]
 
 
 class ApplyArgs(TypedDict):
@@ -43,19 +46,35 @@ _WHICH: Question[Nothing, ChosenProposals] = Question(
 
 
 class Tracker(Kind):
+    # The items that the user had settled before a revision, which are not brought up again.
+    settled: frozenset[str] = frozenset()
+
     def start(self) -> None:
         self.link = ForgeLink(self)
         self.issues: dict[int, ListedIssue] | None = None
         # The issues in full, by path from the plan directory.
         self.file = ""
+        self.labels: dict[str, str] = {}
         self.proposals: Sequence[Proposal] | None = None
         self.chosen: Sequence[int] | None = None
         self.applied: list[str] = []
 
+    def revised(self) -> None:
+        if self.chosen is not None:
+            to_apply = self.chosen[len(self.applied) :]
+            numbered = enumerate(self.proposals or (), 1)
+            self.settled |= {each.finding for number, each in numbered if number not in to_apply}
+        self.reopen()
+
+    @property
+    def follow_ups(self) -> list[FollowUp]:
+        return [each for each in follow_ups(self.state) if each["id"] not in self.settled]
+
     @property
     def deferred(self) -> dict[str, ledger.Line]:
         """The deferred findings by name, which holds the segment since every review has a 1.1."""
-        return {f"{line.segment}:{line.id}": line for line in ledger.deferred(self.state)}
+        named = {f"{line.segment}:{line.id}": line for line in ledger.deferred(self.state)}
+        return {name: line for name, line in named.items() if name not in self.settled}
 
     def due(self) -> Due:
         return self.link.due(self._updating)
@@ -65,7 +84,7 @@ class Tracker(Kind):
             return End(note=f"{self.link.site.why_no_forge}, so there is no tracker to update.")
         if self.issues is None:
             return READ_ISSUES({}, "reading the open issues")
-        if not self.issues and not self.deferred:
+        if not (self.issues or self.deferred or self.follow_ups):
             return End(note="There is no open issue and nothing was deferred.")
         if self.proposals is None:
             return PROPOSE(Step(f"{self.id}.propose", writes=False), {})
@@ -77,7 +96,8 @@ class Tracker(Kind):
 
     def check_result(self, step: Step, result: Facts) -> None:
         proposed = proposals.read(PROPOSE.result(result))
-        proposals.check(proposed, self.issues or {}, list(self.deferred))
+        owed = [*self.deferred, *(each["id"] for each in self.follow_ups)]
+        proposals.check(proposed, self.issues or {}, owed, list(self.labels))
 
     def step_done(self, attempt: Attempt) -> None:
         self.proposals = proposals.read(PROPOSE.result(attempt))
@@ -100,7 +120,7 @@ class Tracker(Kind):
             return
         if found := READ_ISSUES.result(outcome):
             self.issues = {issue[0]: ListedIssue(*issue) for issue in found["issues"]}
-            self.file = found["file"]
+            self.file, self.labels = found["file"], found.get("labels", {})
         elif applied := APPLY.result(outcome):
             self.applied.append(applied["did"])
 

@@ -1,13 +1,15 @@
-"""The task's first version, committed in the plan's worktree by the implementer."""
+"""The task's first version and its revisions, which the implementer commits."""
 
 from collections.abc import Sequence
 from typing import TypedDict
 
+from task_shepherd.engine import revisions
 from task_shepherd.engine.branch import TestsVerdict, status_block
-from task_shepherd.engine.due import Step, implementer_step
+from task_shepherd.engine.due import Due, Step, implementer_step
 from task_shepherd.engine.events import as_json
-from task_shepherd.engine.names import Brief, Nothing
+from task_shepherd.engine.names import Brief
 from task_shepherd.engine.questions import StepResult
+from task_shepherd.engine.records import Attempt
 from task_shepherd.kinds.work.model import Work
 
 
@@ -21,12 +23,38 @@ class ImplementStatus(TypedDict, total=False):
     open_questions: Sequence[str]
 
 
-IMPLEMENT: Brief[Nothing, StepResult] = Brief("implement")
+class Revisions(TypedDict, total=False):
+    """The step does the revisions after the first `done`, up to and with number `revisions`."""
+
+    done: int
+    revisions: int
+
+
+IMPLEMENT: Brief[Revisions, StepResult] = Brief("implement")
+REVISE: Brief[Revisions, StepResult] = Brief("revise")
 
 
 class Implement(Work):
+    def start(self) -> None:
+        super().start()
+        self.revisions_done = 0
+
+    def due(self) -> Due:
+        done, count = self.revisions_done, len(revisions.texts(self.state, self.id))
+        if not self.done or done == count:
+            return super().due()
+        step = implementer_step(f"{self.id}.revision.{done + 1}", REVISE.name)
+        return REVISE(step, {"done": done, "revisions": count})
+
     def step(self) -> Step:
-        return implementer_step(self.id, IMPLEMENT.name)
+        count = len(revisions.texts(self.state, self.id))
+        return implementer_step(
+            self.id, IMPLEMENT.name, Revisions(revisions=count) if count else {}
+        )
+
+    def step_done(self, attempt: Attempt) -> None:
+        super().step_done(attempt)
+        self.revisions_done = REVISE.facts(attempt.ticket.step).get("revisions", 0)
 
     def needs_a_change(self, step: Step) -> bool:
         return IMPLEMENT.matches(step)

@@ -16,6 +16,11 @@ _NO_MANUAL_CHECK = (
     "no evidence of a documented one."
 )
 
+_NOTHING_TO_TRY = (
+    "No manual check was made, and no agent started: the project has no `verify-*` skill, and its "
+    "documents describe no such check."
+)
+
 
 class RebaseArgs(TypedDict, total=False):
     # Another base by name, or else the target and conflicts of a rebase left to the implementer.
@@ -46,6 +51,11 @@ class VerifySkills(TypedDict):
     skills: dict[str, str]
 
 
+class VerifySurvey(VerifySkills, total=False):
+    # There is no manual check to make, and the checks pass on this commit. No agent is needed.
+    passed: str
+
+
 class VerifyFacts(VerifySkills):
     changes: int
 
@@ -61,7 +71,7 @@ class VerifyStatus(TypedDict):
 
 
 REBASE: Action[RebaseArgs, Rebased] = Action("rebase")
-FIND_SKILLS: Action[Nothing, VerifySkills] = Action("find_verify_skills")
+FIND_SKILLS: Action[Nothing, VerifySurvey] = Action("find_verify_skills")
 MEND_REBASE: Brief[RebaseTrouble, StepResult] = Brief("rebase")
 VERIFY: Brief[VerifyFacts, StepResult] = Brief("verify")
 VERIFY_CAP: Question[Attempts, Nothing] = Question("verify-cap", ("resume", "skip"))
@@ -124,6 +134,8 @@ class Verify(Kind):
     def acted(self, outcome: Outcome) -> None:
         if (found := FIND_SKILLS.result(outcome)) is not None:
             self.skills = found["skills"]
+            if commit := found.get("passed"):
+                self._pass_without_agent(commit)
         elif (rebased := REBASE.result(outcome)) is not None:
             note_rebase(self.state, rebased)
             self.remarks += rebased["remarks"]
@@ -131,6 +143,22 @@ class Verify(Kind):
             self.trouble = rebased.get("trouble") or {"onto": ""}
             self.must_mend = bool(self.trouble["onto"])
             self.up_to_date = not self.must_mend
+
+    @property
+    def has_directions(self) -> bool:
+        """Whether the plan or the user has said what to try."""
+        segment = self.segment
+        given = segment.instructions or segment.criteria or segment.references
+        return bool(given or self.progress.replies)
+
+    def _pass_without_agent(self, commit: str) -> None:
+        progress = self.progress
+        self.passed, self.commit, progress.note = True, commit, ""
+        own_check = not all(map(self._passed_elsewhere, progress.checks))
+        progress.was_idle = not (own_check or self.has_new_code)
+        self.remarks.append(_NOTHING_TO_TRY)
+        if self.state.worktree:
+            self.state.move_branch(PLAN_WORKSPACE, commit)
 
     def rule(self, attempt: Attempt) -> Facts:
         if not VERIFY.matches(attempt.ticket.step):

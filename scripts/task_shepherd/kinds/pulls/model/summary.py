@@ -1,0 +1,90 @@
+"""The work in a few lines, so that the ship question can be answered from its own text."""
+
+from typing import TypedDict
+
+from task_shepherd.engine.branch import status_block
+from task_shepherd.engine.follow_ups import follow_ups
+from task_shepherd.engine.state import State
+from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.observed import observed
+from task_shepherd.kinds.review.model.records import StopReason
+from task_shepherd.text import counted, first_of, joined, one_line
+
+_MOST_LISTED = 10
+_ENDED: dict[StopReason, str] = {
+    "": "not finished",
+    "clean": "nothing left to fix",
+    "thrash": "stopped for going in circles",
+    "cap": "stopped at the limit of rounds, so its last fix is not reviewed",
+    "user": "stopped by you",
+    "once": "runs only once",
+}
+_DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
+
+
+class Change(TypedDict):
+    """The branch against its base, as the runner found it."""
+
+    files: int
+    added: int
+    removed: int
+    # The first few files, each with its lines.
+    listed: list[str]
+    # Whether the base has moved, in a sentence. Empty for a base that cannot.
+    base: str
+
+
+def summary(state: State, change: Change, *, with_evidence: bool) -> list[str]:
+    """Without `with_evidence`, it leaves out what a pull request's own text says."""
+    size = f"{counted(change['files'], 'file')}, +{change['added']:,} -{change['removed']:,}"
+    later = [f"{each['id']} {each['title']}" for each in follow_ups(state)]
+    return [
+        f"Changed: {size}",
+        *(f"  {each}" for each in change["listed"]),
+        change["base"],
+        *(_evidence(state) if with_evidence else []),
+        *_listed("Follow-ups:", later),
+    ]
+
+
+def _evidence(state: State) -> list[str]:
+    proofs, counts, cautions = observed(state)
+    return [
+        _tests(state),
+        *(f"  {each}" for each in (*counts, *proofs)),
+        *(_listed("Reviews:", _reviews(state)) or ["Reviews: none"]),
+        *_listed("Open nits:", [_finding(each) for each in ledger.nits(state)]),
+        *_listed("Deferred:", [_finding(each) for each in ledger.deferred(state)]),
+        *(f"Caution: {each}" for each in cautions),
+    ]
+
+
+def _tests(state: State) -> str:
+    if (block := status_block(state)) and block.checks:
+        return f"Tests: {block.tests} ({', '.join(map(one_line, block.checks))})"
+    checks = {check.run: check for each in state.progress.values() for check in each.checks}
+    told = (f"{'waived' if c.waived else c.outcome} ({one_line(c.run)})" for c in checks.values())
+    return f"Tests: {', '.join(told) or 'no check was run'}"
+
+
+def _reviews(state: State) -> list[str]:
+    lines = {each: f"{each}: not run" for each in state.reviewers}
+    for each in ledger.summaries(state):
+        if each.rounds:
+            decided = (
+                f"{each.counts[k]} {word}" for k, word in _DECIDED.items() if k in each.counts
+            )
+            skipped = state.progress[each.segment].state == "skipped"
+            ended = "skipped by you" if skipped else _ENDED[each.stop_reason]
+            told = joined(", ", counted(each.rounds, "round"), *decided, ended)
+            lines[each.segment] = f"{each.segment}: {told}"
+    return list(lines.values())
+
+
+def _finding(line: ledger.Line) -> str:
+    place = f"{line.file}:{line.line}" if line.line else line.file
+    return one_line(f"{line.segment} {line.id} {line.title}{f' ({place})' if place else ''}")
+
+
+def _listed(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *(f"  {each}" for each in first_of(lines, _MOST_LISTED))] if lines else []

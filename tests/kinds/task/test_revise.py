@@ -1,0 +1,112 @@
+"""The user adds to a task: before it, in the middle of it, at ship and after its end."""
+
+import shlex
+
+import pytest
+
+from task_support import CLEANUP, IMPLEMENT, VERIFY, finding
+
+WORDS = "Not yet: add a $HOME 'changelog' entry."
+SHIP = {"id": "ship", "kind": "ship"}
+
+
+@pytest.fixture
+def at_ship(task):
+    task.up_to_review(VERIFY, SHIP, CLEANUP, checks="true")
+    task.find()
+    task.verify()
+    task.asked = task.request("ship")
+    return task
+
+
+def through_to_ship(task):
+    assert WORDS in task.change("implement.revision.1", {"CHANGELOG": "New.\n"})["brief"]
+    assert WORDS in task.find(round=2)["brief"]
+    task.verify()
+    assert task.head in task.request("ship")["text"]
+
+
+def pasted(task, output):
+    task.run(*shlex.split(next(line for line in output.splitlines() if " revise " in line))[1:])
+
+
+def test_at_ship_it_withdraws_the_request_and_the_new_work_is_offered(at_ship):
+    task = at_ship
+    assert task.asked["id"] in task.run("revise", task.name, WORDS).stdout
+    task.user("approve", task.asked["id"], code=3)
+    through_to_ship(task)
+    said = task.json("report")["user_decisions"]
+    assert [(each["verb"], each["note"]) for each in said] == [("revise", WORDS)]
+
+
+def test_after_the_end_it_makes_the_worktree_again_and_pushes_again(at_ship):
+    task = at_ship
+    task.approve()
+    assert task.git("rev-parse", task.branch, cwd=task.remote) == task.head
+    assert task.next()["state"] == "complete" and not task.workdir.exists()
+    task.run("revise", task.name, WORDS)
+    assert (task.workdir / "app.py").exists()
+    assert "amend nothing" in task.begin()["brief"]
+    through_to_ship(task)
+    task.approve()
+    assert task.git("show", f"{task.branch}:CHANGELOG", cwd=task.remote) == "New."
+    assert task.next()["outcome"] == "passed" and not task.workdir.exists()
+
+
+def test_a_note_and_a_decline_at_ship_point_to_it_and_lose_nothing(at_ship):
+    task = at_ship
+    noted = task.user("note", note=WORDS).stdout
+    declined = task.user("decline", task.asked["id"], note=WORDS).stdout
+    assert noted.splitlines()[-1] in declined.splitlines()
+    assert "unpushed commit" in task.request("cleanup")["text"]
+    pasted(task, declined)
+    through_to_ship(task)
+
+
+@pytest.mark.parametrize("ending", ["reject all", "accept all", "stop"])
+def test_in_the_middle_of_a_round_a_reviewer_still_sees_the_new_work(task, ending):
+    task.up_to_review()
+    task.find(finding("Slow"))
+    task.recommend("1.1")
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"CHANGELOG": "New.\n"})
+    task.request("findings")
+    task.user("stop") if ending == "stop" else task.decide(ending)
+    if ending == "accept all":
+        task.fix(round=1)
+    if ending != "stop":
+        assert WORDS in task.find(round=2)["brief"]
+    assert task.next()["state"] == "complete"
+
+
+def test_a_reviewer_at_work_is_set_aside_and_starts_from_the_new_tree(task):
+    task.up_to_review()
+    ticket = task.begin("review.1.find")["ticket"]
+    task.run("revise", task.name, WORDS)
+    task.finish(ticket, result={"findings": []}, code=3)
+    task.change("implement.revision.1", {"CHANGELOG": "New.\n"})
+    task.find(round=1, attempt=2)
+    assert task.next()["outcome"] == "passed"
+
+
+def test_words_before_a_step_are_in_it_and_words_during_it_get_the_next(task):
+    task.plan(IMPLEMENT)
+    task.run("revise", task.name, "First wish.")
+    assert "First wish." in task.begin("implement")["brief"]
+    task.run("revise", task.name, "Second wish.")
+    task.run("revise", task.name, "--note", "Third wish.")
+    assert "Second wish." not in task.implement()["brief"]
+    brief = task.change("implement.revision.2", {"more": ""})["brief"]
+    assert "added to the task\nSecond wish.\n\nThird wish." in brief
+    assert task.next()["outcome"] == "passed"
+
+
+def test_what_cannot_be_revised_is_refused_with_the_way_on(task):
+    task.plan("a", "b")
+    task.step()
+    before = task.events()
+    refusal = task.run("revise", task.name, WORDS, code=2).stderr
+    assert "Say what" in task.run("revise", task.name, "...", code=2).stderr
+    assert task.events() == before
+    task.run(*shlex.split(next(line for line in refusal.splitlines() if " reopen " in line))[1:])
+    assert WORDS in task.begin("a")["brief"]

@@ -1,0 +1,79 @@
+"""A request shows one command for each real choice, and can be answered from its own text."""
+
+import json
+import shlex
+
+import pytest
+
+from released_support import JOURNALS
+from task_shepherd.engine.choices import choices_of
+from task_shepherd.engine.due import Ask
+from task_shepherd.engine.requests import Request
+from task_support import finding, nit
+
+
+def test_every_kept_request_has_distinct_choices_that_say_what_they_do():
+    recorded = (json.loads(each.with_suffix(".shown.json").read_bytes()) for each in JOURNALS)
+    asked = (each for shown in recorded for some in shown["asked"].values() for each in some)
+    shapes = {(each["reason"], tuple(each["commands"])) for each in asked}
+    assert len(shapes) > 25
+    for reason, verbs in shapes:
+        choices = choices_of(Request("a", Ask(reason, "", verbs)))
+        assert {each.verb for each in choices} >= set(verbs) - {"approve"}, reason
+        assert len({each.does for each in choices}) == len(choices), reason
+        assert len({(each.verb, each.words) for each in choices}) == len(choices), reason
+        assert "Says no." not in {each.does for each in choices}, reason
+
+
+@pytest.mark.parametrize(("index", "then"), [(0, None), (1, "b@2")])
+def test_each_command_of_the_stale_request_does_what_it_says(project, index, then):
+    project.plan("a", {"id": "b", "checks": "true"})
+    project.step(), project.step()
+    project.user("reopen", "a")
+    project.step()
+    [request] = project.next()["requests"]
+    assert list(request["commands"]) == ["decide", "approve"] and len(request["choices"]) == 2
+    choice = request["choices"][index]
+    assert f"# {choice['does']}\n  {choice['command']}" in project.run("next", project.name).stdout
+    project.run(*shlex.split(choice["command"])[1:])
+    assert project.next().get("ticket") == then
+
+
+@pytest.mark.parametrize(
+    ("edit", "state"), [({"checks": "true"}, "ready"), ({"title": "New"}, "blocked")]
+)
+def test_approving_an_edit_that_bears_on_a_block_continues_the_plan(project, edit, state):
+    segment = {"id": "a", "checks": "false", "on_error": {"retries": 0}}
+    project.plan(segment, "b")
+    project.step(code=1)
+    project.plan(segment | edit, {"id": "b", "instructions": "Something else."})
+    assert project.approve()["reason"] == "plan-edit"
+    assert project.next()["state"] == state
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_ship_says_all_that_its_answer_rests_on(task, moved):
+    task.up_to_review({"id": "ship", "kind": "ship"}, checks="true")
+    task.find(finding("Slow"), nit("Vague name"))
+    task.recommend("1.1")
+    task.decide("defer 1")
+    if moved:
+        task.move_base({"app.py": "theirs\n", "other": ""})
+    request = task.request("ship")
+    base = "has moved since the checks ran. It changed 2 files, among them app.py."
+    assert request["text"].splitlines()[2:] == [
+        "Changed: 1 file, +1 -0",
+        "  app.py +1 -0",
+        f"Base: origin/main {base if moved else 'has not moved.'}",
+        "Tests: passed (true)",
+        "  implement: passed. the checks did not run before the step",
+        "Reviews:",
+        "  review: 1 round, 1 deferred, nothing left to fix",
+        "Open nits:",
+        "  review 1.2 Vague name (app.py)",
+        "Deferred:",
+        "  review 1.1 Slow (app.py)",
+    ]
+    commands = {each["verb"]: each["command"] for each in request["choices"]}
+    assert list(commands) == ["approve", "decline", "revise", "diff"]
+    assert "+version = 0" in task.run(*shlex.split(commands["diff"])[1:]).stdout
