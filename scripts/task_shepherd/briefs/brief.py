@@ -5,7 +5,7 @@ from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine import agenda, catalog, questions
 from task_shepherd.engine.due import SHEPHERD
-from task_shepherd.plan.model import Check, is_url
+from task_shepherd.plan.model import RULES_FILE, Check, is_url
 from task_shepherd.runner.commands import command, in_claude_code
 from task_shepherd.text import bullets, fence, joined, one_line
 
@@ -17,7 +17,8 @@ def render(context: BriefContext) -> str:
         body = _question_to_answer(context)
     else:
         briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
-        body = [*briefs[context.step.brief](context), *_terms(context), *history.sections(context)]
+        own = briefs[context.step.brief](context)
+        body = [*own, *_house_rules(context), *_terms(context), *history.sections(context)]
     return joined("\n\n", _heading(context), *_background(context), *body, _closing(context)) + "\n"
 
 
@@ -59,6 +60,18 @@ def _background(context: BriefContext) -> list[str]:
         say("core.context", context=plan.context.strip()) if plan.context else "",
         say("core.notes", notes=listed) if notes else "",
     ]
+
+
+def _house_rules(context: BriefContext) -> list[str]:
+    if not context.step.writes:
+        return []
+    # Looking for the file first spares a plain turn git and the review's code.
+    folders = (context.workdir, *context.workdir.parents, *context.plan.path.parents)
+    is_plain = context.state.traits(context.segment.id).plain
+    if is_plain and not any((folder / RULES_FILE).exists() for folder in folders):
+        return []
+    sections: list[str] = catalog.house_rules()(context)
+    return sections
 
 
 def _terms(context: BriefContext) -> list[str]:

@@ -39,6 +39,8 @@ class Traits(NamedTuple):
     verifies: bool = False
     # It is sure to ask the user something.
     asks: bool = False
+    # What the user answers is carried out by that very command, since no agent need follow.
+    acts_at_once: bool = False
 
     @property
     def concludes(self) -> bool:
@@ -60,6 +62,7 @@ KINDS = {
     "split": Traits("graph.model.split.Split", ("shepherd",), plans=True),
     "review": Traits("review.model.review.Review", _ALL, reviews=True),
     "clarity": Traits("review.model.review.Clarity", _ALL, reviews=True),
+    "learn": Traits("review.model.learn.Learn", ("shepherd",), asks=True, acts_at_once=True),
     "opening": Traits("task.model.start.Start", ()),
     "implement": Traits("task.model.implement.Implement", task=True),
     "verify": Traits("task.model.verify.Verify", verifies=True),
@@ -80,3 +83,8 @@ def table_of(kind: str, part: Literal["actions", "briefs"]) -> Any:
     """The table of the kind's feature, from journalled names to functions."""
     feature = KINDS[kind].model.partition(".")[0]
     return getattr(import_module(f"task_shepherd.kinds.{feature}.{part}"), part.upper())
+
+
+def house_rules() -> Any:
+    """The function that gives a writing step's brief its house rules, whatever the kind."""
+    return import_module("task_shepherd.kinds.review.briefs.house_rules").for_author

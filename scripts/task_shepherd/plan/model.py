@@ -10,6 +10,7 @@ from typing import Any, Final, Literal, NamedTuple, TypedDict
 from task_shepherd.errors import BadInput
 
 PLAN_FILE = "shepherd.yaml"
+RULES_FILE = ".shepherd/rules.md"
 Role = Literal["primary-agent", "delegated-executor", "reviewer", "synthesizer"]
 PRIMARY: Final = "primary-agent"
 EXECUTOR: Final = "delegated-executor"

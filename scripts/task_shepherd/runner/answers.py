@@ -18,7 +18,7 @@ from task_shepherd.engine.requests import (
 )
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import BadInput, NotNow
-from task_shepherd.runner.advance import do_chores
+from task_shepherd.runner.advance import advance, do_chores
 from task_shepherd.runner.plan_edits import pending_edit
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.steering import skip
@@ -66,6 +66,8 @@ def answer(
             transaction.record(event)
             if PLAN_EDIT.matches(request.ask) and verb == "approve":
                 _accept_edit(store, transaction, request, user)
+    if any(each.from_kind and state.traits(each.segment).acts_at_once for each in requests):
+        advance(store)
     return Answered([request.segment for request in requests], reason=requests[0].ask.reason)
 
 

@@ -4,7 +4,8 @@ import os
 import pytest
 
 from task_shepherd.kinds.review.change import policy_at
-from task_shepherd.kinds.review.rules import RULES_FILE, add_rule, read_rules, retire_rule
+from task_shepherd.kinds.review.rules import add_rule, read_rules, retire_rule
+from task_shepherd.plan.model import RULES_FILE
 from task_support import finding
 
 

@@ -4,19 +4,20 @@ import click
 
 from task_shepherd.cli.options import Output, json_option, show
 from task_shepherd.config.settings import read_config
-from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
 from task_shepherd.kinds.review.rule_records import Record, records
-from task_shepherd.kinds.review.rules import RULES_FILE, Rule, add_rule, read_rules, retire_rule
-from task_shepherd.plan.directory import PlanDir
+from task_shepherd.kinds.review.rules import Rule, add_rule, read_rules, retire_rule
 from task_shepherd.plan.find import project_plans, project_root
+from task_shepherd.plan.model import PLAN_FILE, RULES_FILE
+from task_shepherd.runner import commands
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
+from task_shepherd.shortcuts.learn import create_learning
 
 
 @click.group("rules")
 def command() -> None:
-    """House rules: one-line rules that implementers are shown and reviewers look for."""
+    """House rules: one-line rules that every step that writes is shown, and reviewers look for."""
 
 
 @command.command("add")
@@ -51,9 +52,9 @@ def retire(rule: str, as_json: bool) -> None:
 @click.option("--all", "with_retired", is_flag=True, help="Retired rules too.")
 @json_option
 def list_(with_retired: bool, as_json: bool) -> None:
-    """List the rules. Each has how often an implementer was shown it, and then breached it."""
+    """List the rules. Each has how often an author was shown it, and then breached it."""
     rules = [each for each in read_rules(project_root()) if with_retired or not each.retired]
-    known = records(_plans()) if rules else {}
+    known = records((each.plan, each.read()) for each in _stores()) if rules else {}
     listed = [_with_record(rule, known.get(rule.text, Record())) for rule in rules]
     text = "\n".join(each.text for each in listed) or "No rules. `shepherd rules add` adds one."
     if not (enabled := read_config(project_root()).house_rules):
@@ -61,10 +62,31 @@ def list_(with_retired: bool, as_json: bool) -> None:
     Output(text, {"enabled": enabled, "rules": [each.fields for each in listed]}).print(as_json)
 
 
-def _plans() -> Iterator[tuple[PlanDir, State]]:
+@command.command("learn")
+@json_option
+def learn(as_json: bool) -> None:
+    """Make a plan in which an agent proposes rules from past findings and corrections.
+
+    The user picks among the proposals, and nothing changes without that.
+    """
+    plan = create_learning(list(_stores()))
+    if plan is None:
+        text = (
+            "There is nothing to learn from yet: no plan here has an accepted finding, a "
+            "correction of yours or a repeated refusal."
+        )
+        Output(text, {"plan": None}).print(as_json)
+        return
+    begin = commands.command("next", plan)
+    text = f"Wrote {plan.path / PLAN_FILE}, with the evidence.\nBegin with: {begin}"
+    Output(text, {"plan": plan.name, "path": str(plan.path), "next": begin}).print(as_json)
+
+
+def _stores() -> Iterator[Store]:
     for plan in (each for each in project_plans(archived=True) if each.begun):
         try:
-            yield plan, Store(plan).read()
+            (store := Store(plan)).read()
+            yield store
         except ShepherdError as error:
             show(f"Not counted: {error}", err=True)
 

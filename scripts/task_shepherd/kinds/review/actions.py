@@ -9,8 +9,10 @@ from task_shepherd.config.skills import find_skill, is_available, review_skills
 from task_shepherd.kinds.review.change import project_of
 from task_shepherd.kinds.review.model import rulings, skills
 from task_shepherd.kinds.review.model.base import PUT_BACK, PutBackArgs, SavedChanges
+from task_shepherd.kinds.review.model.learn import CHANGE_RULES
 from task_shepherd.kinds.review.model.records import Seen
 from task_shepherd.kinds.review.model.review import READ_FIX, UNAPPROVED, FixRange, Review
+from task_shepherd.kinds.review.rule_changes import change_rules
 from task_shepherd.kinds.review.sensitive import sensitive
 from task_shepherd.plan import model
 from task_shepherd.runner import workdirs
@@ -90,5 +92,6 @@ ACTIONS = dict(
         performs(skills.LOOK_UP, review_setup),
         performs(READ_FIX, read_fix),
         performs(PUT_BACK, put_back),
+        performs(CHANGE_RULES, change_rules),
     ]
 )

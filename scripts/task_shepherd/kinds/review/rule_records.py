@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from task_shepherd.engine.branch import is_task
 from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.change import project_of
@@ -10,13 +11,13 @@ from task_shepherd.kinds.review.model import ledger, skills
 from task_shepherd.kinds.review.model.base import base_commit
 from task_shepherd.kinds.review.model.records import Finding
 from task_shepherd.kinds.review.model.results import FIX
-from task_shepherd.kinds.review.rules import Rule, rule_id, rules_at
+from task_shepherd.kinds.review.rules import Rule, read_rules, rule_id, rules_at
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git.checkouts import checkout_around
 
 # A rule does not help once it has been shown in this many tasks, and breached in half of them.
 _ENOUGH_TASKS = 3
-# The briefs that show an implementer the rules.
+# The only briefs in which the first release showed the rules.
 _SHOWING = ("implement", FIX.name)
 
 
@@ -33,7 +34,10 @@ class Record(NamedTuple):
 
 def rules_in_force(plan: PlanDir, state: State, commit: str) -> list[Rule]:
     project = project_of(plan, state)
-    rules = rules_at(project, commit) if commit and checkout_around(project) else []
+    if checkout_around(project):
+        rules = rules_at(project, commit) if commit else []
+    else:
+        rules = [each for each in read_rules(project) if not each.retired]
     if rules and not skills.setup(state):
         from task_shepherd.config.settings import read_config
 
@@ -46,7 +50,8 @@ def records(plans: Iterable[tuple[PlanDir, State]]) -> dict[str, Record]:
     """Each rule's record, by its text, since its number may differ between branches."""
     found: dict[str, Record] = {}
     for plan, state in plans:
-        first = _first_showing(state)
+        # Where nobody reviews, no breach could be found.
+        first = first_showing(state) if state.reviewers or is_task(state) else None
         for rule in rules_in_force(plan, state, _base_then(state, first)) if first else ():
             breached = first and any(_cites(each, rule) for each in _upheld_since(state, first))
             shown, breaches = found.get(rule.text, Record())
@@ -54,11 +59,15 @@ def records(plans: Iterable[tuple[PlanDir, State]]) -> dict[str, Record]:
     return found
 
 
-def _first_showing(state: State) -> Ticket | None:
+def first_showing(state: State) -> Ticket | None:
+    """The first ticket whose brief had the rules. The first release took no checkpoints."""
     tickets = [
         each for progress in state.progress.values() for each in progress.all_tickets().values()
     ]
     showing = [ticket for ticket in tickets if ticket.step.brief in _SHOWING]
+    showing += [
+        each.ticket for each in state.attempts if each.ticket.step.writes and each.checkpoint
+    ]
     return min(showing, key=lambda ticket: ticket.begun_at, default=None)
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
 from task_shepherd.globs import check_globs, glob_problems, matcher, normalised_glob
+from task_shepherd.plan.model import RULES_FILE
 from task_shepherd.system.files import read_text, replace_file
 from task_shepherd.system.git.files import file_at
 
-RULES_FILE = ".shepherd/rules.md"
 _LONGEST = 500
 _HEADING = """\
 # House rules

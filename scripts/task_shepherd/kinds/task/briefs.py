@@ -4,7 +4,6 @@ from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.engine import revisions
 from task_shepherd.engine.state import START
-from task_shepherd.kinds.review.briefs import house_rules
 from task_shepherd.kinds.task.model.implement import IMPLEMENT, REVISE
 from task_shepherd.kinds.task.model.verify import MEND_REBASE, REOPENINGS, VERIFY
 from task_shepherd.kinds.task.wording import say
@@ -18,7 +17,6 @@ def implement(context: BriefContext) -> list[str]:
             context, revisions.added_to(context.segment.instructions, _revisions(context))
         ),
         say("task.implement"),
-        *house_rules.for_implementer(context),
         say("task.start", remarks=remarks) if remarks else "",
     ]
 

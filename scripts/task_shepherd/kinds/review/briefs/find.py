@@ -19,9 +19,9 @@ from task_shepherd.kinds.review.model import rulings
 from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.review.model.records import RUNNER, Entry, Round
 from task_shepherd.kinds.review.model.review import Clarity
-from task_shepherd.kinds.review.rules import RULES_FILE
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.plan import model
+from task_shepherd.plan.model import RULES_FILE
 from task_shepherd.system.git.files import file_at
 from task_shepherd.text import bullets, fence, first_of, joined
 

@@ -2,7 +2,7 @@
 
 from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.kinds.review.briefs import house_rules, shared
+from task_shepherd.kinds.review.briefs import shared
 from task_shepherd.kinds.review.model import messages, rulings
 from task_shepherd.kinds.review.model.records import Flag
 from task_shepherd.kinds.review.model.results import DECIDE, RECOMMEND
@@ -58,7 +58,6 @@ def fix(context: BriefContext) -> list[str]:
         *implementer.sections(context),
         say("round.fix", findings=shared.fenced_findings(entries)) if entries else "",
         *(_take_out(current.flags[-1]) if current.take_out else ()),
-        *house_rules.for_implementer(context),
     ]
 
 
