@@ -86,6 +86,8 @@ def test_phases_are_tasks_and_test_lists_are_criteria():
         "## Tasks\n- Draw\n- Paint",
         "## Tasks\n| # | Owner | Task |\n|---|---|---|\n| 1 | Al | Draw |\n| 2 | Bo | Paint |",
         "1. Draw\n2. Paint",
+        "Major Task 1: Draw\n1. a\n2. b\n3. c\n\nMajor Task 2: Paint",
+        "- [ ] Draw\n## Follow-up\n- [ ] Paint",
         "## Phase 1: Draw\n### Step 1: a\n### Step 2: b\n## Phase 2: Paint\n### Step 1: c",
         "## Summary\n### Step 1: Draw\n## Work\n### Step 1: Draw\nx\n### Step 2: Paint",
         "## Step 1: Draw\n```\n## Step 9: No\n```\n## Step 2: Paint\n## Testing\n- [ ] Look",
@@ -299,3 +301,13 @@ def test_beads():
 )
 def test_only_a_plain_command_is_offered(criterion, command):
     assert command_in(criterion) == command
+
+
+def test_front_matter_with_carriage_returns_for_line_ends():
+    assert imported("---\rtodos:\r  - content: Add it\r---\r# Cache\r").format == "cursor"
+
+
+def test_a_guess_is_called_one():
+    guessed = imported("# Art\n## Parts\n### 1. Frame\n### 2. Canvas\n")
+    assert "Nothing in the file says that these are its steps" in notes(guessed)
+    assert notes(imported("# Art\n## Steps\n### 1. Frame\n### 2. Canvas\n")) == ""

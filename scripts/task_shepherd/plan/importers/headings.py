@@ -57,7 +57,7 @@ def _describes_work(outline: Outline) -> bool:
     names = [heading.text for heading in outline.headings if heading != outline.title]
     if outline.title and label_of(outline.title.text):
         return True
-    is_titled = bool(outline.title and work_weight(outline.title.text))
+    is_titled = bool(outline.title and re.search(r"\bplan\b", outline.title.text, re.IGNORECASE))
     return is_titled + any(map(names_checking, names)) + any(map(work_weight, names)) >= 2
 
 

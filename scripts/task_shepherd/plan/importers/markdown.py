@@ -135,11 +135,14 @@ def _unindented(lines: list[str]) -> list[str]:
     """Without the frame or margin of a plan copied from a terminal, whose first line has none."""
     if 2 * sum(line.lstrip().startswith("│") and line.endswith("│") for line in lines) > len(lines):
         lines = [re.sub(r"^ *[│╭╰]─*[╮╯]?", "", line).removesuffix("│").rstrip() for line in lines]
-    margins = [len(line) - len(line.lstrip(" ")) for line in lines if line.strip()]
-    if len(margins) < 3 or (not margins[0] and LIST_ITEM.match(next(filter(str.strip, lines)))):
+    filled = [line for line in lines if line.strip()]
+    flush = [line for line in filled if not line.startswith(" ")]
+    is_markup = any(map(LIST_ITEM.match, flush)) or any(x.startswith("#") for x in flush[1:])
+    if len(filled) < 3 or len(flush) > max(1, len(filled) // 50) or is_markup:
         return lines
-    margin = " " * sorted(margins)[1]
-    return [line.removeprefix(margin) for line in lines]
+    margins = sorted(len(line) - len(line.lstrip(" ")) for line in filled[1:])
+    margin = re.compile(f"^ {{1,{max(1, margins[len(margins) // 10])}}}")
+    return [margin.sub("", line) for line in lines]
 
 
 def _unwrapped(lines: list[str]) -> list[str]:

@@ -19,7 +19,8 @@ _LINE_LEVEL = 7
 _DRESS = r"(?:\[[ xX]\]|[\W_]){0,8}?"
 _GAP = r"(?![0-9A-Za-z])[\s*_:.)\]、\uff1a\u2013\u2014-]*(?P<title>.*)"
 _LABELLED = re.compile(
-    rf"{_DRESS}(?:\d+(?:\.\d+)*\.? +\**)?(?P<word>(?i:phase|step|milestone|stage|part|task|sprint"
+    rf"{_DRESS}(?:\d+(?:\.\d+)*\.? +\**)?(?i:major |main )?"
+    r"(?P<word>(?i:phase|step|milestone|stage|part|task|sprint"
     r"|session|iteration|wave|commit|pr|slice|fix|change|day|week|batch|chunk|story|workstream"
     r"|etapa|fase|paso|passo|hito|étape|schritt|этап|шаг|фаза|bước|giai đoạn)(?![A-Za-z])"
     r"|阶段|步骤|里程碑|ステップ|フェーズ|단계|第|M(?=\d)) ?[#-]?"
@@ -108,9 +109,11 @@ class _Finder:
             if each != self._title and (label := label_of(each.text)) and not self._aside(each):
                 is_item = LIST_ITEM.match(self._outline.lines[each.line])
                 groups[label[0], each.level, each.parent if is_item else -2].append(each)
-        for (word, level, parent), members in groups.items():
+        for (word, level, _), members in groups.items():
+            is_list = LIST_ITEM.match(self._outline.lines[members[0].line])
             kind = "headings" if level < _LINE_LEVEL else "lines"
-            weight = NAMED if level < _LINE_LEVEL else ANNOUNCED if parent == -2 else LIKELY
+            listed = LIKELY if self._announced(members[0]) else GUESSED + 1
+            weight = NAMED if level < _LINE_LEVEL else listed if is_list else ANNOUNCED
             name = f"the '{word.capitalize()}' {kind}"
             if len(members) > 1 or level < _LINE_LEVEL:
                 weight = weight if len(members) > 1 else 0

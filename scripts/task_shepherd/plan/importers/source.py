@@ -31,6 +31,10 @@ class Source:
     # The files in it, if it is a folder.
     files: Sequence["Source"] = ()
 
+    def __post_init__(self) -> None:
+        if "\n" not in self.text:
+            object.__setattr__(self, "text", self.text.replace("\r", "\n"))
+
     @property
     def is_data(self) -> bool:
         if self.path.suffix.lower() in (".json", ".jsonl", ".yml", ".yaml") or self._is_json:

@@ -26,7 +26,7 @@ _TEST_LIST = re.compile(
 )
 _TESTS = re.compile(r"testing(?: strategy| approach)?|tests|test strategy|checklist")
 _LATER = re.compile(
-    r"\b(?:future|out of scope|non-goals|not doing|not in scope|open questions|follow-ups?|deferred"
+    r"\b(?:future|out of scope|non-goals|not doing|not in scope|open questions|deferred"
     r"|nice to have|(?:potential|possible) (?:enhancements"
     r"|improvements)|alternatives|rollback (?:plan|strategy))\b"
     r"|后续|今後"
@@ -36,7 +36,8 @@ _BACKGROUND = re.compile(
     r"(?:[\w-]+ ){0,2}(?:overview|context|background|summary|goals?|objectives?|purpose|scope"
     r"|problems?|motivation|introduction|architecture|principles|assumptions|risks?|decisions"
     r"|references|notes|findings|analysis|requirements|constraints|considerations|trade-?offs"
-    r"|tech stack|current state|root causes?|appendix|estimates?|timeline|prerequisites|flows?)"
+    r"|tech stack|current state|root causes?|appendix|estimates?"
+    r"|timeline|prerequisites|flows?|follow-ups?)"
     r"|(?:critical|key|affected|relevant) files|files(?: to \w+| \w+ed)?|dependencies"
     r"|.{0,4}(?:概述|背景|目标|风险|概要|目的|개요|배경|목표)|contexto|objetivos?|контекст|цель"
 )
@@ -48,6 +49,7 @@ _STEPS = re.compile(
 )
 _WORK = re.compile(
     r"\b(?:implementation|changes?|plan|approach|fix(?:es)?|solution|work|execution|modifications"
+    r"|improvements"
     r"|files to (?:modify|change|create|edit)|what to do|cambios|implementa\w+|umsetzung"
     r"|план|изменения|реализация)\b|实现|实施|改动|修改|变更|方案|计划|実装|変更|구현|변경|작업|수정"
 )
@@ -93,6 +95,9 @@ def work_weight(heading: str) -> int:
     if names_checking(heading) or names_later(heading):
         return 0
     said = words(heading)
-    if re.search(r"\b(?:notes|decisions|risks|considerations|principles|status)$", said):
+    # A long heading is a sentence that happens to hold one of the words.
+    if len(said.split()) > 6 or re.search(
+        r"\b(?:notes|decisions|risks|considerations|principles|status)$", said
+    ):
         return 0
     return 2 if _STEPS.search(said) else 1 if _WORK.search(said) else 0
