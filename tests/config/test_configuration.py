@@ -27,7 +27,11 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(lo
     install(home / ".claude", "deploy", "Ships a preview.")
     local.plan(*SEGMENTS)
     text = local.request()["text"]
-    assert "code review and the clarity review" in text and "deep-dive" in text and "deploy" not in text
+    assert (
+        "code review and the clarity review" in text
+        and "deep-dive" in text
+        and "deploy" not in text
+    )
     assert "code-review:\n" in (home / CONFIG_FILE).read_text()
     assert not (local.root / ".agents").exists()
 

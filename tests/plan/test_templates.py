@@ -5,8 +5,15 @@ from pathlib import Path
 import pytest
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.create import create_plan, create_starter, template_names
+from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.lint import verdict_on
+from task_shepherd.shortcuts.choices import Choices
+from task_shepherd.shortcuts.new import Task
+from task_shepherd.shortcuts.templates.make import new_from_template
+
+
+def create_starter(name, template="starter"):
+    return new_from_template(name, template, Task(), {}, Choices(prove=True)).path
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +22,7 @@ def in_project(project, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 
 
-@pytest.mark.parametrize("template", template_names())
+@pytest.mark.parametrize("template", ["starter", "bug-fix", "feature", "parallel-refactor"])
 def test_a_template_draws_no_warning(template):
     assert verdict_on(create_starter("demo", template)).remarks == []
 

@@ -114,7 +114,11 @@ def package(script, **more):
             ["pnpm install --frozen-lockfile"],
         ),
         ({"tests/unit/test_a.py": ""}, "python3 -m pytest", []),
-        ({"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, "uv run pytest", ["uv sync --frozen"]),
+        (
+            {"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""},
+            "uv run pytest",
+            ["uv sync --frozen"],
+        ),
         ({"go.mod": "", "Makefile": "all:\r\ntest: all\r\n"}, "make test", []),
         ({"go.mod": "", "Makefile": "test := 1\n"}, "go test ./...", []),
     ],

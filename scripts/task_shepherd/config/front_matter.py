@@ -3,7 +3,8 @@
 import re
 
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.yaml_io import read_yaml, write_yaml
+from task_shepherd.plan.problems import Route
+from task_shepherd.plan.yaml_io import parse_yaml, read_yaml, write_yaml
 
 _OPENING = re.compile(r"\ufeff?\s*^\ufeff?---[ \t]*\r?$\n?", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?$\n?", re.MULTILINE)
@@ -24,6 +25,13 @@ def split(text: str, source: str) -> tuple[dict[str, object], str]:
 def line_of(text: str, key: str) -> int:
     found = re.search(_entry(key), text, re.MULTILINE)
     return text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+def line_at(text: str, source: str, route: Route) -> int:
+    """The line of a nested key, or of the nearest that leads to it."""
+    start, end, _ = _span(text, source) or (0, 0, 0)
+    root, _ = parse_yaml("\n" * text.count("\n", 0, start) + text[start:end], source)
+    return root.nearest(route).line if root else 1
 
 
 def with_key(text: str, source: str, key: str, value: object) -> str:

@@ -53,6 +53,8 @@ class Config(NamedTuple):
 
 
 KEYS: Final = tuple(Config().by_key())
+# `defaults` is no part of `Config`, since a plan that exists never reads it.
+ALL_KEYS: Final = (*KEYS, "defaults")
 SKILL_KEYS: Final = tuple(Config().skills())
 
 
@@ -90,9 +92,9 @@ def set_keys(project: Path, values: Mapping[str, str], path: Path | None = None)
 
 
 def known_key(key: str) -> str:
-    if key not in KEYS:
-        close = get_close_matches(key, KEYS, n=1)
-        advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(KEYS)}."
+    if key not in ALL_KEYS:
+        close = get_close_matches(key, ALL_KEYS, n=1)
+        advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(ALL_KEYS)}."
         raise BadInput(f"There is no setting `{key}`. {advice}")
     return key
 
@@ -100,6 +102,8 @@ def known_key(key: str) -> str:
 def _checked(project: Path, key: str, text: str) -> str | list[str]:
     if key == "escalate":
         raise BadInput(f"`escalate` maps categories to globs. Write it in {config_path(project)}.")
+    if key == "defaults":
+        raise BadInput(f"`defaults` holds keys of a plan. Write it in {config_path(project)}.")
     if key == "bots" or not text:
         return [each.strip() for each in text.split(",") if each.strip()]
     if key in SKILL_KEYS and not is_available(project, text := skill_name(text)):
@@ -112,9 +116,15 @@ def _checked(project: Path, key: str, text: str) -> str | list[str]:
     return text
 
 
-def _parsed(text: str, source: str) -> Config:
+def settings_in(text: str, source: str) -> dict[str, object]:
+    """A file's keys as they are written."""
     data, body = front_matter.split(text, source)
     _check_placement(text, source, data, body)
+    return data
+
+
+def _parsed(text: str, source: str) -> Config:
+    data = settings_in(text, source)
     known = typed({key: data[key] for key in KEYS if data.get(key)}, _schema())
     for problem in schema_problems(known, _schema()):
         line = front_matter.line_of(text, str(problem.route[0]))
@@ -130,11 +140,11 @@ def _value(key: str, value: Any) -> Any:
 
 def _check_placement(text: str, source: str, data: Mapping[str, object], body: str) -> None:
     """Other keys are the user's own, but a setting that would be missed in silence is an error."""
-    for key in (key for key in data if key not in KEYS):
-        if close := get_close_matches(key.lower(), KEYS, n=1, cutoff=0.85):
+    for key in (key for key in data if key not in ALL_KEYS):
+        if close := get_close_matches(key.lower(), ALL_KEYS, n=1, cutoff=0.85):
             line = front_matter.line_of(text, key)
             raise BadInput(f"{source}:{line}: unknown key `{key}`. Did you mean `{close[0]}`?")
-    if body == text and (stray := re.search(rf"(?m)^\ufeff?({'|'.join(KEYS)}):", text)):
+    if body == text and (stray := re.search(rf"(?m)^\ufeff?({'|'.join(ALL_KEYS)}):", text)):
         raise BadInput(
             f"{source}:{text.count(chr(10), 0, stray.start()) + 1}: `{stray[1]}` is outside the "
             "front matter. Put the keys at the very top, between two `---` lines."

@@ -5,15 +5,11 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.find import new_plan_dir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, Document
 from task_shepherd.plan.yaml_io import write_yaml
-from task_shepherd.system.git.checkouts import checkout_around
-
-_IN_PROJECT = "workdir: ../../..                # without git, the default is this plan's folder"
 
 
 def render_plan(data: Document, comment: str = "") -> str:
@@ -41,9 +37,6 @@ def _short(check: object) -> object:
     return check["run"] if isinstance(check, dict) and list(check) == ["run"] else check
 
 
-_TEMPLATES = bundled("shepherds", "templates")
-
-
 def create_plan(
     name: str, plan: Document | str, files: Mapping[str, str] | None = None, comment: str = ""
 ) -> Path:
@@ -60,21 +53,6 @@ def create_plan(
         shutil.rmtree(plan_dir)
         raise
     return plan_dir
-
-
-def create_starter(name: str, template: str = "starter", *, prove: bool = True) -> Path:
-    if template not in template_names():
-        raise BadInput(f"No template {template!r}. Choose one of {', '.join(template_names())}.")
-    text = (_TEMPLATES / template / PLAN_FILE).read_text(encoding="utf-8")
-    if not prove:
-        text = re.sub(r"(?m)^prove: true.*\n", "", text)
-    if not checkout_around(Path.cwd()):
-        text = text.replace("\nsegments:", f"\n{_IN_PROJECT}\n\nsegments:", 1)
-    return create_plan(name, text)
-
-
-def template_names() -> list[str]:
-    return sorted(file.parent.name for file in _TEMPLATES.glob(f"*/{PLAN_FILE}"))
 
 
 def check_entries(commands: Sequence[str], known_failures: bool) -> list[str | Document]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.config.defaults import read_defaults, with_defaults
 from task_shepherd.errors import NotNow
 from task_shepherd.kinds.pulls.merge_authority import followers
 from task_shepherd.kinds.pulls.model.remote import Site
@@ -11,9 +12,9 @@ from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.create import create_plan
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import PLANS
-from task_shepherd.plan.model import Document, WorktreeSetup
-from task_shepherd.shortcuts.conventions import Conventions, usual
-from task_shepherd.shortcuts.new import Choices, with_choices
+from task_shepherd.plan.model import Document
+from task_shepherd.shortcuts.choices import given_keys
+from task_shepherd.shortcuts.conventions import usual
 from task_shepherd.system.files import unused
 
 _NUMBERS_IN_A_NAME = 5
@@ -47,13 +48,19 @@ def follow(root: Path, targets: Targets, chosen: FollowChoices) -> PlanDir:
     if existing := _plan_following(site, numbers):
         return existing
     name = "-".join(["follow", *map(str, numbers[:_NUMBERS_IN_A_NAME])])
-    data = _plan(site, numbers, chosen, usual(root))
-    return PlanDir.at(create_plan(unused(root / PLANS / name).name, data))
+    data = _plan(site, numbers, chosen)
+    name, found = unused(root / PLANS / name).name, usual(root)
+    data, remarks = with_defaults(data, read_defaults(root, name))
+    # Each pull request has a base and a branch already.
+    written = {key: data["worktree"][key] for key in ("copy", "setup") if key in data["worktree"]}
+    worktree = given_keys(copy=found.copy, setup=found.setup) | written
+    checks = data.pop("checks", [found.test] if found.test else [])
+    del data["worktree"]
+    data |= given_keys(worktree=worktree, checks=checks)
+    return PlanDir.at(create_plan(name, data, comment="\n".join(remarks)))
 
 
-def _plan(
-    site: Site, numbers: Sequence[int], chosen: FollowChoices, found: Conventions
-) -> Document:
+def _plan(site: Site, numbers: Sequence[int], chosen: FollowChoices) -> Document:
     given = {"merge_method": chosen.merge_method, "remote": chosen.remote}
     options = {key: value for key, value in given.items() if value}
     segments = [
@@ -66,6 +73,4 @@ def _plan(
         for number in numbers
     ]
     goal = f"Take {', '.join(map(site.name_of, numbers))} to merged"
-    checks = chosen.checks or ([found.test] if found.test else [])
-    choices = Choices(checks, WorktreeSetup(copy=found.copy, setup=found.setup))
-    return with_choices({"goal": goal, "segments": segments}, choices)
+    return {"goal": goal, "worktree": {}, **given_keys(checks=chosen.checks), "segments": segments}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.config.defaults import PERSONAL, read_defaults, with_defaults
 from task_shepherd.errors import BadInput
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge, Pull
@@ -47,7 +48,14 @@ def plan_for_range(project: Path, span: str, skill: str) -> Path:
         why = "has no commits" if fork else "joins two unrelated histories"
         raise BadInput(f"{shown} {why}. Name what to review: shepherd review BASE..HEAD")
     name = unused(project / PLANS / f"review-{head[:8]}").name
-    return create_plan(name, _review_plan(base.commit, head, f"Review {shown}", skill))
+    return _create(name, _review_plan(base.commit, head, f"Review {shown}", skill))
+
+
+def _create(name: str, plan: Document) -> Path:
+    """With the user's own defaults only: the repository's file may be the reviewed branch's."""
+    own = {key: value for key, value in read_defaults(None, name).items() if key in PERSONAL}
+    plan, remarks = with_defaults(plan, own)
+    return create_plan(name, plan, comment="\n".join(remarks))
 
 
 class PullReview(NamedTuple):
@@ -74,7 +82,7 @@ def pull_reviews(root: Path, references: Sequence[str], skill: str = "") -> Iter
         elif plan or review_key(pull.head) in posted.keys_on(forge.progress(pull.number)):
             yield review._replace(skipped=f"its head {pull.head[:12]} has been reviewed")
         else:
-            created = create_plan(_plan_name(pull), _plan(root, site, forge, pull, skill))
+            created = _create(_plan_name(pull), _plan(root, site, forge, pull, skill))
             yield review._replace(plan=PlanDir.at(created))
 
 

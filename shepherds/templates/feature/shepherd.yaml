@@ -1,47 +1,51 @@
-# A feature, from an agreed specification to a review. Describe it, and adapt the paths and `pytest`.
-goal: Add the feature
-context: |
-  Who needs it, and for what:
-  What is out of scope:
+# A feature, from an agreed specification to a review. Adapt the paths if your tests lie elsewhere.
+x-values:
+  goal: Add the feature
+  task: |
+    Who needs it, and for what:
+    What is out of scope:
+  spec: docs/feature.md
+  check: pytest -q
+goal: "{goal}"
+context: "{task}"
 prove: true                      # also run the checks before each step, and at the end
 
 segments:
   - id: specify
     title: Say what it will do
     instructions: |
-      Read the code that the feature touches. Then write docs/feature.md: the interface, an example,
+      Read the code that the feature touches. Then write {spec}: the interface, an example,
       and what happens on bad input. Put any open question in your note.
-    write: [/docs/feature.md]
-    checks: [test -s docs/feature.md]
+    write: ["/{spec}"]
+    checks: ["test -s {spec}"]
 
   - id: tests
     title: Write the acceptance tests
-    gate: Is docs/feature.md the feature that you want?
+    gate: Is {spec} the feature that you want?
     instructions: |
-      Write tests/test_feature.py with a test for each statement in docs/feature.md.
+      Beside the project's other tests, write one for each statement in {spec}.
       They must fail for now. Import new names inside the tests, so that the file loads.
-    write: [/tests/test_feature.py]
+    write: [tests/, test/, __tests__/, spec/, "test_*.py", "*_test.*", "*.test.*", "*.spec.*"]
     checks:
-      - run: |
-          status=0
-          pytest -q tests/test_feature.py || status=$?
-          test "$status" -eq 1
+      - run: "{check-fails}"
         this_step_only: true
 
   - id: build
     title: Build it
     role: delegated-executor
     instructions: |
-      Make tests/test_feature.py pass, in the style of the code around you.
+      Make the new tests pass, in the style of the code around you.
       Mention the feature in the README.
-    protect: [/docs/feature.md, /tests/test_feature.py, conftest.py]
-    checks: [pytest -q]
+    protect:
+      [tests/, test/, __tests__/, spec/, "test_*.py", "*_test.*", "*.test.*", "*.spec.*",
+       conftest.py, "/{spec}"]
+    checks: ["{check}"]
     on_error: {retries: 3}
 
   - id: review
     title: Review it against the specification
     role: reviewer
-    instructions: Judge the new code against docs/feature.md.
+    instructions: Judge the new code against {spec}.
     criteria:
-      - Every statement in docs/feature.md holds.
+      - Every statement in {spec} holds.
       - Nothing outside the feature has changed.

@@ -6,6 +6,7 @@ import click
 from task_shepherd.cli import options
 from task_shepherd.cli.options import Output
 from task_shepherd.config import settings
+from task_shepherd.config.defaults import read_defaults
 from task_shepherd.config.skills import review_skills
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.find import project_root
@@ -41,6 +42,7 @@ def command(words: tuple[str, ...], scope: str | None, as_json: bool, **skills: 
 
 def _settings(project: Path, key: str | None) -> Output:
     values, path = settings.read_config(project).by_key(), settings.config_path(project)
+    values["defaults"] = read_defaults(project, "PLAN")
     if key is not None:
         value = values[settings.known_key(key)]
         return Output(_worded(value), {key: value})

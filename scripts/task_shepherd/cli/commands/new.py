@@ -12,12 +12,14 @@ from task_shepherd.cli.options import (
     read_input,
 )
 from task_shepherd.errors import BadInput
-from task_shepherd.plan.create import create_starter
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, WorktreeSetup, plan_from
 from task_shepherd.runner.commands import command as shown_command
-from task_shepherd.shortcuts.new import Choices, Made, new_split, new_task
+from task_shepherd.shortcuts.choices import Choices
+from task_shepherd.shortcuts.new import Task, new_split, new_task, read_task
+from task_shepherd.shortcuts.templates.make import new_from_template
+from task_shepherd.shortcuts.templates.values import parse_settings
 from task_shepherd.system.files import TEXT_LIMIT
 from task_shepherd.text import joined
 
@@ -28,11 +30,24 @@ _TASK_ONLY: Final = {"code_review", "clarity_review", "follow"}
 
 @click.command("new")
 @click.argument("name")
-@click.option("--task", metavar="TEXT", help="Make a reviewed task of this.")
+@click.option(
+    "--task", metavar="TEXT", help="Make a reviewed task of this, or fill a template's {task}."
+)
 @click.option("--task-file", metavar="FILE", help="The task, or more of it; - is standard input.")
 @click.option("--issue", metavar="N", help="Take the task from this issue on the forge.")
 @click.option("--split", metavar="GOAL", help="Have an agent split this goal into a graph.")
-@click.option("--template", metavar="NAME", help="starter, bug-fix, feature or parallel-refactor.")
+@click.option(
+    "--template",
+    metavar="NAME",
+    help="A template's path or name: your own, starter, bug-fix, feature or parallel-refactor.",
+)
+@click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Fills the template's {KEY}. Repeatable.",
+)
 @click.option("--check", "checks", metavar="CMD", multiple=True, help="Must pass. Repeatable.")
 @click.option("--base", metavar="REF", default="", help="Default: the remote's default branch.")
 @click.option("--copy", metavar="GLOB", multiple=True, help="Ignored files for the worktree.")
@@ -51,6 +66,7 @@ def command(
     issue: str | None,
     split: str | None,
     template: str | None,
+    settings: Sequence[str],
     checks: Sequence[str],
     base: str,
     copy: Sequence[str],
@@ -63,20 +79,23 @@ def command(
     no_prove: bool,
     as_json: bool,
 ) -> None:
-    """Write a new plan: a reviewed task, a goal to split, or else a starter to edit."""
+    """Write a new plan: a reviewed task, a goal to split, or one from a template."""
     given = _consistent_options()
     worktree = WorktreeSetup(base, list(copy), list(setup))
     choices = Choices(
         checks, worktree, unsupervised, code_review, clarity_review, not no_prove, known_failures
     )
+    told = Task()
     if given & _TASK:
         more = "" if task_file is None else read_input(task_file, TEXT_LIMIT)
-        made = new_task(name, joined("\n\n", task, more), issue or "", follow, choices)
-    elif split is not None:
+        told = read_task(joined("\n\n", task, more), issue or "")
+    if split is not None:
         made = new_split(name, split, choices)
+    elif told.text and template is None:
+        made = new_task(name, told, follow, choices)
     else:
-        path = create_starter(name, template or "starter", prove=not no_prove)
-        made = Made(path, ["Edit it before you begin."])
+        values = parse_settings(settings)
+        made = new_from_template(name, template or "starter", told, values, choices)
     _written(made.path, made.remarks).print(as_json)
 
 
@@ -87,12 +106,16 @@ def _consistent_options() -> set[str]:
     flags = {each.name or "": each.opts[0] for each in context.command.params}
     given = {name for name in flags if context.get_parameter_source(name) == source}
     given -= {"name", "as_json", "no_prove"}
-    if given & _TASK:
+    if "template" in given:
+        unfit, why = given & {"split", "follow"}, "does not go with --template"
+    elif "settings" in given:
+        unfit, why = {"settings"}, "needs --template"
+    elif given & _TASK:
         unfit, why = given - _TASK - _SHARED - _TASK_ONLY, "does not go with a task"
     elif "split" in given:
         unfit, why = given - _SHARED - {"split"}, "does not go with --split"
     else:
-        unfit, why = given - {"template"}, "needs --task, --task-file or --issue"
+        unfit, why = given, "needs --task, --task-file, --issue or --template"
     if unfit:
         raise BadInput(f"{flags[min(unfit)]} {why}. See `shepherd new --help`.")
     return given

@@ -1,0 +1,1 @@
+"""Plans from templates: the bundled ones, a team's and the user's own."""
