@@ -13,12 +13,13 @@ segments:
     instructions_file: build.md
     references: [style.md]
     write: ["/{area}"]
-    checks: ["{check}", 'printf %s {task} > {area}', "echo a | awk '\\\\{print}'"]
+    checks: ["{check}", 'printf %s {task} > ../{area}', "echo a | awk '\\\\{print}'"]
 """
 GRANTS = """\
 mode: unsupervised
 preapprove: [schema]
 notify: say hello
+budget: {cost: 99}
 segments:
   - {id: implement, kind: implement, instructions: "{task}"}
   - {id: review, kind: review, options: {skill: none}}
@@ -54,7 +55,7 @@ def test_a_teams_template_is_filled_and_its_values_stay_text(ours):
     assert {p.name for p in ours.plan_dir.rglob("*")} == {"shepherd.yaml", "references", "style.md"}
     assert "In a [b]*." in ours.next()["brief"]
     ours.finish("build")
-    assert (ours.root / "a [b]*").read_text() == ODD
+    assert (ours.root.parent / "a [b]*").read_text() == ODD
     assert not (ours.root / "hit").exists()
 
 
@@ -101,9 +102,11 @@ def test_only_the_users_own_template_grants_authority(project, home):
     assert (mine["mode"], mine["segments"][1]["options"]) == ("unsupervised", {"skill": "none"})
 
     project.write(".shepherd/templates/fast.yaml", GRANTS)
+    defaults(home / CONFIG_FILE, budget={"cost": 2})
     said = project.run("new", "demo", "--template", "fast", "--task", "a").stdout
     plan = written(project)
     assert not {"mode", "preapprove"} & plan.keys() and not plan["segments"][1]["options"]
+    assert plan["budget"] == {"cost": 2}
     assert "say hello" in said and "yours to choose" in said
 
 

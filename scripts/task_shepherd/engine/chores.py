@@ -112,6 +112,10 @@ def _edited_recipe(state: State) -> Recipe | None:
 
 def note_setup(state: State, recipe: Recipe, result: SetUp) -> None:
     APPLIED_RECIPE.put(state, recipe)
+    add_setup_time(state, result)
+
+
+def add_setup_time(state: State, result: SetUp) -> None:
     SETUP_TIME.put(state, SETUP_TIME.get(state) + result.get("seconds", 0))
 
 

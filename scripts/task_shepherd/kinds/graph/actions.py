@@ -29,7 +29,7 @@ from task_shepherd.runner.committing.attempt import MOST_TRIES, Tried, never_set
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
 from task_shepherd.runner.worktrees.left_out import left_out
-from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, prepare_worktree
+from task_shepherd.runner.worktrees.setup import failure_of, open_worktree, timed_setup
 from task_shepherd.system.files import file_name
 from task_shepherd.system.git import base, diffs, refs, worktrees
 from task_shepherd.system.git.errors import GitFailed
@@ -44,12 +44,12 @@ def branch_off(context: ActionContext, args: Nothing) -> parallel.BranchedOff:
     root = repository(plan, state).root
     tip = refs.resolve(root, refs.HEADS + state.worktree.branch)
     site = _site_beside(state.worktree, segment, tip)
-    remarks = prepare_worktree(plan, state, site)
+    prepared = timed_setup(plan, state, [site])
     if context.resumed or workspace_of(segment) in state.workspaces:
         # Work that an earlier try left there stays, and meets the rest at the merge.
         with suppress(GitFailed):
             open_worktree(plan, state, site).fast_forward(tip)
-    return {"site": sparse(site, StoredWorkspace), "remarks": remarks}
+    return {"site": sparse(site, StoredWorkspace), **prepared}
 
 
 def _site_beside(plan: Workspace, segment_id: str, start: str) -> Workspace:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from task_shepherd.config.defaults import read_defaults
 from task_shepherd.engine.catalog import KINDS
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.create import create_plan
@@ -51,6 +52,8 @@ def new_from_template(
         draft.remarks[:0] = _origin(template, model)
     if not template.is_users_own(draft.root):
         plan = _without_authority(plan, draft.remarks)
+        if "budget" in plan:
+            plan["budget"] |= read_defaults(None, name).get("budget", {})
     if task.text:
         plan = _with_task(plan, task, is_placed="task" in places)
     if not choices.prove:

@@ -3,6 +3,7 @@
 from typing import Required, TypedDict
 
 from task_shepherd.engine import order
+from task_shepherd.engine.chores import SetUp, add_setup_time
 from task_shepherd.engine.due import PLAN_WORKSPACE, Ask, Due, End, Step, workspace_of
 from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Place
@@ -15,9 +16,8 @@ from task_shepherd.plan.model import Check
 from task_shepherd.text import joined
 
 
-class BranchedOff(TypedDict):
+class BranchedOff(SetUp):
     site: StoredWorkspace
-    remarks: list[str]
 
 
 class MergeConflicts(TypedDict, total=False):
@@ -133,6 +133,7 @@ class Parallel(Work):
         if (branched := BRANCH_OFF.result(outcome)) is not None:
             self.prepared = True
             self.remarks += branched["remarks"]
+            add_setup_time(self.state, branched)
             self.state.add_worktree(self.workspace, Workspace(**branched["site"]))
         elif (merge := MERGE.result(outcome)) is not None:
             self._merge_ended(merge)
