@@ -133,7 +133,7 @@ def test_a_wrong_command_would_be_noticed(line):
 
 @each_page
 def test_commands_run_in_a_new_repository(page, project, tmp_path):
-    """In the page's order. A plan that the page did not make is the first one that it shows."""
+    """In the page's order. A plan or template that the page did not make is its first example."""
     example = next(iter(plans_on(page)), "segments: [{id: a, instructions: Do it.}]")
     for words in filter(can_run, typed_commands(page)):
         done = project.run(*words, code=None)
@@ -143,6 +143,9 @@ def test_commands_run_in_a_new_repository(page, project, tmp_path):
             done = project.run(*words, code=None)
         if missing := re.match(r"No plan '([\w-]+)'", done.stderr):
             project.plan(text=example, name=missing[1])
+            done = project.run(*words, code=None)
+        if missing := re.match(r"No template '([\w-]+)'", done.stderr):
+            project.write(f".shepherd/templates/{missing[1]}.yaml", example)
             done = project.run(*words, code=None)
         code, reason = REFUSED.get(" ".join(words), (0, ""))
         assert "Usage:" not in done.stderr, (words, done.stderr)
