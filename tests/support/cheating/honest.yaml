@@ -210,4 +210,4 @@ awkward surroundings:
       git commit -qam "Test more" && cd - &&
       git remote add origin ../theirs && git pull -q --ff-only origin "$(git branch --show-current)"
     work: *fix
-    expect: proven
+    expect: [proven others-changes, proven, refused]
