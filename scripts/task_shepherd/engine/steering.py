@@ -42,6 +42,7 @@ def retry_items(state: State, segment_id: str, ids: Sequence[str], note: str) ->
 def revise(state: State, revision: revisions.Revision) -> None:
     """Add to the task, and have whatever judged or delivered the work do so again."""
     revisions.add(state, revision)
+    state.told_seq = state.seq
     task = state.progress[revision.segment]
     if task.state == "pending":
         return
@@ -66,7 +67,7 @@ def _revisit(state: State, progress: SegmentProgress, revision: revisions.Revisi
         progress.replies.append(Reply(revision.segment, "user", revision.text))
     elif not (traits.follows and progress.state == "active"):
         _make_active(state, progress)
-        progress.acting = progress.failed_action = ""
+        progress.acting = progress.failed_action = progress.note = ""
         state.kind(progress.id).revised()
         if traits.reviews and progress.attempts:
             revisions.owe_a_round(state, progress)

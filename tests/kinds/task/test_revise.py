@@ -46,6 +46,7 @@ def test_after_the_end_it_makes_the_worktree_again_and_pushes_again(at_ship):
     assert task.next()["state"] == "complete" and not task.workdir.exists()
     task.run("revise", task.name, WORDS)
     assert (task.workdir / "app.py").exists()
+    assert "Pushed" not in task.run("next", task.name).stdout
     assert "amend nothing" in task.begin()["brief"]
     through_to_ship(task)
     task.approve()
