@@ -105,6 +105,7 @@ def test_a_use_that_cannot_stay_text_is_listed_and_refused(command):
         "sh -c 'wc \"$1\"' sh {item}",
         "bash -e {item}",
         "./{item}",
+        "grep -q sed {item}",
         "! grep -q 'x' \"{item}\"",
         "awk -v f={item} '{print}' {item}",
         "sed -n 1p {item} > {item}.out",
@@ -121,6 +122,7 @@ def test_a_value_is_never_read_as_an_option():
         in_command('ls "{item}"', dash)
     assert in_command("ls a/{item} -- {item}", dash) == "ls a/'-rf' -- '-rf'"
     assert in_command("ls {item}", dash, paths=True) == "ls ./-rf"
+    assert in_command("ls -- $(ls {item})", dash, paths=True) == "ls -- $(ls ./-rf)"
 
 
 def test_each_key_is_filled_in_its_own_way_and_only_once():

@@ -41,11 +41,13 @@ def all_remarks(reading: Reading) -> list[Remark]:
     writers = [s for s in plan.segments.values() if s.kind in ("work", "implement")]
     found = list(_cut_texts(root))
     found += _check_warnings(plan, folder, plan.checks, writers, root, ())
+    found += _unfilled_items(plan.checks, root, ())
     found += _glob_warnings(plan.protect, root, ("protect",))
     found += _glob_warnings(plan.allow_new, root, ("allow_new",))
     for name, segment in plan.segments.items():
         route = reading.plan.routes[name]
         found += _check_warnings(plan, folder, segment.checks, [segment], root, route)
+        found += _unfilled_items(() if segment.foreach else segment.checks, root, route)
         found += _glob_warnings(segment.write or (), root, (*route, "write"))
         found += _glob_warnings(segment.protect, root, (*route, "protect"))
         found += _glob_warnings(segment.allow_new, root, (*route, "allow_new"))
@@ -81,6 +83,13 @@ def _check_warnings(
                 if _is_unseen(script):
                     risk += " Move it out of the plan's folder, which no glob reaches."
                 yield node.line, f"{risk} Add the script to `protect`."
+
+
+def _unfilled_items(checks: Sequence[Check], root: YamlNode, route: Route) -> Warnings:
+    for index, check in enumerate(checks):
+        if re.search(r"(?<![${\\])\{item\}", check.run):
+            line = root.nearest((*route, "checks", index)).line
+            yield line, "`{item}` is filled in only in a segment that has `foreach`."
 
 
 def _shell_warnings(command: str, node: YamlNode) -> Warnings:

@@ -112,7 +112,9 @@ def _quoted(value: str, place: Place, before: str, after: str) -> str:
         return value.replace("'", "'\\''")
     # Bare where nothing beside it can join it into a name or a brace expansion: people read these.
     apart = not re.search(r"[${~]\S*$|\\\n$", before) and not re.match(r"\S*[=(]", after)
-    if apart and _PLAIN_WORD.fullmatch(value) and (place.quoting or _is_argument(value, before)):
+    if apart and place.quoting:
+        return re.sub(r'["$`\\]', r"\\\g<0>", value)
+    if apart and _PLAIN_WORD.fullmatch(value) and _is_argument(value, before):
         return value
     quoted = shlex.quote(value)
     quoted = quoted if quoted.startswith("'") else f"'{quoted}'"

@@ -20,6 +20,7 @@ _BEFORE_A_COMMAND = re.compile(
     r"|xargs|-.*|\d+[smh]?|\w+\+?=.*",
     re.DOTALL,
 )
+_RUN_NOTHING = ("grep", "egrep", "fgrep", "rg", "echo", "printf", "test", "[", "[[", "pytest")
 _CODE_OPTION = re.compile(r"-[A-Za-z]*[ce]|-[pEr]|--eval|--print|--command|-Command|eval")
 _HEREDOC = re.compile(r"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)""")
 _MARK = "\0"
@@ -40,6 +41,8 @@ class _Word:
     text: str = ""
     # Its own, and those of the commands substituted into it.
     places: list[Place] = field(default_factory=list)
+    # That of the span with which it begins.
+    first: Place | None = None
     redirected: bool = False
 
 
@@ -147,6 +150,7 @@ class _Reader:
         if re.fullmatch(r"\w*\[[^]]*", word.text):
             place.danger = "between `[` and `]`, where bash may read it as arithmetic"
         word.places.append(place)
+        word.first = word.first if word.text else place
         word.text, self.at = word.text + _MARK, self.spans[self.at]
 
     def _expansion(self, word: _Word, quoting: Quoting) -> bool:
@@ -192,16 +196,14 @@ class _Reader:
     def _judge(self, words: list[_Word]) -> None:
         """Note the dangers that come from what a simple command does with its words."""
         given = [word for word in words if not word.redirected]
-        for index, word in enumerate(given):
-            if index and "--" in (each.text for each in given[:index]):
-                for place in word.places:
-                    place.like_option = False
+        options_over = False
+        for word in words:
+            if word.first and (options_over or word.redirected):
+                word.first.like_option = False
+            options_over = options_over or word.text == "--"
         first = next(
             (n for n, w in enumerate(given) if not _BEFORE_A_COMMAND.fullmatch(w.text)), -1
         )
-        for word in words:
-            for place in word.places if word.redirected else ():
-                place.like_option = False
         if first < 0:
             return
         name, rest = given[first].text.rpartition("/")[2], given[first + 1 :]
@@ -225,7 +227,7 @@ def _read_as_code(program: _Word, name: str, rest: list[_Word]) -> Iterator[tupl
     if name == "printf" and (formats := [word for word in rest if word.text != "--"]):
         yield formats[0], "in the format of `printf`"
     # Anywhere among the words, since `uv run`, `xargs` or `find -exec` may come first.
-    line = [program, *rest]
+    line = [] if name in _RUN_NOTHING else [program, *rest]
     for index, word in enumerate(line):
         tool, after = word.text.rpartition("/")[2], line[index + 1 :]
         if index and tool in ("ssh", "su", "watch", "parallel"):

@@ -24,6 +24,10 @@ def export_plan(plan: PlanDir, root: Path) -> Written:
     done = {name for name, progress in state.progress.items() if progress.state == "done"}
     exported = to_coord(state.plan, f"{datetime.fromtimestamp(created, UTC):%FT%TZ}", done)
     notes = list(exported.notes)
+    notes += [
+        f"{each} is one task, with `{{item}}` left in: coord has no `foreach`."
+        for each in state.foreach
+    ]
     for name, text in exported.files.items():
         path, data = root / name, text.encode(errors="replace")
         if (before := read_if_there(path)) and before != data:

@@ -171,3 +171,9 @@ def test_validate_refuses(project, keys, said):
     project.plan(marking(**keys))
     done = project.run("validate", "demo", code=2)
     assert said in done.stdout + done.stderr
+
+
+def test_validate_warns_of_an_item_that_nothing_fills(project):
+    project.plan(marking(), checks=["wc {item}"])
+    done = project.run("validate", "demo")
+    assert (done.stdout + done.stderr).count("only in a segment that has `foreach`") == 1

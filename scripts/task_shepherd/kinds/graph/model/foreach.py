@@ -70,7 +70,8 @@ class Foreach(Kind):
 
     def _some_failed(self, failed: list[str]) -> Ask | End:
         progress = self.state.progress
-        lines = [f"{each}: {one_line(progress[each].note)[:200]}" for each in failed]
+        why = {each: progress[each].note.removesuffix(progress[each].leftovers) for each in failed}
+        lines = [f"{each}: {one_line(text)[:200]}" for each, text in why.items()]
         text = f"{self._summary()}\n{bullets(first_of(lines, _FAILURES_SHOWN))}"
         if self.segment.on_error.then == "continue":
             return End("failed", f"{text}\nReopening {self.id} tries all that failed again.")
