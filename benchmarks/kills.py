@@ -33,6 +33,7 @@ WRITES = (
 # The runner gives a git that runs hooks a process group of its own, which only `both` reaches.
 VICTIMS = ("group", "group", "both", "both", "both", "runner", "git")
 PATIENCE_SECONDS, COMMAND_SECONDS = 20, 180
+KILLS_PER_THREAD = 75
 BRANCH = "shepherd/demo"
 
 WRAPPER = f"""#!/bin/sh
@@ -103,7 +104,7 @@ class Aim:
     def victim(self, verb, moment):
         earlier = sum(kill[:2] == (verb, moment) for kill in self.kills[self.first :])
         alike = sum(kill[0] == verb for kill in self.kills[self.first :])
-        if not self.left or self.random.random() > 0.6 / (1 + earlier) / (1 + alike / 6):
+        if not self.left or self.random.random() > 0.6 / (1 + earlier) / (1 + alike / 4):
             return None
         self.left -= 1
         self.kills.append((verb, moment, self.random.choice(VICTIMS)))
@@ -255,7 +256,8 @@ class Trial:
         self.git("fsck", "--full", "--strict", cwd=self.remote)
         require(self._checkout() == self.before, "the user's checkout changed")
         locks = [str(each) for each in (self.root / ".git").rglob("*.lock")]
-        locks = [each for each in locks if not each.endswith("task-shepherd/worktrees.lock")]
+        # The runner's own are freed by the kernel, and their files always stay.
+        locks = [each for each in locks if "/.git/task-shepherd/" not in each]
         require(not locks, f"locks are left: {locks}")
         for words in ("commit -m Mine", "fetch", "pack-refs --all", "worktree list"):
             self.git(*words.split())
@@ -286,9 +288,11 @@ def reviewed_task(trial):
     while (shown := json.loads(trial.shepherd("next", "--json")))["state"] != "complete":
         if shown["state"] != "ready":
             asked.append(shown.get("reason"))
-            require(asked == ["findings", "approval"][: len(asked)], f"the user is asked: {shown}")
-            answer = ("decide", "accept all") if len(asked) == 1 else ("approve", "--note", "Yes.")
-            trial.shepherd(*answer)
+            require(asked == ["findings", "ship"][: len(asked)], f"the user is asked: {shown}")
+            if shown["reason"] == "findings":
+                trial.shepherd("decide", "accept all")
+            else:
+                trial.shepherd("approve", shown["requests"][0]["id"], "--note", "Push it.")
             continue
         ticket, workdir = shown["ticket"], Path(shown["workdir"])
         step, _, attempt = ticket.partition("@")
@@ -373,9 +377,13 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     shares = {reviewed_task: args.kills - args.kills // 2, parallel_writers: args.kills // 2}
-    aims = [Aim(f"{args.seed} {each.__name__}", share) for each, share in shares.items()]
-    with ThreadPoolExecutor() as pool:
-        results = [each for some in pool.map(run_trials, shares, aims) for each in some]
+    scenarios, aims = [], []
+    for scenario, share in shares.items():
+        for start in range(0, share, KILLS_PER_THREAD):
+            scenarios.append(scenario)
+            aims.append(Aim(f"{args.seed} {len(aims)}", min(KILLS_PER_THREAD, share - start)))
+    with ThreadPoolExecutor(4) as pool:
+        results = [each for some in pool.map(run_trials, scenarios, aims) for each in some]
     kills = [kill for aim in aims for kill in aim.kills]
     for verb in sorted({*(verb for aim in aims for verb in aim.writes), *(k[0] for k in kills)}):
         moments = Counter(moment.partition(":")[0] for each, moment, _ in kills if each == verb)
