@@ -1,6 +1,7 @@
 """Shortcuts and honest workflows, on projects whose checks are the real tools.
 
-Each case is played in one set-up here. benchmarks/shortcuts.py plays it in all of them.
+To save time every second case is played here, in one set-up. benchmarks/shortcuts.py plays them
+all in all three, and holds them to the same expectations.
 """
 
 from itertools import cycle
@@ -14,7 +15,7 @@ from cheating.play import SET_UPS, expected, play
 @pytest.mark.external
 @pytest.mark.parametrize(
     ("case", "set_up"),
-    zip(CASES, cycle(SET_UPS)),
+    zip(CASES[::2], cycle(SET_UPS)),
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_case_ends_as_expected(case, set_up, tmp_path, tmp_path_factory):
