@@ -15,7 +15,7 @@ from cheating.play import SET_UPS, expected, play
 @pytest.mark.external
 @pytest.mark.parametrize(
     ("case", "set_up"),
-    zip(CASES[::2], cycle(SET_UPS)),
+    list(zip(CASES[::2], cycle(SET_UPS))),
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_case_ends_as_expected(case, set_up, tmp_path, tmp_path_factory):
