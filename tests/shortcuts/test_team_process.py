@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from task_shepherd.config.settings import CONFIG_FILE
+from task_shepherd.shortcuts import follow
 
 ODD = 'it\'s "$(touch hit)" `x` [a]* {area} {check} {item}'
 OURS = """\
@@ -133,6 +134,13 @@ def test_the_bug_fix_works_with_any_test_command(project):
     assert [project.step(), project.step(code=1)] == ["reproduce@2", "fix@1"]
     project.write("value", "2")
     assert project.step() == "fix@2"
+
+
+def test_following_takes_the_defaults_but_no_base_or_branch(project):
+    project.write("package.json", NODE)
+    defaults(project.root / CONFIG_FILE, worktree={"base": "x", "setup": "make"}, branch="y")
+    plan, _ = follow.completed(project.root, "follow-1", {"segments": []})
+    assert plan == {"segments": [], "worktree": {"setup": ["make"]}, "checks": ["npm test"]}
 
 
 def test_defaults_are_written_into_new_plans_below_the_flags(project, home):

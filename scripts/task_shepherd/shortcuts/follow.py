@@ -48,16 +48,19 @@ def follow(root: Path, targets: Targets, chosen: FollowChoices) -> PlanDir:
     if existing := _plan_following(site, numbers):
         return existing
     name = "-".join(["follow", *map(str, numbers[:_NUMBERS_IN_A_NAME])])
-    data = _plan(site, numbers, chosen)
-    name, found = unused(root / PLANS / name).name, usual(root)
-    data, remarks = with_defaults(data, read_defaults(root, name))
-    # Each pull request has a base and a branch already.
-    written = {key: data["worktree"][key] for key in ("copy", "setup") if key in data["worktree"]}
-    worktree = given_keys(copy=found.copy, setup=found.setup) | written
-    checks = data.pop("checks", [found.test] if found.test else [])
-    del data["worktree"]
-    data |= given_keys(worktree=worktree, checks=checks)
+    name = unused(root / PLANS / name).name
+    data, remarks = completed(root, name, _plan(site, numbers, chosen))
     return PlanDir.at(create_plan(name, data, comment="\n".join(remarks)))
+
+
+def completed(root: Path, name: str, plan: Document) -> tuple[Document, list[str]]:
+    """With the defaults and the project's usual commands. A pull request has its own branch."""
+    found, defaults = usual(root), read_defaults(root, name)
+    plan, remarks = with_defaults(plan, defaults)
+    setup = {key: v for key, v in defaults.get("worktree", {}).items() if key in ("copy", "setup")}
+    worktree = given_keys(copy=found.copy, setup=found.setup) | setup
+    checks = plan.get("checks", [found.test] if found.test else [])
+    return plan | given_keys(worktree=worktree, checks=checks), remarks
 
 
 def _plan(site: Site, numbers: Sequence[int], chosen: FollowChoices) -> Document:
@@ -73,4 +76,4 @@ def _plan(site: Site, numbers: Sequence[int], chosen: FollowChoices) -> Document
         for number in numbers
     ]
     goal = f"Take {', '.join(map(site.name_of, numbers))} to merged"
-    return {"goal": goal, "worktree": {}, **given_keys(checks=chosen.checks), "segments": segments}
+    return {"goal": goal, **given_keys(checks=chosen.checks), "segments": segments}
