@@ -10,7 +10,7 @@ from pathlib import Path
 from common import BIN, commit_all, compared, timed
 
 SIZES = (200, 2000)
-TOO_MANY = 500_000
+TOO_MANY = 100_000
 AGENT = """echo '{"status": "done"}'"""
 PLAN = """\
 segments:
@@ -41,7 +41,9 @@ def refusal():
     with tempfile.TemporaryDirectory() as folder:
         project = project_with(folder, TOO_MANY)
         status = timed(project, BIN / "shepherd", "status", "many")
-        return compared([timed(project, BIN / "shepherd", "next", "many")], [status])
+        refused = timed(project, BIN / "shepherd", "next", "many")
+        assert "limit is 10,000" in Path(folder, "shepherds/many/journal.jsonl").read_text()
+        return compared([refused], [status])
 
 
 def main():
