@@ -92,6 +92,13 @@ _CHOICES: dict[str, list[Choice]] = {
     ],
     "declined-split": [Choice("resume", "Has the split made again, as your note says.")],
     "merge-failed": [Choice("resume", "Allows more tries at merging it.")],
+    "no-items": [Choice("resume", "Looks for items again.")],
+    "items-failed": [Choice("resume", "Tries the failed items again, and shows them your note.")],
+    "rules": [
+        Choice("decide", "Adopts only those whose numbers you give."),
+        Choice("approve", "Adopts all of them."),
+        Choice("decline", "Leaves the house rules as they are."),
+    ],
     "verify-cap": [Choice("resume", "Goes on verifying.")],
     "rebase-cap": [Choice("resume", "Goes on with the rebase as it stands now.")],
     "cleanup": [

@@ -1,9 +1,11 @@
 """The user adds to a task: before it, in the middle of it, at ship and after its end."""
 
 import shlex
+from types import SimpleNamespace
 
 import pytest
 
+from harness import until
 from task_support import CLEANUP, IMPLEMENT, VERIFY, finding
 
 WORDS = "Not yet: add a $HOME 'changelog' entry."
@@ -111,3 +113,25 @@ def test_what_cannot_be_revised_is_refused_with_the_way_on(task):
     assert task.events() == before
     task.run(*shlex.split(next(line for line in refusal.splitlines() if " reopen " in line))[1:])
     assert WORDS in task.begin("a")["brief"]
+
+
+@pytest.mark.process
+def test_it_waits_for_a_push_that_is_running(task, tmp_path, monkeypatch):
+    task.plan(IMPLEMENT, SHIP)
+    task.implement()
+    held, go = tmp_path / "held", tmp_path / "go"
+    hook = f"#!/bin/sh\ntouch '{held}'; until test -e '{go}'; do sleep 0.05; done\n"
+    task.write(".git/hooks/pre-push", hook).chmod(0o755)
+    pushing = task.start("approve", task.name, task.request("ship")["id"])
+    until(held.exists)
+    clock = SimpleNamespace(sleep=lambda _: go.touch())
+    monkeypatch.setattr("task_shepherd.runner.revise.time", clock)
+    try:
+        task.run("revise", task.name, WORDS)
+        assert go.exists()
+    finally:
+        go.touch()
+        pushing.communicate()
+    task.change("implement.revision.1", {"CHANGELOG": "New.\n"})
+    task.approve()
+    assert task.git("rev-parse", task.branch, cwd=task.remote) == task.head
