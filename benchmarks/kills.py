@@ -191,8 +191,8 @@ class Trial:
 
     def _once(self, words):
         killed, stops, began = False, Counter(), time.monotonic()
-        with tempfile.TemporaryFile("w+") as out:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": out}
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
             runner = subprocess.Popen(
                 [BIN / "shepherd", *words], cwd=self.root, env=self.env, process_group=0, **streams
             )
@@ -204,7 +204,8 @@ class Trial:
                     if line := stop.makefile().readline().split():
                         killed |= self._at_stop(runner, words, stops, *line)
             out.seek(0)
-            return runner.returncode, out.read(), killed
+            err.seek(0)
+            return runner.returncode, out.read() + (err.read() if runner.returncode else ""), killed
 
     def _at_stop(self, runner, words, stops, pid, verb, moment, place):
         """A place is hit once, so that repeating a command gets further."""
