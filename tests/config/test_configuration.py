@@ -60,7 +60,7 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(lo
 )
 def test_one_answer_settles_both_reviews_and_may_be_kept(local, said, kept):
     local.plan(*SEGMENTS)
-    local.request("review-skill")
+    assert '"builtin always"' in local.request("review-skill")["choices"][1]["command"]
     local.decide(said)
     local.begin("implement")
     assert read_config(local.root)[:2] == kept

@@ -160,6 +160,13 @@ def test_defaults_are_written_into_new_plans_below_the_flags(project, home):
     assert small["protect"] == ["/b", "/a"] and not {"worktree", "checks"} & small.keys()
 
 
+def test_an_imported_plan_takes_the_defaults(project):
+    defaults(project.root / CONFIG_FILE, checks="make test", protect="/a")
+    project.write("todo.md", "- [ ] One\n- [ ] Two\n")
+    project.run("import", "todo.md", "--name", "demo")
+    assert (written(project)["checks"], written(project)["protect"]) == (["make test"], ["/a"])
+
+
 def test_a_review_takes_no_command_from_the_reviewed_branch(project, home):
     project.git("switch", "-qc", "theirs")
     defaults(project.root / CONFIG_FILE, notify="touch hit", checks="touch hit")

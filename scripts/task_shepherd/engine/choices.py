@@ -32,6 +32,11 @@ _STOP_FOLLOWING = Choice("stop", "Stops following, and leaves the pull request o
 _NO_FORGE = Choice("decide", "Does without a forge: pushes, and opens nothing.", "none")
 _NO_PUSH = Choice("decline", "Pushes nothing and keeps the branch. For more work, use revise.")
 _REVISE = Choice("revise", "Adds your words to the task. The work is done and reviewed first.")
+_SKILLS = [
+    Choice("decide", "Uses this for this plan. Any skill that is listed may stand here."),
+    Choice("decide", "Uses this, and keeps the choice for later plans.", "builtin always"),
+    Choice("decide", "Skips the review in this plan.", "none"),
+]
 _DIFF = Choice("diff", "Shows the change, and answers nothing.")
 
 # By the request's reason, and where two requests share one, also by the first verb.
@@ -158,4 +163,7 @@ def choices_of(request: Request) -> list[Choice]:
 
 
 def _described(ask: Ask) -> list[Choice]:
+    # The first release's question is about one review, and its answer cannot be kept.
+    if ask.reason == "review-skill" and "key" not in ask.facts:
+        return _SKILLS
     return _CHOICES.get(" ".join([ask.reason, *ask.verbs[:1]])) or _CHOICES.get(ask.reason, [])

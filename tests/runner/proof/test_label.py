@@ -87,7 +87,7 @@ def test_without_git_only_the_start_can_prove(folder, tests, label):
     )
 
 
-def test_later_steps_of_a_task_run_the_check_only_on_new_code(task, tmp_path):
+def test_a_reviews_fix_is_proven_too_and_no_start_is_checked_twice(task, tmp_path):
     counter = Counter(tmp_path)
     edit(task.root, GREEN)
     task.commit()
@@ -95,10 +95,11 @@ def test_later_steps_of_a_task_run_the_check_only_on_new_code(task, tmp_path):
     task.up_to_review({"id": "verify", "kind": "verify"}, checks=counter.of(SUITE), prove=True)
     assert counter.runs == 2
     task.round(1, bug(), files={"price": "180", "tests/b.sh": WANTS_180})
-    assert counter.runs == 3
+    assert task.events("ticket_closed")[-1]["proof"]["label"] == "proven"
+    assert counter.runs == 5
     task.find()
     task.verify()
-    assert counter.runs == 3
+    assert counter.runs == 5
 
 
 @pytest.mark.process

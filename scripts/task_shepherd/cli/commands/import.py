@@ -6,6 +6,8 @@ from shlex import quote
 import click
 
 from task_shepherd.cli.options import Output, json_option, no_prove_option, read_input
+from task_shepherd.config.defaults import read_defaults, with_defaults
+from task_shepherd.plan.find import project_root
 from task_shepherd.plan.importers.convert import (
     FORMATS,
     Converted,
@@ -63,6 +65,10 @@ def command(
     """
     source = replace(_source(file), tag=tag, first_task=first_task or 0)
     converted = convert(source, format_name or "", checks, take_checks=take_checks)
+    data, remarks = with_defaults(
+        converted.data, read_defaults(project_root(), name), without=["checks"] if checks else []
+    )
+    converted = converted._replace(data=data, notes=[*converted.notes, *remarks])
     plan_dir = write_plan(
         name, source, converted, prove=bool(checks or take_checks) and not no_prove
     )
@@ -80,7 +86,9 @@ def command(
         "found": found,
         "offered_checks": converted.offered,
     }
-    Output("\n".join(_summary(plan_dir, converted, bool(checks))), fields).print(as_json)
+    Output(
+        "\n".join(_summary(plan_dir, converted, bool(checks or data.get("checks")))), fields
+    ).print(as_json)
 
 
 def _source(file: str) -> Source:

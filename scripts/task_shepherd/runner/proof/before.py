@@ -34,7 +34,7 @@ def check_start(context: ActionContext, args: chores.StepChecks) -> chores.Start
     state, segment, workdir = context.state, context.segment.id, context.workdir(args["workspace"])
     checks = chores.checks_at_start(state, segment, Step(args["step"]))
     if not state.traits(segment).authors:
-        # A later step of a task proves nothing, so it is worth no run that would be repeated.
+        # A later step of a task starts on a tree that has passed, so no run is repeated for it.
         checks = [each for each in checks if each.cache or each.known_failures]
         checks = [] if _is_rebasing(workdir) else checks
     records = run_and_put_back(context, workdir, checks, f"before {args['step']}").records

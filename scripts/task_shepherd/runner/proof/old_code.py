@@ -80,8 +80,6 @@ class OldCode:
 
     def _why_no_copy(self, check: Check) -> str:
         judge, checkpoints = self.judge, self.judge.checkpoints
-        if not judge.state.traits(self.progress.id).authors or self.progress.proof:
-            return "a later step's tests are not tried on the old code"
         if not checkpoints.trees:
             return "without git there is no old code to run the new tests on"
         digests = {digest for change in self.parts.code.values() for digest in change if digest}
