@@ -93,6 +93,8 @@ def _begin(project, case, set_up, env):
         project.name = ticket["plan"]
         return ticket
     if set_up == "task":
+        # The projects have no dependencies, so no environment is installed in the worktree.
+        flags += ["--setup", "true"]
         project.run("new", project.name, "--task", case.task, *flags, *BUILTIN_REVIEWS, env=env)
     else:
         check = {"run": case.check, "known_failures": case.known_failures}
