@@ -69,7 +69,7 @@ def _role(path: str) -> tuple[bool, bool, str]:
 def _read(changes: Changes, trees: Trees | None, root: Path) -> Iterator[Edit]:
     some = dict(list(changes.items())[:MOST_FILES])
     sizes = {"": 0, **(trees.sizes(d for each in some.values() for d in each) if trees else {})}
-    room = MOST_BYTES
+    room, readable = MOST_BYTES, {}
     for path, change in some.items():
         file = root / path
         if not trees and not change.old and file.is_file() and not file.is_symlink():
@@ -79,13 +79,16 @@ def _read(changes: Changes, trees: Trees | None, root: Path) -> Iterator[Edit]:
         if max(needed) > LARGEST_FILE or sum(needed) > room or is_submodule:
             continue
         room -= sum(needed)
+        readable[path] = change
+    texts = trees.contents(d for each in readable.values() for d in each if d) if trees else {}
+    for path, change in readable.items():
         if trees:
-            old, new = (trees.content(digest) if digest else "" for digest in change)
+            old, new = (texts.get(digest, "") for digest in change)
         elif change.old:
             continue
         else:
             try:
-                old, new = "", file.read_text("utf-8", errors="replace")
+                old, new = "", (root / path).read_text("utf-8", errors="replace")
             except OSError:
                 continue
         if "\0" not in old and "\0" not in new:

@@ -115,6 +115,7 @@ class Trees:
 
     def __init__(self, checkout: Checkout, spare: Path) -> None:
         self.checkout, self._spare = checkout, spare
+        self._sizes: dict[str, int] = {}
 
     def store(
         self, paths: Collection[str], unexamined: Collection[str], left_out: Collection[str] = ()
@@ -203,12 +204,25 @@ class Trees:
     def sizes(self, digests: Iterable[str]) -> dict[str, int]:
         """The size of each digest whose content is stored. A submodule's pointer is its content."""
         known = [found for each in set(digests) if (found := _DIGEST.fullmatch(each))]
-        blobs = [each for each in known if each[2] != "s"]
+        blobs = [each for each in known if each[2] != "s" and each[0] not in self._sizes]
         asked = "".join(f"{each[1]}\n" for each in blobs)
         told = self._git("cat-file", "--batch-check", stdin=asked).splitlines() if blobs else []
         pairs = zip(blobs, (line.split()[-1] for line in told), strict=True)
-        sizes = {each[0]: int(size) for each, size in pairs if size.isdigit()}
-        return sizes | {each[0]: 0 for each in known if each[2] == "s"}
+        self._sizes |= {each[0]: int(size) for each, size in pairs if size.isdigit()}
+        self._sizes |= {each[0]: 0 for each in known if each[2] == "s"}
+        return {each[0]: self._sizes[each[0]] for each in known if each[0] in self._sizes}
+
+    def contents(self, digests: Iterable[str]) -> dict[str, str]:
+        """As `content` for several stored files, with one git process."""
+        wanted = list(dict.fromkeys(digests))
+        asked = "".join(f"{each.rstrip('xl')}\n" for each in wanted)
+        data = os.fsencode(self._git("cat-file", "--batch", stdin=asked)) if wanted else b""
+        found, end = {}, 0
+        for digest in wanted:
+            start = data.index(b"\n", end) + 1
+            end = start + int(data[end:start].split()[2]) + 1
+            found[digest] = os.fsdecode(data[start : end - 1]).removesuffix("\n")
+        return found
 
     def content(self, digest: str) -> str:
         """A stored file's content, less its last line end."""
