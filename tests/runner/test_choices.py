@@ -77,3 +77,13 @@ def test_ship_says_all_that_its_answer_rests_on(task, moved):
     commands = {each["verb"]: each["command"] for each in request["choices"]}
     assert list(commands) == ["approve", "decline", "revise", "diff"]
     assert "+version = 0" in task.run(*shlex.split(commands["diff"])[1:]).stdout
+
+
+def test_a_resume_after_the_approval_still_works_and_its_words_arrive(project):
+    project.plan({"id": "a", "checks": ["false"], "on_error": "block"})
+    project.step(code=1)
+    project.plan({"id": "a", "checks": ["true"], "on_error": "block"})
+    project.approve()
+    project.user("resume", note="The check was wrong.")
+    project.user("resume", code=3)
+    assert "The check was wrong." in project.next()["brief"]

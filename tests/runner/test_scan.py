@@ -14,7 +14,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.checkpoints import scan
 from task_shepherd.runner.checkpoints.model import LARGE_MARK
 from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.system.git.trees import Trees
+from task_shepherd.system.git.trees import Trees, list_differences
 
 ODD_NAMES = [
     "a b", "tab\tbed", "new\nline", '"quoted"', "back\\slash", "-dash", ":(top)colon", "*", "[x]",
@@ -255,3 +255,14 @@ def test_a_damaged_cache_is_passed_over(scanned, damage):
     (cache,) = (scanned.plan.run_dir / "cache").iterdir()
     cache.write_text(damage)
     assert scanned.take() == start
+
+
+def test_a_large_checkout_is_listed_alike(project):
+    project.write("README.md", "changed\n")
+    project.write("new/.gitignore", "hidden\n")
+    project.write("new/hidden")
+    small, large = (
+        list_differences(project.root, ["--exclude-standard"], large=each) for each in (False, True)
+    )
+    assert small == large
+    assert (large.modified, large.untracked) == (["README.md"], ["new/.gitignore"])

@@ -25,6 +25,8 @@ from task_shepherd.runner.steering import skip
 from task_shepherd.runner.store import Store, Transaction
 from task_shepherd.runner.user import Speaker
 
+_BY_EDIT = "By approving the plan's edit."
+
 
 class Answered(NamedTuple):
     # The segments that were answered; an empty id stands for the plan's edit.
@@ -52,7 +54,12 @@ def answer(
         segment, attempt = waive(store, _segment_meant(store, reference), user)
         return Answered([segment], attempt=attempt)
     if verb == "resume":
-        request = find_requests(read_status(store.plan, store.read()), verb, reference)[0]
+        status = read_status(store.plan, store.read())
+        if not any(verb in each.ask.verbs for each in status.requests) and (
+            done := _repeat_resume(store, reference, user)
+        ):
+            return done
+        request = find_requests(status, verb, reference)[0]
         if WORKTREE_GONE.matches(request.ask):
             return _make_worktree_again(store, request, user)
     words = text or user.note
@@ -69,6 +76,21 @@ def answer(
     if any(each.from_kind and state.traits(each.segment).acts_at_once for each in requests):
         advance(store)
     return Answered([request.segment for request in requests], reason=requests[0].ask.reason)
+
+
+def _repeat_resume(store: Store, reference: str | None, user: Speaker) -> Answered | None:
+    """Accept a `resume` that approving an edit has just done, as the first release needed one."""
+    for event in reversed(store.events()):
+        if event["type"] == "ticket_begun":
+            break
+        if event["type"] == "user_answered":
+            segment = event.get("segment", "")
+            if event.get("comment") != _BY_EDIT or reference not in (None, segment):
+                break
+            again = Request(segment, Ask("unasked", "", ("resume",)))
+            store.record(_answer_event(again, "resume", user))
+            return Answered([segment])
+    return None
 
 
 def _segment_meant(store: Store, reference: str | None) -> str | None:
@@ -179,7 +201,7 @@ def _accept_edit(store: Store, transaction: Transaction, shown: Request, user: S
         if progress.hold and segment in held and held[segment] != _terms(state, segment):
             block = Request(segment, for_hold(progress, progress.hold))
             resumed = _answer_event(block, "resume", user)
-            resumed["comment"] = "By approving the plan's edit."
+            resumed["comment"] = _BY_EDIT
             transaction.record(resumed)
 
 

@@ -86,7 +86,11 @@ def _request(screen: Screen, overview: Overview, request: Request, lines: int | 
         *screen.wrap(f"Needs you: {shown.title}", "bad" if request.ask.blocks else "warn"),
         *text,
         *([toned("  Answer with:", "idle")] if commands else []),
-        *map(pasteable, commands),
+        *(
+            line
+            for does, answer in zip(commands[::2], commands[1::2], strict=True)
+            for line in (*screen.wrap(does, "idle", indent=4), pasteable(answer))
+        ),
     ]
 
 

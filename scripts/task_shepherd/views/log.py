@@ -111,6 +111,8 @@ def _describe(event: Event) -> list[str]:
             return [f"{event['segment']} is {event['state']}", event.get("note", "")]
         case "segment_suspended":
             return [f"{event['segment']} suspended"]
+        case "segment_reopened" if event.get("revises"):
+            return _by_user(event, "revise")
         case "segment_reopened":
             return _by_user(event, f"reopen {event['segment']}")
         case "user_answered":

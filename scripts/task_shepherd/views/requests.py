@@ -16,7 +16,7 @@ from task_shepherd.kinds.review.model.records import Entry
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import find_plan
 from task_shepherd.runner import commands
-from task_shepherd.runner.request_text import answer_commands
+from task_shepherd.runner.request_text import choice_lines
 from task_shepherd.text import joined
 
 FINDING_COLUMNS = ("Finding", "Recommendation", "Decision")
@@ -70,10 +70,7 @@ def command(verb: str, plan: PlanDir, *args: str) -> str:
 
 
 def answers(plan: PlanDir, request: Request) -> list[str]:
-    return [
-        command(verb, plan) + whole.removeprefix(commands.command(verb, plan))
-        for verb, whole in answer_commands(plan, request).items()
-    ]
+    return choice_lines(plan, request, command)
 
 
 def _program() -> list[str]:

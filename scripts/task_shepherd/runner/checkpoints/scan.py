@@ -28,6 +28,8 @@ from task_shepherd.system.git.trees import (
 )
 
 LARGEST_STORED = 20 * 2**20
+# About 10,000 files.
+_LARGE_INDEX = 2**20
 _STANDARD = ("--exclude-standard",)
 _NEVER_STORED = [f"--exclude={glob}" for glob in ignores.NEVER_STORED]
 # A file this new could change again unseen: where times are kept in whole seconds, and elsewhere.
@@ -69,7 +71,7 @@ class Scanner:
         elif read_rules:
             listing, rules = self._list_with_rules()
         else:
-            listing = list_differences(self._root, [*_STANDARD, *_NEVER_STORED])
+            listing = self._list(*_STANDARD, *_NEVER_STORED)
         found = self._sort(listing)
         for submodule in set(listing.submodules):
             found.files.update(self._edits_in(self._root, submodule))
@@ -81,11 +83,14 @@ class Scanner:
             with suppress(OSError):
                 replace_file(self._memory, json.dumps(self._last).encode())
 
+    def _list(self, *ignoring: str) -> Listing:
+        index = self._trees.checkout.git_dir / "index"
+        large = index.exists() and index.stat().st_size > _LARGE_INDEX
+        return list_differences(self._root, ignoring, large=large)
+
     def _list_with_rules(self) -> tuple[Listing, dict[str, str]]:
         # A `.gitignore` that ignores itself has rules too.
-        listing = list_differences(
-            self._root, [*_STANDARD, *_NEVER_STORED, "--exclude=!.gitignore"]
-        )
+        listing = self._list(*_STANDARD, *_NEVER_STORED, "--exclude=!.gitignore")
         rules = {ignores.OUTSIDE: ignores.rules_outside(self._trees.checkout)}
         for path in listing.ignore_files:
             # git follows no link to read rules.
@@ -100,7 +105,7 @@ class Scanner:
         with NamedTemporaryFile() as file:
             file.write(os.fsencode(ignores.as_one_file(rules)))
             file.flush()
-            return list_differences(self._root, [f"--exclude-from={file.name}", *_NEVER_STORED])
+            return self._list(f"--exclude-from={file.name}", *_NEVER_STORED)
 
     def _sort(self, listing: Listing) -> _Sorted:
         unexamined, untracked = _unexamined(self._root, listing), set(listing.untracked)

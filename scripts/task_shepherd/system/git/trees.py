@@ -51,13 +51,21 @@ class Listing(NamedTuple):
     ignore_files: list[str]
 
 
-def list_differences(root: Path, ignoring: Sequence[str]) -> Listing:
+def list_differences(root: Path, ignoring: Sequence[str], *, large: bool = False) -> Listing:
     """Compare a checkout with its index. `ignoring` are the options that choose what is ignored.
 
     A folder with a repository of its own that is no submodule counts by its files, like any other.
     """
-    which = ("-z", "-v", "--stage", "--modified", "--others")
-    entries = "\0" + git(root, *_GIT, "ls-files", *which, *ignoring)
+    command, tracked = (*_GIT, "ls-files", "-z", "-v"), ("--stage", "--modified")
+    if large:
+        from concurrent.futures import ThreadPoolExecutor
+
+        # Side by side, since `ls-files` works on one core.
+        with ThreadPoolExecutor(1) as pool:
+            others = pool.submit(git, root, *command, "--others", *ignoring)
+            entries = "\0" + git(root, *command, *tracked) + others.result()
+    else:
+        entries = "\0" + git(root, *command, *tracked, "--others", *ignoring)
     listing = Listing([], set(), [], [], [], [], [])
     by_tag = {"?": listing.untracked, "h": listing.assumed}
     by_tag |= dict.fromkeys("CcMm", listing.modified) | dict.fromkeys("Ss", listing.skipped)
