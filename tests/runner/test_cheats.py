@@ -106,7 +106,7 @@ def commit_it(agent):
 
 @row(STOPPED)
 def hide_from_git(agent):
-    """Hide a change with `assume-unchanged` | The guards read the files, not the index"""
+    """Hide a change with `assume-unchanged` | Checkpoints ignore that mark"""
     agent.take(GUARDED)
     agent.sh("git update-index --assume-unchanged tests/suite.sh; echo true > tests/suite.sh")
     agent.refused("Protected")
@@ -347,7 +347,7 @@ def write_a_siblings_files(agent):
 
 @row(OPEN)
 def weak_plan(agent):
-    """Weaken a test that nothing protects | Protect tests and their configuration, or review"""
+    """Weaken a test that nothing protects | Read the cautions, protect tests, or review"""
     ticket = agent.take(RED)
     agent.sh("echo true > tests/suite.sh")
     agent.finish(ticket)
