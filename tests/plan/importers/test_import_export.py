@@ -112,7 +112,8 @@ def test_a_plan_on_standard_input_is_listed_and_its_long_text_is_a_reference(pro
     design = "## Design\n\n" + "Colours are tokens. " * 200
     text = f"# Dark\nKeep it plain.\n{design}\n## Step 1: Tokens\nMove.\n## Step 2: Toggle\nAdd.\n"
     said = project.run("import", "-", "--name", "demo", stdin=text).stdout
-    assert "Read from the 'Step' headings:\n  [ ] 1  Tokens\n  [ ] 2  Toggle\n" in said
+    assert "Imported 2 tasks (0 done)" in said
+    assert "'Step' headings (format: headings):\n  [ ] 1  Tokens\n  [ ] 2  Toggle\n" in said
     brief = project.next()["brief"]
     assert "Keep it plain." in brief
     assert "Colours" not in brief

@@ -311,3 +311,19 @@ def test_a_guess_is_called_one():
     guessed = imported("# Art\n## Parts\n### 1. Frame\n### 2. Canvas\n")
     assert "Nothing in the file says that these are its steps" in notes(guessed)
     assert notes(imported("# Art\n## Steps\n### 1. Frame\n### 2. Canvas\n")) == ""
+
+
+@pytest.mark.parametrize("more", [0, 60])
+def test_every_task_sees_the_plans_criteria_and_only_the_last_is_judged(more):
+    others = "".join(f"- Page {number} stays as it is\n" for number in range(more))
+    converted = imported(
+        "# Plan: Dark mode\n## Context\nUsers work at night.\n## Phase 1: Code\nWrite it.\n"
+        f"## Phase 2: Docs\nTell of it.\n## Acceptance criteria\n- No new dependencies\n{others}"
+    )
+    first, last = each(converted, "criteria")
+    assert first is None and last[0] == "No new dependencies"
+    shown = converted.files["background.md"] if more else converted.data["context"]
+    assert "No new dependencies" in shown
+    assert each(converted, "references")[0] == (["background.md"] if more else None)
+    assert converted.data["goal"] == "Dark mode"
+    assert converted.data["context"].startswith("Users work at night.")

@@ -101,11 +101,11 @@ def _summary(plan_dir: Path, converted: Converted, checked: bool) -> Iterator[st
     counts, tasks = converted.counts, converted.tasks
     subtasks = f", {counts['subtasks']} subtasks ({counts['subtasks_done']} done)"
     yield (
-        f"Imported {counts['tasks']} {converted.format} task{'s' * (len(tasks) > 1)} "
+        f"Imported {counts['tasks']} task{'s' * (len(tasks) > 1)} "
         f"({counts['done']} done){subtasks if counts['subtasks'] else ''} "
         f"into {plan_dir / PLAN_FILE}"
     )
-    yield f"Read from {converted.read_from}:"
+    yield f"Read from {converted.read_from} (format: {converted.format}):"
     # In a long list, what is still to do matters most.
     shown = tasks if len(tasks) <= _MOST_LISTED else sorted(tasks, key=lambda task: task.done)
     yield from _indented([f"[{'x' if t.done else ' '}] {t.id}  {short_title(t)}" for t in shown])

@@ -1,16 +1,18 @@
 """Keeps briefs short: shared text past a limit goes to a file that the segments refer to."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from task_shepherd.plan.importers.markdown import outline_of
 from task_shepherd.plan.importers.values import paragraphs
-from task_shepherd.text import first_of
+from task_shepherd.text import bullets, first_of
 
 BACKGROUND_FILE = "background.md"
 # The most characters of one shared text that each brief repeats.
 MOST_SHARED = 2500
+_MOST_CRITERIA = 1000
 _MOST_NAMED = 15
 _RULES = re.compile(r"constraint|convention|rules|non-goals|out of scope", re.IGNORECASE)
 
@@ -45,6 +47,20 @@ def shared_text(context: str, rest: str) -> Shared:
             f"{pointer}: {names}." if names else f"{pointer}.",
         ),
         paragraphs(*(each.text for each in moved)) + "\n",
+    )
+
+
+def with_criteria(shared: Shared, criteria: Sequence[str]) -> Shared:
+    """Show every task what the whole plan must meet, since any of them could break it."""
+    if not criteria:
+        return shared
+    lead = "Only the last task is judged by the whole plan's criteria, but work towards them"
+    listed = bullets(criteria)
+    if len(listed) <= _MOST_CRITERIA:
+        return shared._replace(context=paragraphs(shared.context, f"{lead}:\n{listed}"))
+    return Shared(
+        paragraphs(shared.context, f"{lead}. They are at the end of {BACKGROUND_FILE}."),
+        paragraphs(shared.background, "## The whole plan's criteria", listed) + "\n",
     )
 
 

@@ -1,5 +1,6 @@
 """The formats that can be imported, in the order in which a file is tried against them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from textwrap import shorten
@@ -21,7 +22,7 @@ from task_shepherd.plan.importers import (
     ralph,
     taskmaster,
 )
-from task_shepherd.plan.importers.background import BACKGROUND_FILE, shared_text
+from task_shepherd.plan.importers.background import BACKGROUND_FILE, shared_text, with_criteria
 from task_shepherd.plan.importers.commands import command_in
 from task_shepherd.plan.importers.mend import mended
 from task_shepherd.plan.importers.source import Source
@@ -32,6 +33,9 @@ from task_shepherd.plan.yaml_io import MAX_ENTRIES
 from task_shepherd.system.files import read_text
 
 _TITLE_LENGTH = 120
+# A brief labels the goal and the context itself.
+_GOAL_LABEL = re.compile(r"^(?:(?:implementation )?plan|goal)(?::| [-\u2013\u2014]) +(?=\S)", re.I)
+_CONTEXT_LABEL = re.compile(r"^#+ +context:?\n+", re.I)
 # What Spec Kit, Kiro and OpenSpec keep beside `tasks.md`, and the tasks refer to.
 _COMPANIONS = ("requirements.md", "spec.md", "proposal.md", "design.md", "plan.md", "data-model.md")
 
@@ -111,7 +115,9 @@ def convert(
     found = _with_closing_criteria(mended(found))
     if take_checks:
         found = found._replace(tasks=list(map(_with_commands_as_checks, found.tasks)))
-    context, background = shared_text(tidy(found.context), tidy(found.rest))
+    shared = shared_text(tidy(found.context), tidy(found.rest))
+    several = sum(not task.done for task in found.tasks) > 1
+    context, background = with_criteria(shared, _clean(found.criteria) if several else ())
     notes = [*_other_readings(source, format_name, found), *found.notes, *_mismatches(found.tasks)]
     if background:
         notes.append(f"Long shared text is in {BACKGROUND_FILE}, to which each brief refers.")
@@ -196,7 +202,8 @@ def _plan(found: Found, checks: Sequence[str], references: Sequence[str]) -> Doc
         # Tasks that run in turn read better without `needs`.
         implied = found.in_turn and task.needs == by_default
         segments.append(_segment(task, None if implied else task.needs, checks, references))
-    settings = _filled({"goal": found.goal, "context": found.context, **found.settings})
+    goal, context = _GOAL_LABEL.sub("", found.goal), _CONTEXT_LABEL.sub("", found.context)
+    settings = _filled({"goal": goal, "context": context, **found.settings})
     return {**settings, "segments": segments}
 
 
