@@ -38,13 +38,16 @@ def _question_to_answer(context: BriefContext) -> list[str]:
 
 
 def _heading(context: BriefContext) -> str:
-    state, ticket, ids = context.state, context.ticket, list(context.state.plan.segments)
+    state, ticket = context.state, context.ticket
+    ids = [each.id for each in state.plan.segments.values() if not each.item_of]
+    own = context.segment.item_of or ticket.segment
     return say(
         "core.heading",
         ticket=ticket.id,
         title=f": {context.segment.title}" if context.segment.title else "",
-        place=ids.index(ticket.segment) + 1 if ticket.segment in ids else 0,
+        place=ids.index(own) + 1 if own in ids else 0,
         segments=len(ids),
+        items=_place_in_list(context),
         attempt=ticket.attempt,
         attempts=agenda.attempts_allowed(state, ticket.segment, ticket.step.id),
         role=ticket.step.role,
@@ -52,12 +55,27 @@ def _heading(context: BriefContext) -> str:
     )
 
 
+def _place_in_list(context: BriefContext) -> str:
+    segment = context.segment
+    if not segment.item_of:
+        return ""
+    batches = context.state.lists[segment.item_of].batches
+    sizes = [len(each) for each in batches.values()]
+    first = sum(sizes[: list(batches).index(segment.id)]) + 1
+    last = first + len(segment.items) - 1
+    which = f"item {first}" if first == last else f"items {first}-{last}"
+    return f", {which} of {sum(sizes)}"
+
+
 def _background(context: BriefContext) -> list[str]:
     plan, notes = context.state.plan, context.state.notes
     listed = bullets(f"{note.text} ({note.by})" for note in notes)
+    shared = plan.context.strip()
+    # A Markdown heading must begin its line.
+    gap = "\n" if shared.startswith("#") else " "
     return [
         say("core.goal", goal=plan.goal.strip()) if plan.goal else "",
-        say("core.context", context=plan.context.strip()) if plan.context else "",
+        say("core.context", context=gap + shared) if plan.context else "",
         say("core.notes", notes=listed) if notes else "",
     ]
 
@@ -142,8 +160,19 @@ def _closing(context: BriefContext) -> str:
     elif questions.is_answer(step):
         close = say("core.close-answer", command=finish)
     else:
-        close = say("core.close", command=finish)
+        close = say("core.close", command=finish, blocked=what_blocked_does(context))
     return close if step.actor == SHEPHERD else f"{close}\n{say('core.close-delegated')}"
+
+
+def what_blocked_does(context: BriefContext) -> str:
+    segment = context.segment
+    if not segment.item_of:
+        return say("core.blocked-asks")
+    if len(segment.items) > 1 and not context.progress.accepted_attempts:
+        return say("core.blocked-batch")
+    if segment.on_error.then == "continue":
+        return say("core.blocked-item-unasked")
+    return say("core.blocked-item")
 
 
 def with_result(finish: str) -> str:

@@ -5,6 +5,7 @@ import re
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.events import AttemptOutcome
+from task_shepherd.engine.guards import listed as listed_files
 from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure, is_discredited
 from task_shepherd.plan.directory import PlanDir
@@ -25,6 +26,7 @@ def sections(context: BriefContext) -> list[str]:
     return [
         _notes_before(context),
         _at_start(context, earlier),
+        _from_batch(context),
         _under_way(context, earlier),
         _last_failure(context, earlier),
         *(_reply(context, each) for each in context.progress.replies),
@@ -93,9 +95,30 @@ def _notes_before(context: BriefContext) -> str:
     return say("core.before", notes=shortened(context, "before", bullets(notes))) if notes else ""
 
 
+def _from_batch(context: BriefContext) -> str:
+    progress = context.progress
+    if not progress.batch or progress.cleared or progress.undone or progress.accepted_attempts:
+        return ""
+    batch = context.state.progress[progress.batch]
+    why = shortened(context, "batch", batch.note.removesuffix(batch.leftovers).strip())
+    text = say("core.from-batch", batch=batch.id, why=fence("how it ended", why))
+    if progress.carried:
+        return f"{text}\n{say('core.carried', files=listed_files(progress.carried))}"
+    if not context.step.writes:
+        return text
+    gone = batch.cleared or batch.id in context.state.side_by_side
+    return f"{text}\n{say('core.not-carried') if gone else say('core.batch-stays')}"
+
+
 def _under_way(context: BriefContext, earlier: list[Attempt]) -> str:
     if not context.step.writes or not (context.again or earlier):
         return ""
+    progress = context.progress
+    gone = max(progress.undone, 0 if progress.accepted_attempts else progress.cleared)
+    standing = {each.ticket.id for each in progress.attempts[gone:]}
+    earlier = [each for each in earlier if each.ticket.id in standing]
+    if not (context.again or earlier):
+        return say("core.taken-out") if progress.leftovers or progress.undone else ""
     commit = (earlier[0].ticket if earlier else context.ticket).commit
     began = say("core.began-at", commit=commit[:12]) if commit else ""
     text = joined(" ", say("core.under-way"), began)

@@ -167,7 +167,8 @@ def _prompt_for(context: BriefContext) -> str:
         example, status = "example-answer", "status-answer"
     else:
         example, status = "example-with-result" if context.step.result else "example", "status"
-    closing = say("driven.close", example=say(f"driven.{example}"), status=say(f"driven.{status}"))
+    status = say(f"driven.{status}", blocked=brief.what_blocked_does(context))
+    closing = say("driven.close", example=say(f"driven.{example}"), status=status)
     return f"{brief.render(context)}\n{closing}\n"
 
 

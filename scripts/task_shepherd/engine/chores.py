@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from task_shepherd.engine import steering
+from task_shepherd.engine import items, steering
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
-from task_shepherd.engine.events import StoredCheck
+from task_shepherd.engine.events import Files, StoredCheck
 from task_shepherd.engine.names import Action, Nothing, Setting
 from task_shepherd.engine.records import CheckRecord, Outcome, Reply
-from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
 from task_shepherd.plan.model import Check
 from task_shepherd.text import joined
 
@@ -37,6 +37,14 @@ class SetAside(TypedDict, total=False):
     text: str
     # Where the branch is now, if it was moved.
     head: str
+    # The changes that stay where they are.
+    changed: Files
+
+
+class CarriedOver(TypedDict, total=False):
+    # The files that were brought back, and the checkpoint from before that. Absent if none were.
+    files: list[str]
+    start: str
 
 
 class Broken(TypedDict):
@@ -68,18 +76,23 @@ RECHECK: Action[Nothing, Rechecked] = Action("recheck")
 CHECK_START: Action[StepChecks, StartResults] = Action("check_start")
 SET_ASIDE: Action[Leftovers, SetAside] = Action("set_aside", needs_worktree=False)
 CHECK_FINAL: Action[Nothing, FinalResults] = Action("check_final")
-NAMES = {RECHECK.name, CHECK_START.name, SET_ASIDE.name, CHECK_FINAL.name, SET_UP_AGAIN.name}
+CARRY_OVER: Action[StepChecks, CarriedOver] = Action("carry_over")
+NAMES = {
+    each.name for each in (RECHECK, CHECK_START, SET_ASIDE, CHECK_FINAL, SET_UP_AGAIN, CARRY_OVER)
+}
 
 
 def before_step(state: State, segment_id: str, step: Step) -> Step:
-    """The step, to be preceded by its checks if their results at the start are wanted."""
+    """The step, to be preceded by its checks at the start and its share of a failed batch."""
     progress = state.progress[segment_id]
-    if step.prepare or not step.writes or progress.checked_start == step.id:
-        return step
-    if progress.step(step.id).baseline or not checks_at_start(state, segment_id, step):
+    if step.prepare or not step.writes or progress.step(step.id).baseline:
         return step
     args = StepChecks(step=step.id, workspace=step.workspace)
-    return step._replace(prepare=CHECK_START(args, f"running the checks before {step.id}"))
+    if progress.checked_start != step.id and checks_at_start(state, segment_id, step):
+        return step._replace(prepare=CHECK_START(args, f"running the checks before {step.id}"))
+    if progress.batch and progress.carried is None:
+        return step._replace(prepare=CARRY_OVER(args, f"checking what was done for {step.id}"))
+    return step
 
 
 def checks_at_start(state: State, segment_id: str, step: Step) -> list[Check]:
@@ -154,6 +167,8 @@ def acted(state: State, progress: SegmentProgress, outcome: Outcome) -> bool:
         )
     elif (aside := SET_ASIDE.result(outcome)) is not None:
         _set_aside(state, progress, aside)
+    elif (carried := CARRY_OVER.result(outcome)) is not None:
+        _carry_over(state, progress, CARRY_OVER.args(outcome), carried)
     elif (final := CHECK_FINAL.result(outcome)) is not None:
         state.unchecked_work = False
         for broken in final["broken"]:
@@ -169,6 +184,19 @@ def _set_aside(state: State, progress: SegmentProgress, aside: SetAside) -> None
         progress.leftovers, progress.note = text, joined("\n", progress.note, text)
     if state.worktree:
         state.move_branch(PLAN_WORKSPACE, aside.get("head", ""))
+    if not aside.get("changed"):
+        progress.cleared = len(progress.attempts)
+    items.split_failed_batches(state)
+
+
+def _carry_over(
+    state: State, progress: SegmentProgress, step: StepChecks, carried: CarriedOver
+) -> None:
+    progress.carried = carried.get("files", [])
+    if progress.carried:
+        # The files count as this step's work, so its guards judge them and its commit has them.
+        state.forget_snapshot(step["workspace"])
+        state.judge_from(progress.id, step["step"], Baseline(step["workspace"], carried["start"]))
 
 
 def _mend_or_fail(state: State, progress: SegmentProgress, text: str) -> None:

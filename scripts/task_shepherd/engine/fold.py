@@ -133,6 +133,9 @@ def _segment_ended(state: State, event: SegmentEnded) -> None:
         _note_leftovers(state, progress)
         for record in progress.steps.values():
             record.baseline = None
+    if progress.state == "failed":
+        items.note_failure(state, progress.id)
+    items.split_failed_batches(state)
 
 
 def _note_leftovers(state: State, progress: SegmentProgress) -> None:

@@ -62,6 +62,28 @@ def place(state: State) -> None:
     state.side_by_side = state.side_by_side - {*state.foreach, *fresh} | chosen
 
 
+def note_failure(state: State, segment_id: str) -> None:
+    """Mark a batch to be split, unless work of its own stands, which must keep its segment."""
+    segment = state.plan.segments.get(segment_id)
+    if segment and len(segment.items) > 1:
+        accepted = state.progress[segment_id].accepted_attempts
+        if not accepted or state.kind(segment_id).merge_failure():
+            state.failed_batches.append(segment_id)
+
+
+def split_failed_batches(state: State) -> None:
+    """Let the items of failed batches go on one by one, once what those left is set aside."""
+    waiting = state.leftovers[0] if state.leftovers else ""
+    for batch in [each for each in state.failed_batches if each != waiting]:
+        state.failed_batches.remove(batch)
+        progress = state.progress[batch]
+        if batch in state.plan.segments and progress.state == "failed":
+            for each in state.split_batch(state.segment(batch)):
+                state.progress[each].batch = batch
+                state.progress[each].replies = [r._replace(segment=each) for r in progress.replies]
+            place(state)
+
+
 def failed(state: State, segment_id: str) -> list[str]:
     ids = state.items.get(segment_id, ())
     return [each for each in ids if state.progress[each].state == "failed"]

@@ -114,6 +114,12 @@ class SegmentProgress:
     undone = 0
     # What became of the changes that it left when it was skipped or failed.
     leftovers = ""
+    # How many of its attempts came before its unfinished changes were last set aside.
+    cleared = 0
+    # The failed batch that its item was in, and the files of that batch's work that it was given.
+    # None until that has been tried.
+    batch = ""
+    carried: Sequence[str] | None = None
     imported = False
     # The number of the event that last ended it.
     ended_seq = 0
@@ -183,6 +189,11 @@ class SegmentProgress:
             record.failures = 0
 
 
+def _in_place_of(key: str, mapping: Mapping[str, T], others: Mapping[str, T]) -> dict[str, T]:
+    pairs, at = list(mapping.items()), list(mapping).index(key)
+    return dict([*pairs[:at], *others.items(), *pairs[at + 1 :]])
+
+
 class State:
     """All that the journal says. Only the fold changes it."""
 
@@ -209,6 +220,9 @@ class State:
         self.foreach: list[str] = []
         self.lists: dict[str, ItemList] = {}
         self.items: dict[str, list[str]] = {}
+        # Failed batches whose items are yet to go on alone; those whose items have, with the owner.
+        self.failed_batches: list[str] = []
+        self.split_batches: dict[str, str] = {}
         # What `items.offered` gave, and at which event.
         self.offered: tuple[int, list[str]] = (-1, [])
         # HEAD of the workdir when the plan began; empty without git.
@@ -400,7 +414,7 @@ class State:
 
     def judge_from(self, segment_id: str, step_id: str, baseline: Baseline) -> None:
         """Judge the step's next attempt from this tree, which an action has left."""
-        self.progress[segment_id].steps[step_id].baseline = baseline
+        self.progress[segment_id].steps.setdefault(step_id, StepRecord()).baseline = baseline
 
     def expand(self, after: str, entries: list[Document], side_by_side: Iterable[str] = ()) -> None:
         """Add segments, given as document entries, behind one that planned them."""
@@ -415,6 +429,31 @@ class State:
         else:
             self.lists.pop(segment_id, None)
         self.accept(self.document)
+
+    def split_batch(self, batch: Segment) -> list[str]:
+        """Put a segment for each of a batch's items in its place, and return their ids.
+
+        It spares `accept`, which would fill in every item of the list again for each batch.
+        """
+        from task_shepherd.plan.foreach import Template, batches
+
+        owner, made = self.segment(batch.item_of), self.lists[batch.item_of]
+        alone = batches(owner._replace(batch=1), batch.items, self.progress)
+        template = Template(next(e for e in self.document["segments"] if e["id"] == owner.id))
+        needs = {"needs": batch.needs, "names_needs": False}
+        entries = [{**template.entry(each, items), **needs} for each, items in alone.items()]
+        listed = _in_place_of(batch.id, made.batches, alone)
+        segments = _in_place_of(
+            batch.id, self.plan.segments, plan_from({"segments": entries}).segments
+        )
+        segments[owner.id] = owner._replace(needs=tuple(listed))
+        self.lists[owner.id], self.items[owner.id] = made._replace(batches=listed), list(listed)
+        self.plan = self.plan._replace(segments=segments)
+        self.split_batches[batch.id] = owner.id
+        self._frontier = self._reviewers = None
+        for each in alone:
+            self.progress[each] = SegmentProgress(each, self._changed_ids, len(self.progress))
+        return list(alone)
 
     def _listed_entries(self, entries: list[Document]) -> Iterator[Document]:
         """Items need what their segment needed, and it needs them."""

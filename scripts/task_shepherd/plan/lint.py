@@ -47,7 +47,9 @@ def all_remarks(reading: Reading) -> list[Remark]:
     for name, segment in plan.segments.items():
         route = reading.plan.routes[name]
         found += _check_warnings(plan, folder, segment.checks, [segment], root, route)
-        found += _unfilled_items(() if segment.foreach else segment.checks, root, route)
+        # As written, since a `foreach` with a fault in it is left out of the plan.
+        if root.nearest((*route, "foreach")) is root.nearest(route):
+            found += _unfilled_items(segment.checks, root, route)
         found += _glob_warnings(segment.write or (), root, (*route, "write"))
         found += _glob_warnings(segment.protect, root, (*route, "protect"))
         found += _glob_warnings(segment.allow_new, root, (*route, "allow_new"))

@@ -89,7 +89,7 @@ def schema_problems(value: Any, schema: Schema, route: Route = ()) -> Iterator[P
     errors = Draft202012Validator(schema, format_checker=_FORMATS).iter_errors(value)
     seen: set[Problem] = set()
     for error in errors:
-        for problem in _problems(error, (*route, *error.absolute_path)):
+        for problem in _problems(error, (*route, *error.absolute_path), schema):
             if problem not in seen:
                 seen.add(problem)
                 yield problem
@@ -101,13 +101,16 @@ def schema_errors(value: object, name: str) -> list[tuple[str, str]]:
     return [(error.json_path, error.message) for error in errors]
 
 
-def _problems(error: ValidationError, route: Route) -> Iterator[Problem]:
+def _problems(error: ValidationError, route: Route, whole: Schema) -> Iterator[Problem]:
     schema: Any = error.schema
     value: Any = error.instance
     if error.validator == "additionalProperties":
         known = schema.get("properties", {})
         for key in (key for key in value if key not in known):
-            yield Problem((*route, key), _unknown_key(key, list(known)))
+            message = _unknown_key(key, list(known))
+            if key in _keys_beside(list(error.absolute_path), whole):
+                message = f"unknown key {excerpt(key)}. It goes one level up, beside `{route[-1]}`."
+            yield Problem((*route, key), message)
     elif error.validator == "required":
         if not any(" " in key for key in value):
             missing = (key for key in schema["required"] if key not in value)
@@ -118,6 +121,16 @@ def _problems(error: ValidationError, route: Route) -> Iterator[Problem]:
                 yield Problem((*route, key), f"`{key}` works only with `{other}`. Add that too.")
     else:
         yield Problem(route, f"{_name(route)} {_complaint(error, schema, value)}")
+
+
+def _keys_beside(path: list[str | int], schema: Schema) -> list[str]:
+    """The keys that may stand beside the last one of this path."""
+    if not path or isinstance(path[-1], int):
+        return []
+    for step in path[:-1]:
+        inner = schema.get("properties", {})
+        schema = schema.get("items", {}) if isinstance(step, int) else inner.get(step, {})
+    return list(schema.get("properties", {}))
 
 
 def _unknown_key(key: str, known: list[str]) -> str:

@@ -143,8 +143,9 @@ def _starting_point(
     now = checkpoints.take()
     if progress.step(step.id).baseline is None:
         return checkpoints.keep(now), {"commit": now.head, "tree": now.id}
-    last = next(each for each in reversed(progress.attempts) if each.ticket.step.id == step.id)
-    if last.outcome == "done" or last.checkpoint in ("", now.id):
+    # None for an item that begins with its batch's work.
+    last = next((e for e in reversed(progress.attempts) if e.ticket.step.id == step.id), None)
+    if last is None or last.outcome == "done" or last.checkpoint in ("", now.id):
         return [], {"commit": now.head}
     from task_shepherd.runner.checkpoints.authorship import between_tickets
 

@@ -5,6 +5,7 @@ from task_shepherd.engine.due import Step
 from task_shepherd.engine.names import Nothing
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext, performs
+from task_shepherd.runner.checkpoints.carry_over import carry_over
 from task_shepherd.runner.checkpoints.leftovers import set_aside
 from task_shepherd.runner.checks import Checker
 from task_shepherd.runner.proof.before import check_start
@@ -57,6 +58,7 @@ ACTIONS = dict(
         performs(chores.CHECK_START, check_start),
         performs(chores.SET_UP_AGAIN, set_up_again),
         performs(chores.SET_ASIDE, set_aside),
+        performs(chores.CARRY_OVER, carry_over),
         performs(chores.CHECK_FINAL, check_final),
     ]
 )

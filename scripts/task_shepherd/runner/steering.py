@@ -1,6 +1,6 @@
 """The user's commands that answer no request: skip, reopen, notes and settings."""
 
-from task_shepherd.engine import order, steering
+from task_shepherd.engine import items, order, steering
 from task_shepherd.engine.events import SegmentEnded, StaleChoice
 from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import START, State
@@ -13,7 +13,10 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
     with store.transaction() as transaction:
         state = transaction.state
         segment = _known(state, segment) if segment else _current(state)
-        if state.finished(segment):
+        # A failed item is still to be settled while its segment waits.
+        owner = state.segment(segment).item_of
+        unsettled = owner and not state.finished(owner) and segment in items.failed(state, owner)
+        if state.finished(segment) and not unsettled:
             raise NotNow(f"{segment} is already {state.progress[segment].state}.")
         note = user.note or "Skipped."
         transaction.record(
@@ -28,7 +31,7 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
             *(
                 SegmentEnded(type="segment_ended", segment=each, state="skipped", note=note)
                 for each in state.with_items(segment)
-                if not state.finished(each)
+                if unsettled or not state.finished(each)
             ),
         )
     return segment
@@ -82,6 +85,12 @@ def _known(state: State, segment: str) -> str:
     if segment not in state.plan.segments:
         from difflib import get_close_matches
 
+        for each in state.plan.segments.values():
+            if len(each.items) > 1 and segment in (f"{each.item_of}/{i}" for i in each.items):
+                raise BadInput(
+                    f"{segment} is in the batch {each.id}. Name that. Its items become segments "
+                    "of their own if it fails or is blocked."
+                )
         close = get_close_matches(segment, state.plan.segments, n=1)
         hint = f"Did you mean {close[0]}?" if close else "`shepherd status` lists them."
         raise BadInput(f"The plan has no segment {segment}. {hint}")

@@ -36,9 +36,11 @@ def progress_bar(rows: Sequence[Row], *, unicode: bool) -> str:
 
 
 def _summed(overview: Overview, row: Row, items: list[Row]) -> Row:
+    state = overview.status.state
     ids = {each.id for each in items}
-    tickets = [ticket for each in items for ticket in each.progress.all_tickets().values()]
-    runs = [each for each in overview.status.state.agent_runs if each.segment in ids]
+    ids.update(batch for batch, owner in state.split_batches.items() if owner == row.id)
+    tickets = [ticket for each in ids for ticket in state.progress[each].all_tickets().values()]
+    runs = [each for each in state.agent_runs if each.segment in ids]
     return row._replace(
         label="active" if row.label == "pending" and tickets else row.label,
         seconds=sum(each.seconds for each in items),

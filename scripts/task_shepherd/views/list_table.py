@@ -31,7 +31,7 @@ def _cells(listed: ListedPlan) -> list[Text]:
     if overview is None:
         fault = str(listed.error).replace(f"{listed.plan.path}/", "")
         return [name, cell(listed.fault, "bad"), cell(""), cell(fault)]
-    done = cell(f"{overview.finished}/{len(overview.rows)}")
+    done = cell("/".join(map(str, overview.segments_finished)))
     source = "" if listed.source == "project" else f"({listed.source}) "
     tone: Tone = "warn" if overview.needs_user else "idle"
     return [name, cell(*overview.verdict), done, cell(source + _remark(overview), tone)]

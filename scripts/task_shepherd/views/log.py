@@ -187,6 +187,9 @@ def _acted(event: ev.ActionEnded) -> list[str]:
     if (aside := chores.SET_ASIDE.result(outcome)) is not None:
         text = aside.get("text", "")
         return [f"{segment} left {'unfinished' if text else 'no'} changes", text]
+    if (carried := chores.CARRY_OVER.result(outcome)) is not None:
+        files = carried.get("files", [])
+        return [f"{segment} {'keeps its' if files else 'keeps none of its'} batch's work", *files]
     if (rechecked := chores.RECHECK.result(outcome)) is not None:
         return [f"{segment} {'still holds' if rechecked['passed'] else 'is to be done again'}"]
     if outcome.name == chores.CHECK_FINAL.name:

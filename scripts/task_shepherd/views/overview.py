@@ -126,6 +126,12 @@ class Overview(NamedTuple):
         return sum(row.progress.finished for row in self.rows)
 
     @property
+    def segments_finished(self) -> tuple[int, int]:
+        """How many segments have finished, and of how many. Items have a count of their own."""
+        own = [row.progress.finished for row in self.rows if not row.segment.item_of]
+        return sum(own), len(own)
+
+    @property
     def counts(self) -> dict[RowLabel, int]:
         counts = Counter(row.label for row in self.rows)
         return {label: counts[label] for label in TONES if counts[label]}

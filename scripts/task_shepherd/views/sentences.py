@@ -15,7 +15,8 @@ def headline(overview: Overview) -> str:
     if overview.status.name == "complete":
         return f"complete, {word}"
     needs = ", needs you" if overview.needs_user else ""
-    return f"{word}{needs} ({overview.finished:,} of {len(overview.rows):,} finished)"
+    finished, total = overview.segments_finished
+    return f"{word}{needs} ({finished:,} of {total:,} finished)"
 
 
 def detail(overview: Overview, row: Row) -> str:

@@ -177,3 +177,80 @@ def test_validate_warns_of_an_item_that_nothing_fills(project):
     project.plan(marking(), checks=["wc {item}"])
     done = project.run("validate", "demo")
     assert (done.stdout + done.stderr).count("only in a segment that has `foreach`") == 1
+
+
+def block_a_batch(project, **keys):
+    """The batch has finished a.txt and spoilt b.txt. Returns its brief and what closing it said."""
+    with_files(project, "a.txt", "b.txt", "c.txt")
+    project.plan(marking(batch=2, **keys), prove=True)
+    brief = project.run("next", "demo").stdout
+    project.write("a.txt", "marked\n")
+    project.write("b.txt", "spoilt\n")
+    closed = project.finish("m/a.txt+1@1", "--status", "blocked", "--note", "Not b.", code=None)
+    return brief, closed.stdout + project.run("next", "demo").stdout
+
+
+@pytest.mark.parametrize("write", [["/{item}"], ["*.txt"]])
+def test_a_blocked_batch_goes_on_item_by_item_and_keeps_what_passes(project, write):
+    first, second = block_a_batch(project, write=write)
+    assert "Segment 1 of 1, items 1-2 of 3," in first and "each item then goes on alone" in first
+    assert "Segment 1 of 1, item 1 of 3," in second and "asks the user after the last" in second
+    assert "was kept, and passed its checks: a.txt" in second and "Not b." in second
+    assert list(project.states()) == ["m", "m/a.txt", "m/b.txt", "m/c.txt"]
+    project.finish("m/a.txt@1")
+    assert "+marked" in project.run("diff", "demo", "m/a.txt").stdout
+    assert (project.root / "b.txt").read_text() == "old\n"
+    project.step("--status", "blocked", "--note", "It is generated.", code=None)
+    mark(project, "c.txt")
+    assert "3 items: 2 done, 1 failed" in project.json("next", code=None)["requests"][0]["text"]
+    assert "(0 of 1 finished)" in project.run("status", "demo", code=None).stdout
+    for view in ("log", "report", "diff"):
+        assert "a.txt" in project.run(view, "demo").stdout
+    project.user("skip", "m/b.txt")
+    assert project.next()["outcome"] == "partial"
+    assert project.states()["m"] == "done" and project.states()["m/b.txt"] == "skipped"
+    project.user("undo", "m")
+    assert (project.root / "a.txt").read_text() == "old\n"
+
+
+def test_a_batchs_work_never_replaces_a_later_edit(project):
+    with_files(project, "a.txt", "b.txt")
+    project.plan(marking(batch=2, on_error="block"))
+    ticket = project.next()["ticket"]
+    assert "in the batch m/a.txt+1" in project.user("skip", "m/b.txt", code=2).stderr
+    project.write("b.txt", "marked\n")
+    project.finish(ticket, code=None)
+    project.user("skip", project.next()["ticket"].partition("@")[0])
+    project.write("b.txt", "mine\n")
+    assert "None of the batch's work" in project.run("next", "demo").stdout
+    assert (project.root / "b.txt").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(("jobs", "keys"), [(1, {"worktree": {}}), (2, {})])
+def test_run_commits_what_a_failed_batch_did_for_an_item(project, jobs, keys):
+    with_files(project, "a.txt", "bad.txt")
+    project.plan(marking(batch=2, on_error="continue"), **keys)
+    agent = """if grep -q '^Mark a.txt, bad.txt'; then echo marked > a.txt; echo no > bad.txt; fi
+    echo '{"status": "done"}'"""
+    project.run("run", "demo", "--jobs", jobs, "--agent-cmd", agent, code=None)
+    assert project.states() == {"m": "failed", "m/a.txt": "done", "m/bad.txt": "failed"}
+    branch = project.status()["branch"]
+    assert project.git("diff", "--name-only", "HEAD", branch).split() == ["a.txt"]
+
+
+def test_a_retried_item_is_not_told_of_work_that_was_set_aside(project):
+    with_files(project, "a.txt")
+    project.plan(marking())
+    ticket = project.next()["ticket"]
+    project.write("a.txt", "spoilt\n")
+    project.finish(ticket, "--status", "blocked", "--note", "No.", code=None)
+    said = project.user("resume").stdout + project.run("next", "demo").stdout
+    assert "were taken out" in said and "under way" not in said
+
+
+@pytest.mark.parametrize("key", [{"batch": 2}, {"skip_passing": True}])
+def test_a_key_one_level_too_deep_is_told_where_it_goes(project, key):
+    project.plan(marking({"files": "*.txt", **key}))
+    done = project.run("validate", "demo", code=2)
+    said = done.stdout + done.stderr
+    assert "one level up, beside `foreach`" in said and "filled in only" not in said

@@ -38,7 +38,8 @@ def list_items(context: ActionContext, args: ListArgs) -> Listed:
     foreach.check_items(entry, items)
     passing = _passing(context, entry, items) if args["skip_passing"] else {}
     left = [each for each in items if each not in passing]
-    return {"batches": {**kept, **foreach.batches(segment, left, taken)}, "passing": list(passing)}
+    added = foreach.batches(segment, left, {*taken, *state.split_batches})
+    return {"batches": {**kept, **added}, "passing": list(passing)}
 
 
 def _items(context: ActionContext, source: Source) -> Sequence[str]:

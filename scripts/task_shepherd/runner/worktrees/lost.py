@@ -1,7 +1,7 @@
 """A worktree that has been deleted, and what the user is asked about it."""
 
 from task_shepherd.engine.agenda import AgendaItem
-from task_shepherd.engine.chores import CHECK_START
+from task_shepherd.engine.chores import CARRY_OVER, CHECK_START
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step, workspace_of
 from task_shepherd.engine.requests import WORKTREE_GONE, Request
 from task_shepherd.engine.state import State
@@ -24,7 +24,7 @@ def request_for(plan: PlanDir, state: State, item: AgendaItem) -> Request | None
 def _needed(item: AgendaItem) -> list[str]:
     # A kind's own preparation sees to the worktree; the checks before a step need it.
     if isinstance(item.due, Step) and (
-        not item.due.prepare or item.due.prepare.name == CHECK_START.name
+        not item.due.prepare or item.due.prepare.name in (CHECK_START.name, CARRY_OVER.name)
     ):
         return [item.due.workspace]
     if isinstance(item.due, Act) and item.due.needs_worktree:
