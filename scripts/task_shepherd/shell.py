@@ -33,6 +33,10 @@ _BEFORE_THE_PROGRAM = re.compile(
     r"|\w+=.*|[-\d].*",
     re.DOTALL,
 )
+# An interpreter that only parses the file that it is given, and does not run it.
+SYNTAX_CHECK = re.compile(
+    r"\b(?:node +(?:--check|-c)|(?:ba|z|da)?sh +-n|(?:ruby|perl) +-w?c|php +-l)\b"
+)
 
 
 class ShellCommand(NamedTuple):

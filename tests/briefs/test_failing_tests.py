@@ -32,3 +32,8 @@ def test_a_refusal_shows_a_failure_that_later_output_pushed_out(red):
     assert "(failed before the step too)" in said
     assert "what it should" in said
     assert "`waive`" in said
+
+
+def test_the_brief_says_where_earlier_failures_are_allowed(red):
+    red.plan({"id": "a", "checks": [{"run": "true", "known_failures": True}]})
+    assert "may go on failing" in red.next()["brief"]

@@ -172,3 +172,13 @@ def test_check_shows_the_cautions_that_finish_would(project):
     project.plan(MAKES | {"checks": ["true"]})
     project.next()
     assert [each["kind"] for each in project.json("check")["cautions"]] == ["nothing-changed"]
+
+
+def test_skipping_a_stale_segment_says_that_its_work_stays(project):
+    project.plan("a", "b")
+    project.step()
+    project.next()
+    project.write("b.txt")
+    project.finish("b")
+    project.user("reopen", "a")
+    assert "finished stays" in project.user("skip", "b").stdout

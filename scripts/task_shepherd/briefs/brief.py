@@ -4,6 +4,7 @@ from task_shepherd.briefs import history
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine import agenda, catalog, questions
+from task_shepherd.engine.counts import KNOWN_FAILURES
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.plan.model import RULES_FILE, Check, is_url
 from task_shepherd.runner.commands import command, in_claude_code
@@ -127,11 +128,16 @@ def _commit_message(context: BriefContext) -> str:
 def _checks(context: BriefContext, checks: list[Check]) -> str:
     if not checks:
         return say("core.no-checks") if context.step.writes else ""
-    listed = say("core.checks", checks=bullets(check.run for check in checks))
+    listed = say("core.checks", checks=bullets(_check_line(context, check) for check in checks))
     if not context.step.writes and context.driven:
         return listed
     check = command("check", context.plan, context.ticket.id)
     return f"{listed}\n{say('core.try-checks', command=check)}"
+
+
+def _check_line(context: BriefContext, check: Check) -> str:
+    tolerant = check.known_failures or check.run in KNOWN_FAILURES.get(context.state)
+    return say("checks.tolerant", command=check.run) if tolerant else check.run
 
 
 def _scope(context: BriefContext) -> str:

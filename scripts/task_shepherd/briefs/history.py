@@ -9,7 +9,7 @@ from task_shepherd.engine.guards import listed as listed_files
 from task_shepherd.engine.records import Attempt, CheckRecord, Reply
 from task_shepherd.engine.requests import describe_failure, is_discredited
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.plan.model import REVIEWER, SYNTHESIZER
+from task_shepherd.plan.model import PLAN_FILE, REVIEWER, SYNTHESIZER
 from task_shepherd.system.files import read_if_there
 from task_shepherd.text import bullets, fence, first_of, joined, plain
 
@@ -71,7 +71,11 @@ def _at_start(context: BriefContext, earlier: list[Attempt]) -> str:
     counted = (each.counts for each in checks if each.counts and not each.known_failures)
     names = list(dict.fromkeys(name for counts in counted for name in counts["failing"]))
     listed = fence("the failing tests", "\n".join(first_of(names, _MOST_TESTS)))
-    return say("checks.failing-at-start", tests=listed) if names else ""
+    return (
+        say("checks.failing-at-start", tests=listed, file=context.plan.path / PLAN_FILE)
+        if names
+        else ""
+    )
 
 
 def shortened(context: BriefContext, name: str, text: str) -> str:

@@ -14,7 +14,7 @@ from task_shepherd.plan.load import Reading, read_plan
 from task_shepherd.plan.model import Check, Plan, Segment, plan_from
 from task_shepherd.plan.problems import Remark, Route, excerpt
 from task_shepherd.plan.yaml_io import YamlNode
-from task_shepherd.shell import outer_commands, skeleton
+from task_shepherd.shell import SYNTAX_CHECK, outer_commands, skeleton
 from task_shepherd.text import counted
 
 _COMMANDS = {"checks", "run", "setup", "notify"}
@@ -192,7 +192,7 @@ def unwatched_lines(command: str) -> Iterator[tuple[int, str]]:
 
 def scripts_run(command: str) -> Iterator[str]:
     """The files that the command runs as programs, where they are named from the workdir."""
-    for each in outer_commands(command):
+    for each in outer_commands(SYNTAX_CHECK.sub("true", command)):
         words = [w for w in each.words if w not in _WRAPPERS and not re.match(r"\w+=", w)]
         if words[:1] == ["cd"]:
             return

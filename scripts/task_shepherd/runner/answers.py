@@ -46,7 +46,10 @@ def answer(
     if verb == "skip":
         segment = skip(store, _segment_meant(store, reference), user)
         do_chores(store)
-        left = store.read().progress[segment].leftovers
+        progress = store.read().progress[segment]
+        left = progress.leftovers
+        if not left and any(each.changed for each in progress.accepted_attempts):
+            left = "The work that it had finished stays. `undo` takes that out."
         return Answered([segment], [f"Skipped {segment}. {left}"] if left else [])
     if verb == "waive":
         from task_shepherd.runner.finish import waive

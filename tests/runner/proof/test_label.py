@@ -8,6 +8,7 @@ from proof_support import BUG, FIX, PYTEST, TEST, Counter, begin, close, edit
 from task_shepherd.runner.checkpoints.model import Change
 from task_shepherd.runner.proof import stubs
 from task_shepherd.runner.proof.parts import split
+from task_shepherd.runner.proof.stubs import stubbed
 from task_support import bug
 
 SUITE = "for each in tests/*.sh; do . $each; done"
@@ -175,3 +176,19 @@ def test_only_new_script_functions_are_stubbed():
     )
     assert stubs.lacked_name("TypeError: b is not a function", {"a.js": (old, new)}) == "b"
     assert not stubs.lacked_name("TypeError: x is not a function", {"a.js": ("x", "x // not a")})
+
+
+def test_a_file_that_is_only_parsed_by_a_check_is_still_code(project):
+    project.write("app.sh", "echo old\n")
+    project.commit()
+    project.plan({"id": "a", "checks": ["grep -q new app.sh", "bash -n app.sh"]}, prove=True)
+    assert project.json("validate")["warnings"] == []
+    project.next()
+    project.write("app.sh", "echo new\n")
+    assert project.json("finish", "a")["proof"] == "proven"
+
+
+@pytest.mark.parametrize("indent", ["  ", "\t"])
+def test_a_new_method_is_stubbed_however_it_is_indented(indent):
+    new = f"class A {{\n{indent}static concat(a, b) {{\n{indent * 2}return a + b;\n{indent}}}\n}}\n"
+    assert "concat(a, b) { return;" in stubbed("a.js", "class A {}\n", new)

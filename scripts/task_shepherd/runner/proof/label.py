@@ -36,7 +36,9 @@ def _proof(judge: Judge, verdict: Verdict) -> Proof:
     )
     old_code = OldCode(judge, verdict.checked, changes, alone)
     if not old_code.parts.code:
-        return {"label": "unproven", "reason": "only tests or their set-up changed"}
+        run = all(path in old_code.parts.scripts for path in changes)
+        what = "a script that a check runs" if run else "tests or their set-up"
+        return {"label": "unproven", "reason": f"only {what} changed"}
     found = []
     for record in sorted(verdict.checked.records, key=_unlikely_to_prove):
         found.append(old_code.proof_by(record))

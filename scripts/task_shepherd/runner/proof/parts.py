@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from task_shepherd.runner.cautions.paths import is_test, is_test_setup
 from task_shepherd.runner.checkpoints.model import Change, Changes
+from task_shepherd.shell import SYNTAX_CHECK
 
 # The tests that live in a source file, by its ending.
 _INLINE = {
@@ -40,20 +41,25 @@ class Parts(NamedTuple):
     spliced: dict[str, str]
     # Files of `code` with changed tests that cannot be told from the code.
     tangled: list[str]
+    # Those of `tests` that count as set-up only because a check runs them.
+    scripts: list[str]
 
 
 def split(
     changes: Changes, commands: Sequence[str], workdir: str, text_of: Callable[[str], str]
 ) -> Parts:
     """`text_of` gives the content of a digest. A script that a check runs counts as set-up."""
-    names = (name for each in commands for name in _SCRIPT.findall(each))
+    names = (name for each in commands for name in _SCRIPT.findall(SYNTAX_CHECK.sub("true", each)))
     scripts = {os.path.normpath(Path(workdir, name)) for name in names}
     doctests = any("doctest" in each for each in commands)
-    parts = Parts({}, [], {}, [])
+    parts = Parts({}, [], {}, [], [])
     for path, change in changes.items():
         ending = Path(path).suffix
-        if is_test(path) or is_test_setup(path) or path in scripts:
+        if is_test(path) or is_test_setup(path):
             parts.tests.append(path)
+        elif path in scripts:
+            parts.tests.append(path)
+            parts.scripts.append(path)
         elif ending in _INLINE or doctests:
             _split_file(parts, path, change, text_of(change.old), text_of(change.new))
         else:

@@ -23,7 +23,7 @@ _MESSAGE_WORDS = {*_WORD.findall(MISSING.pattern), "object", "from", "in", "this
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _SCRIPT_FUNCTION = re.compile(
     r"(?:\bfunction\b\*? *(\w+) *|(\w+) *[=:] *(?:async *)?(?:function *)?"
-    r"|^ +(?:async |static )*(\w+))"
+    r"|^[ \t]+(?:async |static )*(\w+))"
     r"\([^()]*\)(?: *:[^={;\n]+)?(?: *=> *\{?| *\{)",
     re.M,
 )
