@@ -179,6 +179,7 @@ def test_a_verification_with_nothing_to_try_is_not_called_passed(task):
 def test_check_shows_the_guards_cautions(project):
     project.plan({"id": "a", "write": ["*.py"], "checks": ["touch made.log"]})
     project.next()
+    project.write("a.py", "a = 1\n")
     assert "Caution: Changed by the checks" in words(project, "check")
     assert [each["kind"] for each in project.json("check")["cautions"]] == ["others-changes"]
 

@@ -24,9 +24,10 @@ class Stored:
     def sizes(self, digests):
         return {each: len(self.texts[int(each)]) for each in digests if each}
 
-    def content(self, digest):
-        self.read += 1
-        return self.texts[int(digest)]
+    def contents(self, digests):
+        found = {each: self.texts[int(each)].removesuffix("\n") for each in digests}
+        self.read += len(found)
+        return found
 
 
 def cautions(before, after, stored=None):

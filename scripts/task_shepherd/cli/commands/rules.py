@@ -65,9 +65,10 @@ def list_(with_retired: bool, as_json: bool) -> None:
 @command.command("learn")
 @json_option
 def learn(as_json: bool) -> None:
-    """Make a plan in which an agent proposes rules from past findings and corrections.
+    """Have an agent propose rules.
 
-    The user picks among the proposals, and nothing changes without that.
+    This makes a plan in which it reads past findings and corrections. The user picks among the
+    proposals, and nothing changes without that.
     """
     plan = create_learning(list(_stores()))
     if plan is None:
