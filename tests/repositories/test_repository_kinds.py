@@ -9,7 +9,7 @@ import pytest
 import harness
 import repository_kinds as kinds
 from privileges import WITHOUT_PRIVILEGES
-from task_support import Task
+from task_support import MANUAL_CHECK, Task
 
 ROWS = [
     *kinds.ON_ANY_GIT,
@@ -92,7 +92,8 @@ def test_a_reviewed_task_with_a_formatter(repo, kind):
     task.commit("feat: greet", cwd=task.workdir)
     task.finish("implement@1")
     task.find()
-    task.change("verify@1", None)
+    if (repo.root / MANUAL_CHECK).exists():
+        task.change("verify@1", None)
     assert task.git("status", "--porcelain", cwd=task.workdir) == ""
     task.approve()
     assert task.next()["state"] == "complete"

@@ -55,6 +55,17 @@ def merged_pull(state: State) -> MergedPull | None:
     return next(filter(None, (kind.merged_pull() for kind in delivering)), None)
 
 
+def published(state: State) -> list[str]:
+    """Commits that a remote holds though git may not say so.
+
+    A squash leaves the merged ones on no remote branch, and a single-branch clone keeps no
+    record of a push to another branch.
+    """
+    delivering = (state.kind(each) for each in state.plan.segments if state.traits(each).delivers)
+    pushed = filter(None, (kind.pushed_commit() for kind in delivering))
+    return [*pushed, *([pull.head] if (pull := merged_pull(state)) else [])]
+
+
 def _latest_checks(state: State) -> Sequence[CheckRecord]:
     checked = [
         progress for progress in state.progress.values() if progress.checks and progress.attempts

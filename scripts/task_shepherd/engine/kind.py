@@ -100,6 +100,10 @@ class Kind:
         """The pull request through which this segment merged the plan's own branch."""
         return None
 
+    def pushed_commit(self) -> str:
+        """The last commit that this segment pushed, if any."""
+        return ""
+
     def checks(self, step: Step) -> list[Check]:
         if not step.writes:
             return []

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from pathlib import Path
 
-from task_shepherd.engine.branch import merged_pull
+from task_shepherd.engine.branch import published
 from task_shepherd.engine.chores import SetUp
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import StoredWorkspace, sparse
@@ -164,10 +164,9 @@ def clean_up(context: ActionContext, args: cleanup.CleanUpArgs) -> cleanup.Clean
     """Remove the plan's worktrees, or say what would be lost with them."""
     state = context.state
     checkout, workspaces = repository(context.plan, state), list(state.workspaces.values())
-    # A squash leaves the merged commits on no remote branch.
-    merged = [pull.head] if (pull := merged_pull(state)) else []
+    known = published(state)
     found = {
-        each.root: unsaved_work.unsaved_work(checkout, state, each) | _unpushed(each, merged)
+        each.root: unsaved_work.unsaved_work(checkout, state, each) | _unpushed(each, known)
         for each in workspaces
     }
     found = {root: things for root, things in found.items() if things}
@@ -177,14 +176,14 @@ def clean_up(context: ActionContext, args: cleanup.CleanUpArgs) -> cleanup.Clean
         return {"at_stake": {"text": text, "digest": digest}}
     for workspace in workspaces:
         worktrees.remove(checkout, workspace)
-    return {"note": "\n".join(_removal_note(checkout.root, each, merged) for each in workspaces)}
+    return {"note": "\n".join(_removal_note(checkout.root, each, known) for each in workspaces)}
 
 
-def _unpushed(workspace: Workspace, merged: list[str]) -> unsaved_work.Unsaved:
+def _unpushed(workspace: Workspace, known: list[str]) -> unsaved_work.Unsaved:
     """The branch would keep these, but the user may not be finished with them."""
     if worktrees.is_gone(workspace):
         return {}
-    return unsaved_work.unpushed(Path(workspace.root), "HEAD", workspace.base, *merged)
+    return unsaved_work.unpushed(Path(workspace.root), "HEAD", workspace.base, *known)
 
 
 def _listing(root: str, things: list[str]) -> str:
@@ -192,11 +191,11 @@ def _listing(root: str, things: list[str]) -> str:
     return "\n  ".join([f"The worktree {root} holds work that is not pushed:", *lines])
 
 
-def _removal_note(root: Path, workspace: Workspace, merged: list[str]) -> str:
+def _removal_note(root: Path, workspace: Workspace, known: list[str]) -> str:
     tip = refs.branch_tip(root, workspace.branch)
     if not tip:
         return f"Removed the worktree {workspace.root}."
-    count = len(unsaved_work.unpushed(root, tip, workspace.base, *merged))
+    count = len(unsaved_work.unpushed(root, tip, workspace.base, *known))
     local = f", with {count} commit(s) that are not pushed" if count else ""
     return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."
 

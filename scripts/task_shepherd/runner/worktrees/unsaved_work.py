@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.engine.branch import published
 from task_shepherd.engine.records import Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.runner.worktrees.setup_record import read_record
@@ -113,7 +114,7 @@ def unsaved_work(checkout: Checkout, state: State, workspace: Workspace) -> Unsa
     stakes = unsaved_files(checkout, state, workspace)
     if worktrees.is_gone(workspace):
         return stakes
-    known = [] if stakes else [workspace.head or workspace.base]
+    known = published(state) + ([] if stakes else [workspace.head or workspace.base])
     return stakes | unpushed(Path(workspace.root), "HEAD", workspace.base, *known)
 
 

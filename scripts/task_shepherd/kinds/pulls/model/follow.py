@@ -307,6 +307,9 @@ class Follow(Kind):
         self.triage.raised, self.watch.items = [], []
         self.watch.outdate()
 
+    def pushed_commit(self) -> str:
+        return self.last_pushed
+
     def status(self) -> FollowStatus:
         return {
             "pull_request": self.watch.pull,

@@ -212,5 +212,8 @@ class Ship(Kind):
             branch = _MAY_PUSH.facts(answer)["branch"]
             self.ending = End("skipped", f"The user declined the push. {branch} is kept.")
 
+    def pushed_commit(self) -> str:
+        return self.last_pushed
+
     def status(self) -> ShipStatus:
         return {"pushed": self.last_pushed or None, "pull_request": self.pull}
