@@ -1,6 +1,7 @@
 """A step is charged with its own changes, and with nobody else's."""
 
 import json
+import shlex
 
 import pytest
 
@@ -133,6 +134,23 @@ def test_accepting_a_change_covers_only_the_tree_that_was_shown(project):
     project.finish("a@1", code=1)
     project.write("README.md", "not shown\n")
     assert "README.md changed again" in project.user("waive", code=3).stderr
+
+
+def test_a_stray_edited_again_while_blocked_can_be_waived_as_the_refusal_says(project):
+    project.plan(GUARDED)
+    project.next()
+    project.write("src/a")
+    project.write("README.md", "shown\n")
+    project.finish("a@1", "--status", "blocked", "--note", "Not mine.")
+    project.write("README.md", "edited again\n")
+    said = project.user("waive", code=3).stderr
+    project.run(*shlex.split(next(each for each in said.splitlines() if " resume " in each))[1:])
+    step = project.next()
+    assert "Leave README.md alone." in step["brief"]
+    project.finish(step["ticket"], "--status", "blocked", "--note", "Not mine.")
+    project.user("waive")
+    assert project.status()["segments"][0]["standing"] == "verified"
+    assert (project.root / "README.md").read_text() == "edited again\n"
 
 
 def test_an_edit_while_blocked_is_in_the_way_of_neither_check_nor_waive(project):

@@ -221,10 +221,10 @@ def waive(store: Store, reference: str | None, user: Speaker) -> tuple[str, Atte
             # One that has been put back needs no accepting.
             began = checkpoints.digests(judge.start, strays) if judge.start else {}
             if again := [p for p in strays if p in since and since[p].new != began.get(p)]:
+                files = guards.listed(again)
                 raise NotNow(
-                    f"{guards.listed(again)} changed again since the step closed, and a waiver "
-                    "covers only what was shown. Once the agent has closed the step again, as "
-                    "blocked, you can waive that."
+                    f"{files} changed again since the step closed, and a waiver covers only what "
+                    f"was shown. {_way_to_waive(store, ticket, bool(progress.hold), files)}"
                 )
         if verdict.violations:
             raise NotNow("\n".join(["A waiver covers only what was shown:", *verdict.violations]))
@@ -248,6 +248,17 @@ def waive(store: Store, reference: str | None, user: Speaker) -> tuple[str, Atte
         return progress.id, close(
             store, state, ticket, AgentReport(note=note), failures, [waiver], strays
         )
+
+
+def _way_to_waive(store: Store, ticket: Ticket, held: bool, files: str) -> str:
+    """How the files as they are now come to be shown, so that they can be waived."""
+    then = "Once the agent has closed the step again, as blocked, you can waive that."
+    if not held:
+        return then
+    from task_shepherd.runner.commands import command
+
+    resume = command("resume", store.plan, ticket.segment, "--note", f"Leave {files} alone.")
+    return f"To have the new content shown, run this and let the agent go on:\n  {resume}\n{then}"
 
 
 def _unfinished_ticket(state: State, reference: str | None) -> Ticket:
