@@ -68,6 +68,27 @@ def test_proof_counts_and_ranked_cautions_reach_every_view(folder):
     assert f"word for word: - tidy: {SKIP['text']} - fix, tidy: {RISK['text']} - tidy: Not" in told
 
 
+@pytest.mark.parametrize(
+    ("later", "label", "reason"),
+    [
+        ({"proof": UNPROVEN}, "unproven", f"in fix@2, {UNPROVEN['reason']}"),
+        ({"proof": {"label": "unknown", "reason": "flaky"}}, "unknown", "in fix@2, flaky"),
+        ({}, "unknown", "in fix@2, no proof was tried"),
+        ({"proof": PROVEN}, "proven", PROVEN["reason"]),
+        ({"proof": UNPROVEN, "changed": {}}, "proven", PROVEN["reason"]),
+    ],
+)
+def test_a_segment_is_as_proven_as_its_weakest_change(folder, later, label, reason):
+    folder.plan("fix")
+    record(folder, "fix", proof=PROVEN, changed={"a.py": "1"})
+    record(folder, "fix", **{"ticket": "fix@2", "changed": {"b.py": "2"}, **later})
+    segment = folder.status()["segments"][0]
+    assert (segment["proof"], segment["proof_reason"]) == (label, reason)
+    for view in ("status", "report"):
+        text = words(folder, view)
+        assert reason in text and ("Proven:" in text) == (label == "proven")
+
+
 def test_many_long_cautions_are_brief_on_the_board_and_whole_in_the_report(folder):
     folder.plan("a")
     record(

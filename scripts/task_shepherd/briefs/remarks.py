@@ -95,8 +95,9 @@ def _shown_by_checks(progress: SegmentProgress) -> Remark | None:
     checked = [each for each in progress.accepted_attempts if each.checks]
     if not checked:
         return None
-    attempt = next((each for each in checked if each.proof), checked[-1])
-    proof, counts = attempt.proof, counts_in(attempt)
+    proof = progress.proof
+    alike = (at for at in checked if at.proof and proof and at.proof["label"] == proof["label"])
+    counts = counts_in(next(alike, checked[-1]))
     label = proof["label"] if proof else "unknown"
     return Remark([progress.id], label, proof_line(proof), counts) if proof or counts else None
 

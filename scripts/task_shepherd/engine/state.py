@@ -32,6 +32,8 @@ Label = SegmentState | Literal["verified", "self-reported", "waived", "imported"
 
 # What precedes the first segment: the questions to settle and the worktree to make.
 START = Segment(id="(start)", kind="opening", title="Getting ready")
+_WEAKEST_FIRST = ("unproven", "unknown", "proven")
+_UNCHECKED: Proof = {"label": "unknown", "reason": "no proof was tried"}
 
 
 class Baseline:
@@ -159,8 +161,19 @@ class SegmentProgress:
 
     @property
     def proof(self) -> Proof | None:
-        """What its first accepted change proved. Later steps mend or refine that change."""
-        return next((each.proof for each in self.accepted_attempts if each.proof), None)
+        """The weakest proof of the changes that stand, so that no later one hides behind the first.
+
+        Where several differ, the reason names the ticket that it is about.
+        """
+        accepted = self.accepted_attempts
+        first = next((each.proof for each in accepted if each.proof), None)
+        proofs = {each.ticket.id: each.proof or _UNCHECKED for each in accepted if each.changed}
+        if not (first and proofs):
+            return first
+        ticket, weakest = min(proofs.items(), key=lambda at: _WEAKEST_FIRST.index(at[1]["label"]))
+        if all(each["label"] == weakest["label"] for each in proofs.values()):
+            return weakest
+        return {"label": weakest["label"], "reason": f"in {ticket}, {weakest['reason']}"}
 
     @property
     def cautions(self) -> list[Caution]:

@@ -41,6 +41,20 @@ def test_at_ship_it_withdraws_the_request_and_the_new_work_is_offered(at_ship):
     assert [(each["verb"], each["note"]) for each in said] == [("revise", WORDS)]
 
 
+def test_an_unproven_revision_is_not_shown_as_proven_at_ship(task):
+    task.plan(IMPLEMENT, VERIFY, SHIP, checks=["test -f app.py"], prove=True)
+    task.user("approve", task.request("red-base")["id"])
+    task.change("implement", {"app.py": "print(1)\n"})
+    task.verify()
+    assert "implement: proven" in task.request("ship")["text"]
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"more.py": "print(2)\n"})
+    task.verify()
+    asked = task.request("ship")["text"]
+    assert "implement: passed. in implement.revision.1@1, the checks pass without" in asked
+    assert "implement: proven" not in asked
+
+
 def test_after_the_end_it_makes_the_worktree_again_and_pushes_again(at_ship):
     task = at_ship
     task.approve()
