@@ -69,7 +69,7 @@ def state_json(status: PlanStatus) -> StateJson:
 def endings(state: State, since: int, own_note: str = "") -> list[str]:
     """What the kinds that ended after that event have to tell, less the reader's own words."""
     notes = [
-        f"{progress.id} ({progress.state}): {note}"
+        f"{progress.id} ({'not run' if progress.was_idle else progress.state}): {note}"
         for progress in state.progress.values()
         if progress.ended_seq > since and (note := _own_note(progress, own_note))
         if progress.id in state.plan.segments or progress.id == START.id

@@ -46,6 +46,14 @@ def test_an_agent_verifies_only_if_there_is_something_to_try_or_mend(task, verif
     assert "No manual check" in task.run("report", task.name).stdout
 
 
+def test_the_ending_says_as_status_does_that_verify_was_not_run(task):
+    (task.root / MANUAL_CHECK).unlink()
+    task.plan(IMPLEMENT, VERIFY, checks="true")
+    task.implement()
+    assert "verify (not run): No manual check" in task.run("next", task.name).stdout
+    assert "1 not run" in task.run("status", task.name).stdout
+
+
 def test_the_evidence_of_a_documented_check_reaches_the_report(task):
     implemented(task)
     task.answer({"evidence": ["Opened the page and saw the greeting."]}, "verify")
