@@ -8,7 +8,7 @@ from task_shepherd.engine.events import Files, UserAnswered
 from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.records import Answer, Hold, Reply
 from task_shepherd.engine.requests import GATE, NEEDS, PLAN_EDIT, PROTECTED, STALE
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import START, SegmentProgress, State
 
 
 class WaiverFacts(TypedDict, total=False):
@@ -44,6 +44,11 @@ def answered(state: State, event: UserAnswered) -> None:
         state.declined.add(event["request"])
     elif not PLAN_EDIT.matches(answer) and answer.verb != "skip":
         _settle(state, state.progress[event["segment"]], answer)
+
+
+def is_about_setup(segment_id: str, reason: str) -> bool:
+    """Whether the answer is to a failure in getting ready, whose note is no word on the task."""
+    return segment_id == START.id and reason == "action"
 
 
 def _accept(state: State, workspace: str, files: Files) -> None:
@@ -82,4 +87,6 @@ def _settle(state: State, progress: SegmentProgress, answer: Answer) -> None:
     else:
         asked = hold.text if hold and hold.is_question else ""
         progress.start_afresh()
+        if is_about_setup(progress.id, answer.reason):
+            return
     steering.add_reply(state, Reply(progress.id, "user", answer.note, asked))

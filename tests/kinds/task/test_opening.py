@@ -3,9 +3,11 @@ import shutil
 import pytest
 
 from task_shepherd.kinds.review.model.escalation import preapproved
+from task_shepherd.kinds.review.rule_evidence import evidence
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
 from task_support import IMPLEMENT, Task
+from views_support import store_of
 
 
 def head(task):
@@ -117,8 +119,10 @@ def test_a_failed_setup_blocks_until_the_user_resumes(task, tmp_path):
     text = task.request("action")["text"]
     assert "`setup` failed with exit 1" in text and "\nno network\n" in text
     (tmp_path / "up").touch()
-    task.user("resume")
-    assert task.begin("implement")["branch"] == task.branch
+    task.user("resume", note="The network is back.")
+    step = task.begin("implement")
+    assert step["branch"] == task.branch and "network is back" not in step["brief"]
+    assert evidence([store_of(task)]) == []
 
 
 def test_a_red_base_is_put_to_the_user_before_any_step(task):

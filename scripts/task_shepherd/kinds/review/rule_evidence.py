@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from task_shepherd.engine.answers import is_about_setup
 from task_shepherd.engine.guards import listed
 from task_shepherd.engine.records import Attempt
 from task_shepherd.engine.state import State
@@ -43,7 +44,8 @@ def _corrections(store: Store) -> Iterator[str]:
             case "segment_reopened" | "work_undone" | "note_added":
                 words = event.get("note", "")
             case "user_answered" if event["verb"] == "decline" or event["verb"] == "resume":
-                words = event.get("note", "")
+                setup = is_about_setup(event.get("segment", ""), event.get("reason", ""))
+                words = "" if setup else event.get("note", "")
             case _:
                 continue
         if words.strip():
