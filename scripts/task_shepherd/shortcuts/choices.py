@@ -96,6 +96,7 @@ class Draft:
         if "setup" not in written and (setup := self.usual.setup):
             worktree["setup"] = setup
             self.remarks.append(f"Proposed to set the worktree up with: {'; '.join(setup)}")
+            self.lacking += self.usual.setup_warnings()
         return worktree
 
     def _with_skill(self, segment: Document) -> Document:

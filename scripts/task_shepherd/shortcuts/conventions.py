@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.shortcuts.python_setup import PythonProject, text_of
+from task_shepherd.shortcuts.python_setup import PythonProject, installed, text_of
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.files import ignored_entries
 
@@ -46,6 +46,18 @@ class Conventions(NamedTuple):
     # What a fresh worktree needs before the tests can run in it.
     setup: Sequence[str] = ()
     copy: Sequence[str] = ()
+
+    def setup_warnings(self) -> list[str]:
+        """One for each program of the set-up that is not on PATH."""
+        starts = (re.match(r"(?:env (?:-u \w+ |\w+=\S* )*)?(\S+)", each) for each in self.setup)
+        # One with a path is made by an earlier command.
+        programs = dict.fromkeys(each[1] for each in starts if each and "/" not in each[1])
+        return [
+            f"`{each}` is not on PATH, so the worktree's set-up will fail. "
+            "Install it, or change `worktree.setup` in the plan."
+            for each in programs
+            if not installed(each)
+        ]
 
 
 def usual(checkout: Path) -> Conventions:

@@ -59,6 +59,7 @@ def completed(root: Path, name: str, plan: Document) -> tuple[Document, list[str
     plan, remarks = with_defaults(plan, defaults)
     setup = {key: v for key, v in defaults.get("worktree", {}).items() if key in ("copy", "setup")}
     worktree = given_keys(copy=found.copy, setup=found.setup) | setup
+    remarks = [*remarks, *([] if "setup" in setup else found.setup_warnings())]
     checks = plan.get("checks", [found.test] if found.test else [])
     return plan | given_keys(worktree=worktree, checks=checks), remarks
 

@@ -47,7 +47,10 @@ class PythonProject:
 
     @property
     def uses_uv(self) -> bool:
-        return (self.root / "uv.lock").exists()
+        """Without uv, pip takes its place for a project that pip can install."""
+        if not (self.root / "uv.lock").exists():
+            return False
+        return installed("uv") or not self._is_package
 
     @property
     def uses_poetry(self) -> bool:
@@ -69,7 +72,7 @@ class PythonProject:
 
     def _conda(self) -> list[str]:
         file = next((name for name in _CONDA_FILES if (self.root / name).exists()), "")
-        program = next(filter(_installed, _CONDAS), "")
+        program = next(filter(installed, _CONDAS), "")
         text = text_of(self.root / file) if file else ""
         if not (program and re.search(r"(?m)^dependencies:", text)):
             return []
@@ -155,7 +158,7 @@ def _names(requirements: Iterable[str]) -> set[str]:
     return {re.sub(r"[_.]", "-", each[1]).lower() for each in found if each}
 
 
-def _installed(program: str) -> bool:
+def installed(program: str) -> bool:
     return bool(shutil.which(program, path=user_environment().get("PATH", os.defpath)))
 
 
@@ -163,7 +166,7 @@ def _python_of(environment: Path | None) -> str:
     """The same version as the user's environment has, if it can be named."""
     settings = text_of(environment / "pyvenv.cfg") if environment else ""
     version = re.search(r"(?m)^version(?:_info)? *= *(3\.\d+)", settings)
-    return f"python{version[1]}" if version and _installed(f"python{version[1]}") else "python3"
+    return f"python{version[1]}" if version and installed(f"python{version[1]}") else "python3"
 
 
 def _installed_by_hand(environment: Path, declared: set[str]) -> list[str]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -53,10 +54,41 @@ def programs(tmp_path, monkeypatch):
     ],
 )
 def test_the_proposed_install_follows_the_projects_files(project, programs, files, last):
-    programs("conda")
+    programs("conda"), programs("uv")
     for name, text in files.items():
         project.write(name, text)
     assert usual(project.root).setup[-1].endswith(last)
+
+
+@pytest.fixture
+def no_installers(tmp_path, monkeypatch):
+    (tmp_path / "few").mkdir()
+    for name in ("git", "sh"):
+        (tmp_path / "few" / name).symlink_to(shutil.which(name))
+    (tmp_path / "few" / "python3").symlink_to(sys.executable)
+    monkeypatch.setenv("PATH", str(tmp_path / "few"))
+
+
+def test_without_uv_a_package_is_installed_by_pip(project, no_installers):
+    project.write("pyproject.toml", PACKAGE + GROUPS), project.write("uv.lock", "")
+    found = usual(project.root)
+    assert found.setup[-1] == f"{PIP} -e . --group dev --group tests"
+    assert (found.test, found.setup_warnings()) == ("python3 -m pytest", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "program"),
+    [
+        ("uv.lock", "", "uv"),
+        ("poetry.lock", "", "poetry"),
+        ("package.json", NODE % "pnpm@9.0.0", "pnpm"),
+        ("package.json", NODE % "yarn@4.1.0", "yarn"),
+    ],
+)
+def test_new_says_that_an_installer_is_missing(task, no_installers, name, text, program):
+    task.write(name, text)
+    said = task.run("new", task.name, "--task", "Greet.", "--check", "true").stdout
+    assert f"`{program}` is not on PATH" in said
 
 
 def test_what_was_installed_by_hand_is_proposed_without_what_it_brought_along(project):
