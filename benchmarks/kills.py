@@ -181,6 +181,9 @@ class Trial:
             if code == 0:
                 return said
             if killed and code in (-signal.SIGKILL, 3):
+                # An answer is given once. `next` then carries on with the push that it began.
+                if verb == "approve" and any(e.get("request") == args[0] for e in self.events()):
+                    return said
                 continue
             # What a killed runner started takes a moment to end, and the user is told to wait.
             require(code == 3 and waited < PATIENCE_SECONDS, f"`{verb}` exited {code}: {said}")
