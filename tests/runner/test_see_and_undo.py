@@ -447,3 +447,11 @@ def test_an_undone_reviewer_judges_again(project):
     assert project.step(result={"findings": []}).startswith("look.")
     assert project.states() == {"a": "done", "look": "done", "c": "pending"}
     assert all(project.run(verb, "demo").stdout for verb in ("report", "ledger", "log"))
+
+
+def test_no_brief_after_undo_says_that_work_is_under_way(project):
+    project.plan("a", "b")
+    work(project, {"new.txt": "new\n"})
+    project.user("undo", "a")
+    for brief in (project.next()["brief"], project.next()["brief"]):
+        assert "were taken out" in brief and "under way" not in brief

@@ -29,6 +29,7 @@ def sections(context: BriefContext) -> list[str]:
         _from_batch(context),
         _under_way(context, earlier),
         _last_failure(context, earlier),
+        _why_blocked(context, earlier),
         *(_reply(context, each) for each in context.progress.replies),
     ]
 
@@ -121,8 +122,10 @@ def _under_way(context: BriefContext, earlier: list[Attempt]) -> str:
     gone = max(progress.undone, 0 if progress.accepted_attempts else progress.cleared)
     standing = {each.ticket.id for each in progress.attempts[gone:]}
     earlier = [each for each in earlier if each.ticket.id in standing]
-    if not (context.again or earlier):
-        return say("core.taken-out") if progress.leftovers or progress.undone else ""
+    if gone and not earlier:
+        # `undo` and `resume` may open the ticket themselves, so an open one need hold no work.
+        taken_out = say("core.taken-out") if progress.leftovers or progress.undone else ""
+        return joined(" ", taken_out, say("core.already-open") if context.again else "")
     commit = (earlier[0].ticket if earlier else context.ticket).commit
     began = say("core.began-at", commit=commit[:12]) if commit else ""
     text = joined(" ", say("core.under-way"), began)
@@ -149,6 +152,17 @@ def _last_failure(context: BriefContext, earlier: list[Attempt]) -> str:
         reasons.append(say("core.hint", hint=hint))
     what = last.ticket.id if last else "the last check"
     return say("core.failed", what=what, why="\n".join(reasons))
+
+
+def _why_blocked(context: BriefContext, earlier: list[Attempt]) -> str:
+    """A blocked item asks nobody, so no reply quotes its reason."""
+    undone = context.progress.attempts[: context.progress.undone]
+    closed = [each for each in earlier if each.outcome != "suspended" and each not in undone]
+    last = closed[-1] if closed and context.segment.item_of else None
+    if not last or last.outcome != "blocked" or not last.note:
+        return ""
+    why = fence("the agent's reason", shortened(context, "blocked", last.note))
+    return say("core.was-blocked", ticket=last.ticket.id, why=why)
 
 
 def _reply(context: BriefContext, reply: Reply) -> str:

@@ -128,7 +128,9 @@ def _segment_ended(state: State, event: SegmentEnded) -> None:
     progress.ended_seq = event["seq"]
     progress.hold, progress.stale, progress.acting = None, None, ""
     state.suspended.discard(progress.id)
-    if progress.state != "done":
+    if progress.state == "done":
+        progress.leftovers = ""
+    else:
         tickets.accept_leftovers(state, progress)
         _note_leftovers(state, progress)
         for record in progress.steps.values():

@@ -99,6 +99,9 @@ def redo(state: State, segment_id: str) -> None:
 
 
 def _make_active(state: State, progress: SegmentProgress) -> None:
+    if progress.state in ("failed", "skipped"):
+        # It says why the segment ended, which a new go must not inherit.
+        progress.note = ""
     progress.state, progress.stale, progress.imported = "active", None, False
     progress.begun = True
     state.suspended.add(progress.id)

@@ -254,3 +254,18 @@ def test_a_key_one_level_too_deep_is_told_where_it_goes(project, key):
     done = project.run("validate", "demo", code=2)
     said = done.stdout + done.stderr
     assert "one level up, beside `foreach`" in said and "filled in only" not in said
+
+
+def test_a_retried_item_is_told_why_it_was_blocked_and_ends_without_that(project):
+    with_files(project, "a.txt")
+    project.plan(marking(), "after")
+    ticket = project.next()["ticket"]
+    project.write("a.txt", "spoilt\n")
+    project.finish(ticket, "--status", "blocked", "--note", "It is generated.", code=None)
+    project.user("resume")
+    for step in (project.next(), project.next()):
+        assert "It is generated." in step["brief"] and "under way" not in step["brief"]
+    project.write("a.txt", "marked\n")
+    said = project.finish(step["ticket"]).stdout + project.run("list").stdout
+    said += project.run("status", "demo", "--all", "--json").stdout
+    assert not [each for each in ("set aside", "1 caution", "It is generated.") if each in said]
