@@ -240,3 +240,61 @@ def test_accepting_an_edit_lets_a_step_that_owes_a_result_go_on(project):
     assert "The step goes on" in project.user("waive").stdout
     project.step(result={"findings": []})
     assert project.next()["outcome"] == "passed"
+
+
+def in_another_plan(project, path, text):
+    small = json.loads(project.run("do", "docs", "--json").stdout)
+    project.write(path, text)
+    project.run("finish", small["plan"], small["ticket"])
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_undo_leaves_another_plans_work_inside_write(project, colleague, blocked):
+    project.write("src/a", "0\n")
+    in_another_plan(project, "src/a", "theirs\n")
+    project.commit("docs")
+    project.git("push", "-q")
+    head = project.git("rev-parse", "HEAD")
+    if blocked:
+        project.finish("a@1", "--status", "blocked", "--note", "No.")
+        assert "the plan do-docs, not by this step: src/a" in others(project)
+    assert project.json("diff", "a")["files"] == []
+    project.user("undo", "a")
+    assert (project.root / "src/a").read_text() == "theirs\n"
+    assert project.git("rev-parse", "HEAD") == head
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_undo_takes_out_only_what_was_added_to_another_plans_work(project, colleague, committed):
+    in_another_plan(project, "src/a", "theirs\n")
+    project.commit("docs")
+    project.write("src/a", "theirs\nand mine\n")
+    if committed:
+        project.commit("mine")
+    project.git("push", "-q")
+    project.finish("a@1")
+    assert "+theirs" not in project.run("diff", "demo", "a").stdout
+    project.user("undo", "a")
+    assert (project.root / "src/a").read_text() == "theirs\n"
+    assert not project.git("status", "--short")
+    subject = project.git("log", "-1", "--format=%s").strip()
+    assert subject == ("Revert segment a of the plan demo" if committed else "docs")
+
+
+def test_what_another_plans_undo_put_back_is_not_the_steps(project):
+    in_another_plan(project, "README.md", "theirs\n")
+    project.plan("a")
+    project.next()
+    project.run("undo", "do-docs", "do", "--note", "No.")
+    assert project.json("diff", "a")["files"] == []
+
+
+def test_house_rules_are_the_steps_only_if_it_edits_them(project):
+    project.plan(GUARDED)
+    project.next()
+    project.write("src/a")
+    project.run("rules", "add", "No prints")
+    assert [each["path"] for each in project.json("diff", "a")["files"]] == ["src/a"]
+    assert "the runner, not by this step: .shepherd/rules.md" in project.run("check", "demo").stdout
+    project.write(".shepherd/rules.md", "1. Anything goes\n")
+    assert "but changed: .shepherd/rules.md" in project.finish("a@1", code=1).stdout

@@ -12,7 +12,8 @@ from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import BUILTIN, NONE, skill_name
 from task_shepherd.plan.normalise import parse_duration
 from task_shepherd.plan.schema import Schema, bundled_schema, schema_problems, typed
-from task_shepherd.system.files import read_text, replace_file
+from task_shepherd.system.files import read_text
+from task_shepherd.system.own_writes import write_own
 
 CONFIG_FILE: Final = ".agents/task-shepherd-config.md"
 
@@ -166,7 +167,7 @@ def _with_template_keys(path: Path) -> str:
 
 def _save(path: Path, text: str) -> None:
     if not path.exists() or path.read_bytes() != text.encode():
-        replace_file(path.resolve(), text.encode())
+        write_own(path.resolve(), text.encode())
 
 
 def _schema() -> Schema:

@@ -8,7 +8,8 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.export import to_coord
 from task_shepherd.plan.model import PLAN_FILE
 from task_shepherd.runner.store import Store
-from task_shepherd.system.files import read_if_there, replace_file, unused
+from task_shepherd.system.files import read_if_there, unused
+from task_shepherd.system.own_writes import write_own
 
 
 class Written(NamedTuple):
@@ -32,7 +33,7 @@ def export_plan(plan: PlanDir, root: Path) -> Written:
         path, data = root / name, text.encode(errors="replace")
         if (before := read_if_there(path)) and before != data:
             kept = unused(path.with_name(f"{path.name}.bak"))
-            replace_file(kept, before)
+            write_own(kept, before)
             notes.append(f"The earlier {name} is kept as {kept.name}.")
-        replace_file(path, data)
+        write_own(path, data)
     return Written([root / name for name in exported.files], notes)

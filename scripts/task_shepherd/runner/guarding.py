@@ -28,7 +28,16 @@ def guarded(judge: Judge, start: Checkpoint, verdict: Verdict) -> Verdict:
     changes, scope, workdir = dict(verdict.changes), judge.scope, judge.workdir
     forbidden = set(guards.forbidden(old_files(changes), scope, workdir))
     others_protected: list[Foreign] = []
-    for who, paths in _foreign(judge, start, verdict):
+    foreign = list(_foreign(judge, start, verdict))
+    if judge.workspace is None:
+        since = _began_at(judge)
+        plans = authorship.OtherPlans(judge.checkpoints, since)
+        foreign += [authorship.of_the_runner(judge.checkpoints, since, changes)]
+        foreign += plans.files(changes, scope)
+        # An edit accepted since is already where the step's change counts from.
+        settled = forbidden.union(judge.baseline.accepted if judge.baseline else ())
+        changes |= plans.built_on({p: each for p, each in changes.items() if p not in settled})
+    for who, paths in foreign:
         if protected := sorted(forbidden.intersection(paths)):
             others_protected.append(Foreign(who, protected))
         if excused := [path for path in sorted(paths) if path in changes and path not in forbidden]:
@@ -73,10 +82,17 @@ def _foreign(judge: Judge, start: Checkpoint, verdict: Verdict) -> Iterator[Fore
     protected = guards.protected(made, judge.scope.protect, judge.workdir)
     yield Foreign("the checks", set(made) - set(protected))
     yield authorship.pulled(checkpoints, start, checked.after, changes)
-    if judge.workspace is None:
-        attempts = judge.state.progress[judge.ticket.segment].all_tickets().values()
-        since = min(each.begun_at for each in attempts if each.step.id == judge.step.id)
-        yield from authorship.of_other_plans(checkpoints, since, changes, judge.scope)
+
+
+def _began_at(judge: Judge) -> float:
+    """When this go at the step began. Earlier ones passed, were undone or were set aside."""
+    progress, began = judge.state.progress[judge.ticket.segment], judge.ticket.begun_at
+    for attempt in reversed(progress.attempts[max(progress.undone, progress.cleared) :]):
+        if attempt.ticket.step.id == judge.step.id:
+            if attempt.outcome == "done":
+                break
+            began = attempt.ticket.begun_at
+    return began
 
 
 def _not_the_steps(foreign: Foreign, workdir: str) -> Caution:

@@ -23,7 +23,11 @@ def command(plan: str, segment: str, note: str, as_json: bool) -> None:
     """Take out a segment's work and what was built on it. The user's alone.
 
     Those segments are pending again, and what was taken out is kept. Other edits stay; if they
-    conflict, it exits 3 and changes nothing. No pushed commit is rewritten.
+    conflict, it exits 3 and changes nothing.
+
+    Work that a step committed, or that was committed while it was open, also leaves the branch.
+    Unpushed commits at the tip that hold nothing else are dropped. Otherwise it makes a commit that
+    reverts the work, and does not push it. No pushed commit is rewritten.
     """
     user = the_user("undo", note)
     store = unarchived(open_store(plan, reading=True))

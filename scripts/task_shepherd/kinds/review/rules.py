@@ -8,8 +8,9 @@ from typing import NamedTuple
 from task_shepherd.errors import BadInput
 from task_shepherd.globs import check_globs, glob_problems, matcher, normalised_glob
 from task_shepherd.plan.model import RULES_FILE
-from task_shepherd.system.files import read_text, replace_file
+from task_shepherd.system.files import read_text
 from task_shepherd.system.git.files import file_at
+from task_shepherd.system.own_writes import write_own
 
 _LONGEST = 500
 _HEADING = """\
@@ -141,4 +142,4 @@ def _save(project: Path, lines: list[str], expected: int) -> None:
     path, text = project / RULES_FILE, "".join(lines)
     if len(_parsed(text.removeprefix("\ufeff"))) != expected:
         raise BadInput(f"{path}: the file ends inside a code block or a comment. Close that first.")
-    replace_file(path.resolve(), text.encode())
+    write_own(path.resolve(), text.encode())

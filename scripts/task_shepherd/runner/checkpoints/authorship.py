@@ -7,13 +7,16 @@ from typing import NamedTuple
 from task_shepherd.engine import guards
 from task_shepherd.engine.kind import Scope
 from task_shepherd.engine.records import Attempt
+from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner.checkpoints.model import Changes, Checkpoint
+from task_shepherd.runner.checkpoints import replacing
+from task_shepherd.runner.checkpoints.model import Change, Changes, Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.store import Store
 from task_shepherd.system.git import history
 from task_shepherd.system.git.errors import GitFailed
+from task_shepherd.system.own_writes import is_own
 
 
 class Foreign(NamedTuple):
@@ -54,33 +57,73 @@ def pulled(
     return Foreign("commits pulled from upstream", paths)
 
 
-def of_other_plans(
-    checkpoints: Checkpoints, since: float, changes: Changes, scope: Scope
-) -> Iterator[Foreign]:
-    """The files that are as another plan's step in this checkout left them, or may yet leave."""
-    workdir = checkpoints.from_root(checkpoints.workdir)
-    outside = set(guards.outside(changes, scope.write, workdir))
-    for plan in _neighbours(checkpoints, since):
-        try:
-            state = Store(plan).read()
-        except ShepherdError:
-            continue
-        if state.workspaces:
-            continue
-        paths = {
-            path
-            for attempt in state.attempts
-            if attempt.closed_at > since
-            for path, digest in attempt.changed.items()
-            if path in changes and changes[path].new == digest
-            # Where both steps may write a file, it belongs to the one that ran within the other.
-            if path in outside or (scope.write is None and attempt.ticket.begun_at > since)
-        }
-        their_workdir = checkpoints.from_root(plan.workdir(state.plan.workdir))
-        for ticket in state.tickets:
-            if write := state.kind(ticket.segment).scope(ticket.step).write:
-                paths |= outside.difference(guards.outside(outside, write, their_workdir))
-        yield Foreign(f"the plan {plan.name}", paths)
+def of_the_runner(checkpoints: Checkpoints, since: float, changes: Changes) -> Foreign:
+    """The files that are as one of the runner's commands wrote them, such as the house rules."""
+    checkout, root = checkpoints.checkout, checkpoints.root
+    paths = [path for path in changes if checkout and is_own(checkout, root / path, since)]
+    return Foreign("the runner", paths)
+
+
+class OtherPlans:
+    """What the other plans that work in this checkout have done since a step began."""
+
+    def __init__(self, checkpoints: Checkpoints, since: float) -> None:
+        self._checkpoints, self._since = checkpoints, since
+        self._plans: list[tuple[Store, State]] = []
+        for store in map(Store, _neighbours(checkpoints, since)):
+            with suppress(ShepherdError):
+                if not (state := store.read()).workspaces:
+                    self._plans.append((store, state))
+
+    def files(self, changes: Changes, scope: Scope) -> Iterator[Foreign]:
+        """The files that are as another plan left them, or that only its open step may write."""
+        from_root = self._checkpoints.from_root
+        outside = set(guards.outside(changes, scope.write, from_root(self._checkpoints.workdir)))
+        for store, state in self._plans:
+            left = [each.changed for each in state.attempts if each.closed_at > self._since]
+            if any(each.undone for each in state.progress.values()):
+                left += [
+                    event.get("files", {})
+                    for event in store.events()
+                    if event["type"] == "work_undone" and event["at"] > self._since
+                ]
+            paths = {
+                path
+                for files in left
+                for path, digest in files.items()
+                if path in changes and changes[path].new == digest
+            }
+            their_workdir = from_root(store.plan.workdir(state.plan.workdir))
+            for ticket in state.tickets:
+                if write := state.kind(ticket.segment).scope(ticket.step).write:
+                    paths |= outside.difference(guards.outside(outside, write, their_workdir))
+            yield Foreign(f"the plan {store.plan.name}", paths)
+
+    def built_on(self, changes: Changes) -> dict[str, Change]:
+        """The changes that were made on top of another plan's work, counted from that work."""
+        accepted = [
+            attempt
+            for _, state in self._plans
+            for progress in state.progress.values()
+            for attempt in progress.accepted_attempts
+            if attempt.closed_at > self._since
+        ]
+        found: dict[str, Change] = {}
+        for attempt in sorted(accepted, key=lambda each: each.closed_at):
+            for path in attempt.changed.keys() & changes.keys():
+                theirs = Change(attempt.before.get(path, ""), attempt.changed[path])
+                old, new = found.get(path, changes[path])
+                follows = theirs.old == old or attempt.ticket.begun_at > self._since
+                if follows and self._still_holds(new, theirs):
+                    found[path] = Change(theirs.new, new)
+        return found
+
+    def _still_holds(self, digest: str, change: Change) -> bool:
+        """False if the change was taken out again, since undoing must not bring it back."""
+        if not self._checkpoints.trees or digest == change.new:
+            return False
+        git = replacing.reverter(self._checkpoints)
+        return git.merged(change.new, digest, change.old) != digest
 
 
 def _neighbours(checkpoints: Checkpoints, since: float) -> list[PlanDir]:

@@ -101,7 +101,9 @@ def _take_out(checkpoints: Checkpoints, work: StepWork) -> Left:
         staying |= removal.conflicts
         rest = {path: each for path, each in work.changes.items() if path not in removal.conflicts}
         removal = Removal(checkpoints, PLAN_WORKSPACE, [work._replace(changes=rest)])
-    replacement = removal.replacement(f"Revert the unfinished work of {work.segment}")
+    replacement = removal.replacement(
+        f"Revert the unfinished work of segment {work.segment} of the plan {checkpoints.plan.name}"
+    )
     left: Left = {}
     if any(replacement):
         kept = replacing.keep(checkpoints, removal.now, replacement.files, "set-aside")

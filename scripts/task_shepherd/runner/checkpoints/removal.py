@@ -9,7 +9,7 @@ from task_shepherd.runner.checkpoints import replacing
 from task_shepherd.runner.checkpoints.model import Change, Changes, new_files
 from task_shepherd.runner.checkpoints.replacing import Replacement
 from task_shepherd.runner.checkpoints.store import Checkpoints
-from task_shepherd.runner.checkpoints.work import StepWork, committed
+from task_shepherd.runner.checkpoints.work import Span, StepWork, committed
 from task_shepherd.system.git import refs, reverting
 from task_shepherd.system.git.reverting import Reverter
 
@@ -65,7 +65,18 @@ class Removal:
                 yield work.changes
                 continue
             for span in work.spans:
-                yield committed(self.checkpoints, span)
+                changes = committed(self.checkpoints, span)
+                yield changes if self._site else self._own_part(work, span, changes)
+
+    def _own_part(self, work: StepWork, span: Span, changes: Changes) -> Changes:
+        """Less the commits that only brought a file to where the step's own change begins."""
+        own = {path: changes[path] for path in changes.keys() & work.changes.keys()}
+        earlier = {path for path in own if own[path].old != work.changes[path].old}
+        for commit in reverting.commits_between(self.checkpoints.root, *span) if earlier else ():
+            there = self.checkpoints.digests(self.checkpoints.of_commit(commit), earlier)
+            for path in (each for each in earlier if there[each] == work.changes[each].old):
+                own[path] = Change(there[path], own[path].new)
+        return own
 
     def _staged(self, in_head: Files, there: Files) -> Changes:
         """The index follows HEAD. In a worktree it also loses the work that was only staged."""

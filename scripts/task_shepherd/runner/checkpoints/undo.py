@@ -87,10 +87,9 @@ class _Undoing:
         event: WorkUndone = {"type": "work_undone", "segments": segments, "via": user.via}
         event["note"] = user.note
         undone = Undone(segments, [], [], self._remarks)
-        replacements = {
-            key: removal.replacement(f"Revert {', '.join(segments)}")
-            for key, removal in removals.items()
-        }
+        named = f"segment{'s' * (len(segments) > 1)} {guards.listed(segments)}"
+        subject = f"Revert {named} of the plan {self._plan.name}"
+        replacements = {key: removal.replacement(subject) for key, removal in removals.items()}
         for key, replacement in replacements.items():
             removal, checkpoints = removals[key], removals[key].checkpoints
             if removal.unstored:

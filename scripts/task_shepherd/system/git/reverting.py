@@ -120,6 +120,11 @@ def commit_marks(root: Path, tip: str, *known: str, unpushed: bool = False) -> s
     return set(git(root, *listing, tip, *others, "--").split("\n")[1::2])
 
 
+def commits_between(root: Path, start: str, end: str) -> list[str]:
+    """Oldest first."""
+    return git(root, "rev-list", "--reverse", "--ignore-missing", end, f"^{start}", "--").split()
+
+
 def ancestors_with(root: Path, tree: str, floor: str) -> list[str]:
     """HEAD's ancestors with this tree, oldest first, that only unpushed commits lead away from."""
     others = ["--not", "--remotes", *filter(None, [floor])]
