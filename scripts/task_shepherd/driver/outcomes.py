@@ -7,6 +7,7 @@ from itertools import takewhile
 from task_shepherd.agents.output import Unusable
 from task_shepherd.agents.protocol import Exit, Host, Job, Trouble
 from task_shepherd.driver.agent_process import Ended
+from task_shepherd.driver.pauses import HostPauses, Pause
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
 from task_shepherd.runner.finish import AgentReport
@@ -20,9 +21,10 @@ _LONGEST_SECONDS = 15 * 60
 
 
 class Backoff:
-    def __init__(self, tries: int) -> None:
+    def __init__(self, tries: int, pauses: HostPauses | None = None) -> None:
+        """Plans that are given the same `pauses` wait out a host's limit together."""
         self._tries = tries
-        self._until: dict[str, float] = {}
+        self._pauses = pauses or HostPauses()
 
     def pause(self, state: State, ticket_id: str, host: str, cause: str) -> float:
         """Pause every step on this host, and return the seconds. Raises after the last try."""
@@ -34,12 +36,12 @@ class Backoff:
                 f"Repeat this command later. {ticket_id} stays open, and no retry was spent."
             )
         seconds: float = min(_LONGEST_SECONDS, _FIRST_SECONDS * 2 ** (count - 1))
-        self._until[host] = time.time() + seconds
+        self._pauses.add(Pause(host, "", time.time() + seconds))
         return seconds
 
     def paused_until(self, host: str) -> float | None:
-        until = self._until.get(host, 0)
-        return until if until > time.time() else None
+        pause = self._pauses.longest(host)
+        return pause.until if pause else None
 
 
 def _outages(state: State, ticket_id: str) -> int:
