@@ -43,3 +43,32 @@ class ScriptedAgent:
 @pytest.fixture
 def agent(tmp_path):
     return ScriptedAgent(tmp_path / "agent's files")
+
+
+class Notifications:
+    """What the user's `notify` command was given."""
+
+    def __init__(self, folder):
+        self._folder = folder
+        folder.mkdir()
+        (folder / "events").touch()
+        self.command = (
+            f"cd {shlex.quote(str(folder))}; cat >> text; "
+            "echo $SHEPHERD_EVENT $SHEPHERD_PLAN $SHEPHERD_REQUEST >> events"
+        )
+
+    @property
+    def events(self):
+        return (self._folder / "events").read_text().splitlines()
+
+    @property
+    def text(self):
+        return (self._folder / "text").read_text()
+
+
+@pytest.fixture
+def told(folder, tmp_path):
+    """Sets `notify` once for all plans."""
+    notifications = Notifications(tmp_path / "told")
+    folder.run("config", "notify", notifications.command)
+    return notifications

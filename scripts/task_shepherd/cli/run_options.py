@@ -5,6 +5,9 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import Final
 
+import click
+from click.core import ParameterSource
+
 from task_shepherd.agents import HOSTS
 from task_shepherd.driver.options import DEFAULT
 from task_shepherd.errors import BadInput
@@ -49,6 +52,23 @@ def read_limit(key: str, written: str) -> float | None:
         kind = "dollars, as in 2.50" if key == "cost" else "a whole number"
         raise BadInput(f"`{written}` is no limit for {key}. Give {kind}, or `{NO_LIMIT}`.")
     return amount
+
+
+def flags_given(context: click.Context) -> list[str]:
+    """The options of this `run`, as words that would give them again."""
+    words = []
+    for option in context.command.params:
+        name = option.name or ""
+        typed = context.get_parameter_source(name) == ParameterSource.COMMANDLINE
+        if not (typed and isinstance(option, click.Option)) or name == "as_json":
+            continue
+        value = context.params[name]
+        if option.is_flag:
+            words.append((option.opts if value else option.secondary_opts)[0])
+        else:
+            for each in value if option.multiple else [value]:
+                words += [option.opts[0], str(each)]
+    return words
 
 
 def _scoped(value: str, scopes: Collection[str]) -> tuple[str, str]:

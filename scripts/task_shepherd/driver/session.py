@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol, TextIO
 
-from task_shepherd.driver import accounts
+from task_shepherd.driver import accounts, endings
 from task_shepherd.driver.item_jobs import share_out_items
+from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
 from task_shepherd.driver.outcomes import Backoff
@@ -17,6 +18,7 @@ from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Budget
+from task_shepherd.runner import stops
 from task_shepherd.runner.actions import perform
 from task_shepherd.runner.activity import driver_lock
 from task_shepherd.runner.advance import read_and_notify
@@ -44,16 +46,38 @@ class Prompter(Protocol):
         """Ask the open requests. False if the user leaves them for later."""
 
 
-def drive(store: Store, options: Options, user: Prompter | None, stream: TextIO) -> PlanStatus:
+def drive(
+    store: Store, options: Options, user: Prompter | None, stream: TextIO, arguments: list[str]
+) -> PlanStatus:
     """Drive the plan until it is complete or needs the user."""
     chooser = AgentChooser(options)
     # A plan that cannot be run is refused before anything is recorded.
     chooser.foreseen(store.read())
     refuse_invalid(read_and_notify(store).requests)
     store.record()
-    with ExitStack() as stack:
-        lock_fd = stack.enter_context(sole_driver(store.plan))
+    with KillNotice() as notice, sole_driver(store.plan) as lock_fd:
+        own_notify = store.read().plan.notify
         accounts.settle_leftovers(store)
+        notice.cover(store.plan)
+        stops.record_start(store, arguments)
+        try:
+            status = _drive(store, options, chooser, user, stream, lock_fd)
+        except BaseException as error:
+            endings.record(store.plan, endings.through(error), own_notify)
+            raise
+        endings.record(store.plan, endings.at_rest(status), own_notify)
+    return status
+
+
+def _drive(
+    store: Store,
+    options: Options,
+    chooser: AgentChooser,
+    user: Prompter | None,
+    stream: TextIO,
+    lock_fd: int,
+) -> PlanStatus:
+    with ExitStack() as stack:
         progress = _progress(stream, store.read())
         stack.callback(progress.close)
         for remark in _prepare(store, options, chooser, user):

@@ -24,7 +24,7 @@ def read_and_notify(store: Store, just_seen: str | None = None) -> PlanStatus:
 
 
 def _notified(store: Store, status: PlanStatus) -> PlanStatus:
-    if status.state.plan.notify:
+    if status.requests or status.state.notified or status.name == "complete":
         from task_shepherd.runner.notify import notify
 
         notify(store, status)

@@ -175,6 +175,9 @@ def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
 
 def _whats_next(screen: Screen, overview: Overview) -> list[Text]:
     status = overview.status
+    if stop := overview.stop:
+        why = [line for each in stop.why.splitlines() for line in screen.wrap(each, "warn")]
+        return [*why, toned("To go on:", "idle"), pasteable(stop.command)]
     if going_on := sentences.going_on(overview):
         return [line for each in going_on for line in screen.wrap(one_line(each), "live")]
     if status.name == "ready":

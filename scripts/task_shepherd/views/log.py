@@ -139,6 +139,10 @@ def _describe(event: Event) -> list[str]:
             return _by_user(event, f"set {event['key']} to {json.dumps(event['value'])}")
         case "agent_ran":
             return [_agent_ran(AgentRun(**event["run"]))]
+        case "driver_started":
+            return ["driver started"]
+        case "driver_stopped":
+            return [f"driver stopped ({event['reason']})", event.get("note", "")]
         case "journal_repaired":
             return ["journal repaired", event.get("note", "")]
         case _:

@@ -13,6 +13,7 @@ from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.engine.state import Label, SegmentProgress, SegmentState
 from task_shepherd.plan.model import Segment
 from task_shepherd.runner.status import PlanStatus, read_status
+from task_shepherd.runner.stops import Stop, stop_of
 from task_shepherd.runner.store import Store
 from task_shepherd.views import usage
 from task_shepherd.views.usage import Usage
@@ -122,6 +123,11 @@ class Overview(NamedTuple):
         return bool(self.status.requests)
 
     @property
+    def stop(self) -> Stop | None:
+        """Why its driver is gone, if it could go on."""
+        return stop_of(self.status)
+
+    @property
     def finished(self) -> int:
         return sum(row.progress.finished for row in self.rows)
 
@@ -157,6 +163,8 @@ class Overview(NamedTuple):
         status = self.status
         if status.name == "complete":
             return status.outcome, "good" if status.outcome == "passed" else "warn"
+        if self.stop:
+            return "stopped", "bad"
         if status.name != "ready" and not status.activities:
             return status.name, "bad" if status.name == "blocked" else "warn"
         if status.state.tickets or status.activities:
@@ -192,6 +200,7 @@ def summary_json(overview: Overview) -> dict[str, object]:
         **state_json(status),
         "goal": state.plan.goal,
         "needs_user": overview.needs_user,
+        "stopped": stop.json() if (stop := overview.stop) else None,
         "started_at": state.started_at or None,
         "updated_at": state.updated_at or None,
         "total": len(overview.rows),

@@ -34,6 +34,9 @@ def command(words: tuple[str, ...], scope: str | None, as_json: bool, **skills: 
         changes[words[0]] = words[1]
     if changes:
         the_user("config")
+        if "notify" in changes and scope == "project":
+            raise BadInput("`notify` is read only from your own file. Leave out `--project`.")
+        scope = "user" if "notify" in changes else scope
         folder = {"project": project, "user": Path.home()}.get(scope or "")
         path = settings.set_keys(project, changes, folder and folder / settings.CONFIG_FILE)
         options.show(f"Saved in {path}", err=True)
@@ -42,6 +45,7 @@ def command(words: tuple[str, ...], scope: str | None, as_json: bool, **skills: 
 
 def _settings(project: Path, key: str | None) -> Output:
     values, path = settings.read_config(project).by_key(), settings.config_path(project)
+    values["notify"] = settings.read_config(Path.home()).notify
     values["defaults"] = read_defaults(project, "PLAN")
     if key is not None:
         value = values[settings.known_key(key)]

@@ -6,7 +6,7 @@ import click
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.cli.options import open_store, plan_command
-from task_shepherd.cli.run_options import by_role, extra_arguments, read_limit
+from task_shepherd.cli.run_options import by_role, extra_arguments, flags_given, read_limit
 from task_shepherd.cli.run_summary import conclude
 from task_shepherd.cli.terminal_user import TerminalUser
 from task_shepherd.driver.options import OUTAGE_TRIES, Options
@@ -88,9 +88,10 @@ def command(
     )
     at_terminal = os.isatty(0) and os.isatty(2) and not os.environ.get(AGENT_MARK)
     store = open_store(plan)
+    again = [str(store.plan.path), *flags_given(click.get_current_context())]
     person = TerminalUser() if at_terminal else None
     try:
-        status = drive(store, options, person, sys.stderr if as_json else sys.stdout)
+        status = drive(store, options, person, sys.stderr if as_json else sys.stdout, again)
     except click.Abort:
         # Left to click it would exit 1, which here means a partial plan.
         raise NotNow("A question was left unanswered, so no agent was started.") from None
