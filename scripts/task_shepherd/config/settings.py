@@ -34,6 +34,8 @@ class Config(NamedTuple):
     poll_fixing: float = 45
     poll_pending: float = 180
     poll_idle: float = 600
+    # Read only from the user's own file.
+    notify: str = ""
 
     def skills(self) -> dict[str, str]:
         """The chosen review skills, by their keys in the file."""
@@ -50,6 +52,7 @@ class Config(NamedTuple):
             "poll-fixing": self.poll_fixing,
             "poll-pending": self.poll_pending,
             "poll-idle": self.poll_idle,
+            "notify": self.notify,
         }
 
 

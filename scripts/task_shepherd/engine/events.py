@@ -281,6 +281,20 @@ class UserNotified(_Event, total=False):
     requests: Sequence[str]
 
 
+StopReason = Literal["complete", "needs-user", "limit", "error", "signal", "killed"]
+
+
+class DriverStarted(_Event, total=False):
+    type: Required[Literal["driver_started"]]
+    arguments: Sequence[str]
+
+
+class DriverStopped(_Event, total=False):
+    type: Required[Literal["driver_stopped"]]
+    reason: Required[StopReason]
+    note: str
+
+
 class ActionStarted(_SegmentEvent, total=False):
     type: Required[Literal["action_started"]]
     name: Required[str]
@@ -343,7 +357,7 @@ Event = (
     PlanStarted | PlanChanged | TicketBegun | TicketClaimed | TicketClosed | SegmentEnded
     | SegmentSuspended | SegmentReopened | UserAnswered | UserNotified | ActionStarted | ActionEnded
     | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
-    | WorkUndone
+    | WorkUndone | DriverStarted | DriverStopped
 )  # fmt: skip
 # As a line of the journal has it.
 StoredEvent = Event | PlanEdited

@@ -2,7 +2,16 @@
 
 from typing import assert_never
 
-from task_shepherd.engine import answers, chores, items, order, revisions, steering, tickets
+from task_shepherd.engine import (
+    answers,
+    chores,
+    driving,
+    items,
+    order,
+    revisions,
+    steering,
+    tickets,
+)
 from task_shepherd.engine.due import PLAN_WORKSPACE
 from task_shepherd.engine.events import (
     ActionEnded,
@@ -22,6 +31,8 @@ def apply(state: State, event: StoredEvent) -> None:
     state.seq, state.updated_at = event["seq"], event["at"]
     if event["type"] not in _ROUTINE:
         state.news_seq = state.seq
+    if state.driver:
+        state.driver = driving.after(state.driver, event)
     match event["type"]:
         case "ticket_begun":
             tickets.begun(state, event)
@@ -81,6 +92,10 @@ def apply(state: State, event: StoredEvent) -> None:
                 _place_work(state)
         case "agent_ran":
             state.agent_runs.append(AgentRun(**event["run"]))
+        case "driver_started":
+            state.driver = driving.started(event)
+        case "driver_stopped":
+            state.driver = driving.stopped(state.driver, event)
         case "journal_repaired":
             pass
         case _:

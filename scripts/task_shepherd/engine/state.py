@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from task_shepherd.engine import catalog
+from task_shepherd.engine.driving import DriverRecord
 from task_shepherd.engine.due import PLAN_WORKSPACE, Ending
 from task_shepherd.engine.events import Caution, CautionKind, Proof, StaleChoice
 from task_shepherd.engine.frontier import Frontier
@@ -279,6 +280,7 @@ class State:
         self.settings: dict[str, object] = {}
         self.declined: set[str] = set()
         self.notified: set[str] = set()
+        self.driver: DriverRecord | None = None
 
     def segment(self, segment_id: str) -> Segment:
         return START if segment_id == START.id else self.plan.segments[segment_id]
