@@ -4,11 +4,11 @@ import pytest
 
 from fake_forge.desk import only_on
 from fake_forge.server import bad_gateway, rate_limit
-from fake_forge.world import Note, git
+from fake_forge.world import Job, Note, Refusal, git
 from task_shepherd.forges import posted
 from task_shepherd.forges.connect import connect
 from task_shepherd.forges.detect import detect
-from task_shepherd.forges.model import ForgeError
+from task_shepherd.forges.model import Author, ForgeError
 
 pytestmark = pytest.mark.external
 
@@ -94,12 +94,61 @@ def test_the_latest_verdict_of_a_reviewer_counts(forge, pull):
     assert forge.progress(pull.number).review == "approved"
 
 
-def test_a_member_is_known_even_where_the_comment_hides_it(forge, pull):
-    for login in ("private", "stranger", "lint[bot]"):
+def test_write_access_is_known_from_a_comment_or_a_bare_login(fake, forge, pull):
+    expected = {"member": True, "private": True, "guest": False, "stranger": False}
+    expected |= {"lint[bot]": False, "ghost": False}
+    for login in expected:
         pull.say(login, "Hello")
     authors = [each.comments[0].author for each in forge.progress(pull.number).conversations]
-    members = {author.login: forge.is_member(author) for author in authors}
-    assert members == {"private": True, "stranger": False, "lint[bot]": False}
+    assert {author.login: forge.can_write(author) for author in authors} == expected
+    fresh = connect(forge.repository)
+    assert {login: fresh.can_write(Author(login)) for login in expected} == expected
+    for failure in (bad_gateway(), rate_limit(5), Refusal(401, "Bad credentials")):
+        fake.before_request = lambda failure=failure: raise_(failure)
+        with pytest.raises(ForgeError):
+            fresh.can_write(Author("unasked"))
+
+
+def test_a_comment_says_whether_it_was_edited_or_is_internal(fake, forge, pull):
+    issue, on_gitlab = fake.add_issue("Export", confidential=True), fake.name == "gitlab"
+    issue.notes = pull.notes = [Note("member", "a"), Note("member", "b", internal=on_gitlab)]
+    pull.notes[0].body = "changed"
+    on_pull = [each.comments[0] for each in forge.progress(pull.number).conversations]
+    for comments in (on_pull, forge.issue_comments(forge.issue(issue.number))):
+        assert [(c.edited, c.internal) for c in comments] == [(True, False), (False, on_gitlab)]
+    assert forge.issue(issue.number).confidential == on_gitlab
+
+
+def test_only_those_who_may_write_approve_or_object(forge, pull):
+    pull.say("guest", "", "approved")
+    pull.say("stranger", "No.", "changes")
+    assert forge.progress(pull.number).review == "none"
+
+
+def test_what_the_forge_is_still_computing_or_requires_is_not_ready(fake, forge, pull):
+    pull.computing = True
+    assert forge.progress(pull.number).mergeability == "unknown"
+    pull.computing, fake.requires_resolved = False, True
+    pull.thread("member", "Open.")
+    assert forge.progress(pull.number).mergeability == "blocked"
+
+
+def test_a_merge_that_is_not_allowed_is_no_sign_of_being_signed_out(fake, forge, pull):
+    fake.protected = True
+    with pytest.raises(ForgeError) as refusal:
+        forge.merge(forge.pull(pull.number), "squash")
+    assert refusal.value.status == 403
+
+
+def test_a_job_that_may_fail_does_not_count_and_a_cancelled_one_does(fake, forge, pull):
+    fake.add_job(pull, "test", "passed")
+    fake.add_job(pull, "nightly", "failed", optional=True)
+    assert {check.state for check in forge.progress(pull.number).checks} <= {"passed", "skipped"}
+    fake.jobs[pull.head][1:] = [Job("e2e", "cancelled", log=None)]
+    [failed] = [check for check in forge.progress(pull.number).checks if check.state == "failed"]
+    with pytest.raises(ForgeError) as expired:
+        forge.job_log(failed.job)
+    assert (failed.name, expired.value.refused) == ("e2e", True)
 
 
 def test_a_failed_job_gives_its_coloured_log_and_can_be_retried(fake, forge, pull):
@@ -151,6 +200,7 @@ def test_github_workflows_without_jobs_count_unless_a_newer_run_replaced_them(fa
     fake.add_job(pull, "test", "passed")
     fake.api.extra_suites = [
         fake.api.suite(0, "CI", "CANCELLED"),
+        fake.api.suite(-1, "CI", "CANCELLED", event="push"),
         fake.api.suite(50, "Broken", "STARTUP_FAILURE"),
         fake.api.suite(51, "Queued", None),
     ]
@@ -163,3 +213,19 @@ def test_gitlab_pipeline_of_an_earlier_commit_says_nothing_of_the_head(fake, for
     fake.jobs["earlier"].append(fake.add_job(pull, "test", "passed"))
     fake.api.pipeline_commit = "earlier"
     assert forge.progress(pull.number).checks == []
+
+
+@only_on("gitlab")
+def test_gitlab_gives_the_jobs_below_a_trigger_with_their_logs(fake, forge, pull):
+    for name in ("child", "secret"):
+        fake.add_job(pull, name, "failed", triggers=name)
+    fake.add_job(pull, "may fail", "failed", triggers="child", optional=True)
+    fake.jobs["child"] += [Job("deeper", "failed", triggers="grandchild")]
+    fake.jobs["grandchild"] += [Job("unit", "failed", log="1 failed"), Job("lint", "passed")]
+    fake.jobs["secret"] += [Job("scan", "failed")]
+    fake.api.hidden_pipelines = {"secret"}
+    unit, secret = [e for e in forge.progress(pull.number).checks if e.state == "failed"]
+    assert (unit.name, secret.name, secret.job) == ("child / deeper / unit", "secret", "")
+    assert forge.job_log(unit.job) == "1 failed"
+    forge.retry([unit, secret])
+    assert [write.subject for write in fake.writes] == [["unit"], ["secret"]]

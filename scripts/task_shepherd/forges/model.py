@@ -29,6 +29,11 @@ class ForgeError(NotNow):
         """The forge understood and said no, so that asking again soon will not help."""
         return 400 <= self.status < 500 and not self.retry_after
 
+    @property
+    def withheld(self) -> bool:
+        """There is no such thing, or none for this account, which is still signed in."""
+        return self.refused and self.status != 401
+
 
 class Repository(NamedTuple):
     forge: str
@@ -39,8 +44,9 @@ class Repository(NamedTuple):
 class Author(NamedTuple):
     login: str
     id: str = ""
-    # True only where the forge has said so with the comment; `Forge.is_member` knows more.
-    member: bool = False
+    # True only where the forge has said so with the comment; `Forge.can_write` knows more.
+    writes: bool = False
+    bot: bool = False
 
 
 class Comment(NamedTuple):
@@ -49,6 +55,11 @@ class Comment(NamedTuple):
     body: str
     # Written under the account that we use, whether by us or by the user.
     own_account: bool = False
+    # Others may edit a comment too, so its text need not be its author's. GitLab does not tell an
+    # edit from other changes, such as resolving.
+    edited: bool = False
+    # Shown only to the project's members. Its text and its answer must not be made public.
+    internal: bool = False
 
 
 class Conversation(NamedTuple):
@@ -70,6 +81,8 @@ class CiCheck(NamedTuple):
     # The forge's handles for the log and for a retry; empty for a check that runs elsewhere.
     job: str = ""
     run: str = ""
+    # The forge would merge without it.
+    optional: bool = False
 
 
 class Pull(NamedTuple):
@@ -99,6 +112,14 @@ class PullProgress(NamedTuple):
     mergeability: Mergeability
     # The forge's own word for `mergeability`.
     merge_detail: str
+    # The ways to merge that the repository allows, the usual one first. Empty if a queue chooses.
+    methods: Sequence[MergeMethod] = ()
+    # False where this account may not merge, as from a fork.
+    may_merge: bool = True
+    # This account has begun a review and not submitted it. A reply would vanish into that.
+    pending_review: bool = False
+    # The token may not read the checks, so `checks` says nothing.
+    checks_hidden: bool = False
 
 
 class Issue(NamedTuple):
@@ -107,6 +128,7 @@ class Issue(NamedTuple):
     url: str
     title: str
     body: str
+    confidential: bool = False
 
 
 class Forge(Protocol):
@@ -118,14 +140,24 @@ class Forge(Protocol):
 
     def default_branch(self) -> str: ...
 
-    def is_member(self, author: Author) -> bool: ...
+    def parent(self) -> str:
+        """The path of the repository that this one is a fork of, if any."""
+
+    def hides_checks(self) -> bool:
+        """Whether the token is refused the results of CI."""
+
+    def can_write(self, author: Author) -> bool:
+        """Write access on GitHub, Developer or above on GitLab. `Author(login)` is enough.
+
+        False also where the forge will not say. An outage raises.
+        """
 
     def pull(self, number: int) -> Pull: ...
 
     def open_pulls(self) -> list[Pull]: ...
 
-    def pulls_from(self, branch: str) -> list[Pull]:
-        """Those from this repository's own branch, in any state, the newest first."""
+    def pulls_from(self, branch: str, fork: str = "") -> list[Pull]:
+        """Those from a branch of this repository, or of the fork at that path. Newest first."""
 
     def head_ref(self, pull: Pull) -> str:
         """The ref under which this repository serves the head, even of a fork."""
@@ -133,15 +165,18 @@ class Forge(Protocol):
     def source_path(self, pull: Pull) -> str:
         """The path of the repository that holds the branch."""
 
-    def progress(self, number: int) -> PullProgress: ...
+    def progress(self, number: int, manual_jobs_block: bool = False) -> PullProgress:
+        """With `manual_jobs_block`, even a manual job that may fail has to be started first."""
 
     def job_log(self, job: str) -> str: ...
 
     def retry(self, checks: Sequence[CiCheck]) -> None: ...
 
-    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull: ...
+    def open_pull(
+        self, branch: str, base: str, title: str, body: str, *, fork: str = "", draft: bool = False
+    ) -> Pull: ...
 
-    def comment(self, pull: Pull, body: str) -> None: ...
+    def comment(self, pull: Pull, body: str, internal: bool = False) -> None: ...
 
     def reply(self, pull: Pull, thread: str, body: str) -> None: ...
 
@@ -169,4 +204,5 @@ class Forge(Protocol):
 
     def comment_on_issue(self, issue: Issue, body: str) -> None: ...
 
-    def edit_issue(self, issue: Issue, title: str, body: str) -> None: ...
+    def edit_issue(self, issue: Issue, title: str, body: str = "") -> None:
+        """Without a body, the text is left alone."""

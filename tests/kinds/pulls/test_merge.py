@@ -98,7 +98,6 @@ def test_a_502_after_the_merge_does_not_merge_twice(fake, desk, green):
     assert (fake.kinds, desk.advance().name) == (["merge", "delete"], "complete")
 
 
-@only_on("github")
 def test_a_queued_merge_is_not_merged_yet(fake, desk, green):
     fake.merge_queue = True
     desk.user("authorize", "merge")

@@ -2,14 +2,21 @@
 
 import functools
 import re
+from urllib.parse import unquote
 
 import graphql
 
-from fake_forge.world import ACCOUNT, Refusal
+from fake_forge.world import ACCOUNT, FORK, Refusal
 from harness import CHECKOUT
 
 SCHEMA = CHECKOUT / ".tools" / "github-schema.graphql"
-_CONCLUSIONS = {"passed": "SUCCESS", "failed": "FAILURE", "manual": "ACTION_REQUIRED"}
+_CONCLUSIONS = {
+    "passed": "SUCCESS",
+    "failed": "FAILURE",
+    "cancelled": "CANCELLED",
+    "manual": "ACTION_REQUIRED",
+}
+_ERROR_TYPES = {403: "FORBIDDEN", 404: "NOT_FOUND"}
 _VERDICTS = {"approved": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}
 
 
@@ -44,12 +51,29 @@ def _page(nodes, first=None, last=None, after=None, **_filters):
 
 
 def _actor(login):
+    if login == "ghost":
+        return None
     kind = "Bot" if login.endswith("[bot]") else "User"
     return {"__typename": kind, "login": login.removesuffix("[bot]")}
 
 
 def _ordered(records, orderBy):
     return records[::-1] if orderBy and orderBy["direction"] == "DESC" else records
+
+
+def _conclusion(job):
+    """Actions has no manual jobs. The nearest to an optional one is skipped."""
+    return "SKIPPED" if job.optional and job.state == "manual" else _CONCLUSIONS.get(job.state)
+
+
+def _is_required(job, pullRequestNumber=None, pullRequestId=None):
+    if not (pullRequestNumber or pullRequestId):
+        raise Refusal(422, "A pull request ID or pull request number is required.")
+    return job.required
+
+
+def _not_for_this_token():
+    raise Refusal(403, "Resource not accessible by personal access token")
 
 
 class GitHub:
@@ -63,6 +87,8 @@ class GitHub:
         # For this one host name gh speaks plain HTTP, which the proxy setting brings here.
         self.settings = {"GH_HOST": self.host, "GH_TOKEN": "made-up", "GH_TELEMETRY": "false"}
         self.extra_suites = []
+        # A fine-grained token, which is refused the checks.
+        self.fine_grained = False
         self._nodes = {}
 
     def answer(self, method, path, _query, body):
@@ -70,8 +96,16 @@ class GitHub:
             return self._graphql(body), {}
         rest = path.removeprefix(f"/repos/{self.path}/")
         if found := re.fullmatch(r"collaborators/(.+)/permission", rest):
-            return {"permission": "write" if found[1] in self.world.members else "read"}, {}
+            if ACCOUNT not in self.world.members:
+                raise Refusal(403, "Must have push access to view collaborator permission.")
+            return {
+                "permission": "write" if unquote(found[1]) in self.world.members else "read"
+            }, {}
         if found := re.fullmatch(r"actions/jobs/(\d+)/logs", rest):
+            if self.world.job(found[1]).log is None:
+                raise Refusal(410, "Gone")
+            return "", {"Location": f"http://{self.host}/stored-logs/{found[1]}"}
+        if found := re.fullmatch(r"/stored-logs/(\d+)", path):
             return self.world.job(found[1]).log, {}
         if (
             found := re.fullmatch(r"actions/runs/(\d+)/rerun-failed-jobs", rest)
@@ -80,6 +114,8 @@ class GitHub:
         raise Refusal(404, "Not Found")
 
     def _rerun(self, jobs):
+        if ACCOUNT not in self.world.members:
+            raise Refusal(403, "Must have admin rights to Repository.")
         if any(job.state == "running" for job in jobs):
             raise Refusal(403, "This workflow is already running")
         self.world.retry(jobs, [job for job in jobs if job.state == "failed"])
@@ -97,7 +133,7 @@ class GitHub:
             if isinstance(cause := error.original_error, Refusal):
                 if cause.status in (429, 502):
                     raise cause
-                shown["type"] = "NOT_FOUND" if cause.status == 404 else "UNPROCESSABLE"
+                shown["type"] = _ERROR_TYPES.get(cause.status, "UNPROCESSABLE")
         return answer
 
     def _root(self):
@@ -113,7 +149,9 @@ class GitHub:
             "createIssue": lambda repositoryId, title, body, labelIds=(): {
                 "issue": self._issue(world.open_issue(title, body, map(self._record, labelIds)))
             },
-            "updateIssue": lambda id, title, body: world.edit_issue(self._record(id), title, body),
+            "updateIssue": lambda id, title, body=None: world.edit_issue(
+                self._record(id), title, body
+            ),
         }
         return {
             "viewer": _actor(ACCOUNT),
@@ -133,10 +171,14 @@ class GitHub:
     def _record(self, node_id):
         return self._nodes[node_id]["record"]
 
-    def _create_pull(self, repositoryId, headRefName, baseRefName, title, body, **_defaults):
-        return {
-            "pullRequest": self._pull(self.world.open_pull(headRefName, baseRefName, title, body))
-        }
+    def _create_pull(self, repositoryId, headRefName, baseRefName, title, body, draft, **more):
+        owner, _, branch = headRefName.rpartition(":")
+        source = more.get("headRepositoryId")
+        if repositoryId != self.path or (owner, source) not in [("", None), (ACCOUNT, FORK)]:
+            raise Refusal(422, "Head sha can't be blank")
+        fork = self.world.fork if owner else None
+        pull = self.world.open_pull(branch, baseRefName, title, body, fork, draft)
+        return {"pullRequest": self._pull(pull)}
 
     def _add_comment(self, subjectId, body):
         subject = self._record(subjectId)
@@ -144,10 +186,13 @@ class GitHub:
 
     def _reply(self, pullRequestReviewThreadId, body):
         thread = self._record(pullRequestReviewThreadId)
-        self.world.post("reply", thread.notes, thread.id, body)
+        [pull] = [each for each in self.world.pulls.values() if thread in each.threads]
+        self.world.post("reply", thread.notes, thread.id, body, pending=pull.has_pending_review)
 
     def _review(self, pullRequestId, commitOID, event, body):
         pull = self._record(pullRequestId)
+        if pull.has_pending_review:
+            raise Refusal(422, "User can only have one pending review per pull request")
         if event == "REQUEST_CHANGES" and pull.author == ACCOUNT:
             raise Refusal(422, "Can not request changes on your own pull request")
         verdict = "changes" if event == "REQUEST_CHANGES" else "comment"
@@ -156,14 +201,35 @@ class GitHub:
     def _merge(self, pullRequestId, expectedHeadOid, mergeMethod=None):
         if self.world.merge_queue == bool(mergeMethod):
             raise Refusal(405, "Changes go through the merge queue exactly where there is one")
-        self.world.merge(self._record(pullRequestId), expectedHeadOid, (mergeMethod or "").lower())
+        method = (mergeMethod or "").lower()
+        if not self.world.may_merge:
+            raise Refusal(403, "You do not have the correct permissions to merge")
+        if method and method not in self.world.methods:
+            raise Refusal(405, f"{method} merges are not allowed on this repository.")
+        self.world.merge(self._record(pullRequestId), expectedHeadOid, method, queue=not method)
 
     def _repository(self, owner, name, **_defaults):
+        world = self.world
+        trunk = {"name": "main", "target": lambda: self._commit("main")}
+        if f"{owner}/{name}" == FORK and world.fork:
+            none = {"pullRequests": [], "issues": []}
+            return {
+                "id": FORK,
+                "parent": {"nameWithOwner": self.path},
+                "defaultBranchRef": trunk,
+                **none,
+            }
         if f"{owner}/{name}" != self.path:
             raise Refusal(404, "Could not resolve to a Repository")
         return {
-            "id": "Repository_1",
-            "defaultBranchRef": {"name": "main"},
+            "id": self.path,
+            "parent": None,
+            "defaultBranchRef": trunk,
+            "viewerPermission": "WRITE" if ACCOUNT in world.members else "READ",
+            "viewerDefaultMergeMethod": world.methods[0].upper(),
+            "squashMergeAllowed": "squash" in world.methods,
+            "mergeCommitAllowed": "merge" in world.methods,
+            "rebaseMergeAllowed": "rebase" in world.methods,
             "pullRequest": lambda number: self._pull(self._numbered(self.world.pulls, number)),
             "issue": lambda number: self._issue(self._numbered(self.world.issues, number)),
             "pullRequests": self._pulls,
@@ -207,7 +273,8 @@ class GitHub:
         return self._node("Issue", issue.number, issue, **self._common(issue, "issues"))
 
     def _pull(self, pull):
-        verdicts = set(pull.verdicts.values())
+        verdicts = self.world.verdicts(pull)
+        source = FORK if pull.fork == self.world.fork else "stranger/shop"
         decision = "REVIEW_REQUIRED" if self.world.blocked(pull) else "APPROVED"
         decision = "CHANGES_REQUESTED" if "changes" in verdicts else decision
         return self._node(
@@ -218,12 +285,17 @@ class GitHub:
             state=pull.state.upper(),
             isDraft=pull.draft,
             isCrossRepository=bool(pull.fork),
-            headRepository={"nameWithOwner": "stranger/shop" if pull.fork else self.path},
+            headRepository={"nameWithOwner": source if pull.fork else self.path},
+            repository=lambda: self._repository(*self.path.split("/")),
             headRefOid=pull.head,
             headRefName=pull.branch,
             baseRefName=pull.base,
             author=_actor(pull.author),
-            mergeable="CONFLICTING" if pull.conflict else "MERGEABLE",
+            mergeable="UNKNOWN"
+            if pull.computing
+            else "CONFLICTING"
+            if pull.conflict
+            else "MERGEABLE",
             mergeStateStatus=self._merge_state(pull),
             reviewDecision=decision if self.world.requires_approval else None,
             isInMergeQueue=pull.queued,
@@ -234,23 +306,32 @@ class GitHub:
         )
 
     def _merge_state(self, pull):
-        if pull.conflict or pull.behind:
-            return "DIRTY" if pull.conflict else "BEHIND"
-        if self.world.blocked(pull):
-            return "BLOCKED"
-        unsettled = any(j.state != "passed" and not j.optional for j in self.world.jobs[pull.head])
-        return "UNSTABLE" if unsettled else "CLEAN"
+        world = self.world
+        suites = [suite["conclusion"] for suite in self.extra_suites]
+        states = {
+            "UNKNOWN": pull.computing,
+            "DIRTY": pull.conflict,
+            "BEHIND": pull.behind,
+            "BLOCKED": world.blocked(pull)
+            or world.unresolved(pull)
+            or world.lacks_required_check(pull),
+            "UNSTABLE": "CANCELLED" in suites
+            or any(_conclusion(job) not in ("SUCCESS", "SKIPPED") for job in world.jobs[pull.head]),
+        }
+        return next((name for name, holds in states.items() if holds), "CLEAN")
 
-    def _note(self, note):
-        shows_as_member = note.author in self.world.members - {"private"}
+    def _note(self, note, state=None):
+        belongs = note.author in (self.world.members | self.world.guests) - {"private"}
         return {
             "id": f"Comment_{note.id}",
             "body": note.body,
             "author": _actor(note.author),
-            "authorAssociation": "MEMBER" if shows_as_member else "NONE",
+            "authorAssociation": "MEMBER" if belongs else "NONE",
+            "authorCanPushToRepository": note.author in self.world.members,
             "viewerDidAuthor": note.author == ACCOUNT,
             "isMinimized": False,
-            "state": _VERDICTS.get(note.verdict),
+            "lastEditedAt": "2026-01-02T00:00:00Z" if note.edited else None,
+            "state": "PENDING" if note.pending else state or _VERDICTS.get(note.verdict),
         }
 
     def _thread(self, thread):
@@ -263,29 +344,46 @@ class GitHub:
             path=thread.path,
             line=thread.line,
             originalLine=thread.line,
-            comments=[self._note(note) for note in thread.notes],
+            comments=[self._note(note, "SUBMITTED") for note in thread.notes],
         )
 
     def _commit(self, head):
         jobs = self.world.jobs[head]
-        states = {job.state for job in jobs if not job.optional}
-        worst = next(
-            (state for state in ("running", "failed", "manual") if state in states), "passed"
-        )
+        own = [job for job in jobs if not job.external]
+        states = {job.state for job in own if not job.optional or job.state == "running"}
+        unsettled = ("running", "failed", "cancelled", "manual")
+        worst = next((state for state in unsettled if state in states), "passed")
         suite = self.suite(list(self.world.jobs).index(head) + 1, "CI", _CONCLUSIONS.get(worst))
-        contexts = [self._job(job, suite) for job in jobs]
+        contexts = [self._status(job) if job.external else self._job(job, suite) for job in jobs]
         rollup = self._node("StatusCheckRollup", head, contexts=contexts) if jobs else None
-        suites = [suite] * bool(jobs) + self.extra_suites
-        return self._node("Commit", head, oid=head, statusCheckRollup=rollup, checkSuites=suites)
+        return self._node(
+            "Commit",
+            head,
+            oid=head,
+            statusCheckRollup=_not_for_this_token if self.fine_grained else rollup,
+            checkSuites=[suite] * bool(own) + self.extra_suites,
+        )
 
-    def suite(self, run, workflow, conclusion):
+    def _status(self, job):
+        return self._node(
+            "StatusContext",
+            job.id,
+            context=job.name,
+            state=_CONCLUSIONS.get(job.state, "PENDING"),
+            targetUrl=None,
+            description=None,
+            createdAt="2026-01-01T00:00:00Z",
+            isRequired=functools.partial(_is_required, job),
+        )
+
+    def suite(self, run, workflow, conclusion, event="pull_request"):
         return {
             "id": f"CheckSuite_{run}",
             "status": "COMPLETED" if conclusion else "IN_PROGRESS",
             "conclusion": conclusion,
             "workflowRun": {
                 "databaseId": run,
-                "event": "pull_request",
+                "event": event,
                 "url": f"http://{self.host}/runs/{run}",
                 "workflow": {"id": workflow, "name": workflow},
             },
@@ -298,7 +396,8 @@ class GitHub:
             databaseId=job.id,
             name=job.name,
             status="IN_PROGRESS" if job.state == "running" else "COMPLETED",
-            conclusion="SKIPPED" if job.optional else _CONCLUSIONS.get(job.state),
+            conclusion=_conclusion(job),
+            isRequired=functools.partial(_is_required, job),
             detailsUrl=f"http://{self.host}/jobs/{job.id}",
             title=None,
             checkSuite=suite,

@@ -4,10 +4,11 @@ import re
 import zlib
 from urllib.parse import quote
 
-from fake_forge.world import ACCOUNT, Note, Refusal
+from fake_forge.world import ACCOUNT, FORK, Note, Refusal
 
-_STATUSES = {"passed": "success"}
-_PROJECT_ID, _FORK_ID = 7, 8
+_STATUSES = {"passed": "success", "cancelled": "canceled"}
+_PROJECT_ID, _STRANGERS_ID, _FORK_ID = 7, 8, 9
+_OWN_FORK = f"projects/(?:{quote(FORK, safe='')}|{_FORK_ID})"
 
 
 def _user(login):
@@ -30,6 +31,8 @@ class GitLab:
         }
         # The commit on which the pipeline shown ran, if that is not the head.
         self.pipeline_commit = None
+        # Downstream pipelines that this account may not read, by their keys in `World.jobs`.
+        self.hidden_pipelines = set()
         self._objections = set()
 
     def answer(self, method, path, query, body):
@@ -52,12 +55,20 @@ class GitLab:
     def _routes(self, query, body):
         world, pull, issue = self.world, self._find_pull, self._find_issue
         return {
-            "GET": lambda: {"default_branch": "main", "path_with_namespace": self.path},
-            f"GET projects/{_FORK_ID}": lambda: {"path_with_namespace": "stranger/shop"},
+            "GET": self._project,
+            f"GET projects/{_STRANGERS_ID}": lambda: {"path_with_namespace": "stranger/shop"},
+            f"GET {_OWN_FORK}": self._fork,
+            f"GET {_OWN_FORK}/(?:merge_requests|issues)": list,
+            f"POST {_OWN_FORK}/merge_requests": lambda: self._create_pull(world.fork, **body),
+            "GET users": lambda: [
+                _user(login)
+                for login in (*world.members, *world.guests, "stranger")
+                if query.get("username", login).lower() == login
+            ],
             "GET user": lambda: _user(ACCOUNT),
             "GET members/all/#": self._member,
             "GET merge_requests": lambda: self._pulls(**query),
-            "POST merge_requests": lambda: self._create_pull(**body),
+            "POST merge_requests": lambda: self._create_pull(None, **body),
             "GET merge_requests/#": lambda n: self._pull(pull(n)),
             "GET merge_requests/#/discussions": lambda n: self._discussions(pull(n)),
             "GET merge_requests/#/reviewers": lambda n: self._reviewers(pull(n)),
@@ -66,10 +77,13 @@ class GitLab:
             "POST merge_requests/#/discussions/#/notes": lambda n, t: self._reply(n, t, **body),
             "PUT merge_requests/#/discussions/#": lambda n, t: self._resolve(n, t, **body),
             "PUT merge_requests/#/merge": lambda n: self._merge(pull(n), **body),
-            "GET pipelines/#/jobs": lambda n: [
-                self._job(j) for j in [*world.jobs.values()][int(n)]
-            ],
-            "GET jobs/#/trace": lambda job: world.job(job).log,
+            "GET merge_trains/merge_requests/#": lambda n: self._car(pull(n)),
+            "POST merge_trains/merge_requests/#": lambda n: self._join_train(pull(n), **body),
+            "GET pipelines/#/jobs": lambda n: self._jobs(n, triggers=False),
+            "GET pipelines/#/bridges": lambda n: self._jobs(n, triggers=True),
+            "GET jobs/#/trace": lambda n: self._found(
+                None if world.job(n).triggers else world.job(n).log
+            ),
             "POST jobs/#/retry": self._retry,
             "GET issues": lambda: self._issues(**query),
             "POST issues": lambda: self._issue(
@@ -106,22 +120,46 @@ class GitLab:
             raise Refusal(404, "404 Not found")
         return record
 
+    def _project(self):
+        methods, trains = self.world.methods, self.world.merge_queue
+        squash = "always" if methods == ["squash"] else "default_off"
+        return {
+            "id": _PROJECT_ID,
+            "default_branch": "main",
+            "path_with_namespace": self.path,
+            "squash_option": squash if "squash" in methods else "never",
+            "merge_pipelines_enabled": trains,
+            "merge_trains_enabled": trains,
+        }
+
+    def _fork(self):
+        self._found(self.world.fork)
+        own = {"id": _FORK_ID, "path_with_namespace": FORK, "default_branch": "main"}
+        return {**own, "forked_from_project": self._project()}
+
     def _member(self, user_id):
-        members = (_user(login) for login in self.world.members)
+        levels = dict.fromkeys(self.world.guests, 10) | dict.fromkeys(self.world.members, 30)
+        members = (
+            {**_user(who), "state": "active", "access_level": n} for who, n in levels.items()
+        )
         return self._found(next((user for user in members if user["id"] == int(user_id)), None))
 
-    def _create_pull(self, source_branch, target_branch, title, description):
-        text = self._acted_on(description)
-        return self._pull(self.world.open_pull(source_branch, target_branch, title, text))
+    def _create_pull(self, fork, source_branch, target_branch, title, description, **more):
+        if fork and more.get("target_project_id") != _PROJECT_ID:
+            raise Refusal(422, "That would be a merge request within the fork")
+        text, draft = self._acted_on(description), title.startswith("Draft:")
+        pull = self.world.open_pull(source_branch, target_branch, title, text, fork, draft)
+        return self._pull(pull)
 
-    def _comment(self, subject, body):
+    def _comment(self, subject, body, internal=False):
         verdict = "changes" if subject.number in self._objections else ""
-        text = self._acted_on(body)
-        return self._note(self.world.post("comment", subject.notes, subject.number, text, verdict))
+        post = ("comment", subject.notes, subject.number, self._acted_on(body), verdict)
+        return self._note(self.world.post(*post, internal=internal))
 
     def _reply(self, number, thread_id, body):
         thread = self._find_thread(number, thread_id)
-        return self._note(self.world.post("reply", thread.notes, thread.id, self._acted_on(body)))
+        post = ("reply", thread.notes, thread.id, self._acted_on(body))
+        return self._note(self.world.post(*post, internal=thread.notes[0].internal))
 
     def _resolve(self, number, thread_id, resolved):
         assert resolved is True
@@ -134,17 +172,32 @@ class GitLab:
             self._objections.add(int(variables["iid"]))
         return {"data": {"mergeRequestRequestChanges": {"errors": ["Reviewer not found"] * own}}}
 
-    def _merge(self, pull, sha, squash):
-        self.world.merge(pull, sha, "squash" if squash else "merge")
+    def _merge(self, pull, sha, squash, queue=False):
+        """It merges at once, whether or not the project has a merge train."""
+        if not self.world.may_merge:
+            raise Refusal(401, "401 Unauthorized")
+        if self._project()["squash_option"] == ("never" if squash else "always"):
+            raise Refusal(422, "The project's squash option does not allow that")
+        self.world.merge(pull, sha, "squash" if squash else "merge", queue)
         return self._pull(pull)
+
+    def _join_train(self, pull, sha, squash):
+        if not self.world.merge_queue:
+            raise Refusal(400, "Failed to merge")
+        self._merge(pull, sha, squash, queue=True)
+        return [self._car(pull)]
+
+    def _car(self, pull):
+        self._found(pull.queued or None)
+        return {"status": "merged" if pull.state == "merged" else "fresh"}
 
     def _retry(self, job_id):
         job = self.world.job(job_id)
         self.world.retry(next(jobs for jobs in self.world.jobs.values() if job in jobs), [job])
         return {}
 
-    def _edit_issue(self, issue, title, description):
-        self.world.edit_issue(issue, title, self._acted_on(description))
+    def _edit_issue(self, issue, title, description=None):
+        self.world.edit_issue(issue, title, description and self._acted_on(description))
         return self._issue(issue)
 
     def _pulls(self, state=None, source_branch=None, sort="desc", **_page):
@@ -166,51 +219,73 @@ class GitLab:
             "description": record.body or None,
             "state": "opened" if record.state == "open" else record.state,
             "author": _user(record.author),
+            "confidential": getattr(record, "confidential", False),
         }
 
     def _pull(self, pull):
+        fork = _FORK_ID if pull.fork == self.world.fork else _STRANGERS_ID
         return {
             **self._issue(pull, "merge_requests"),
             "sha": pull.head,
             "source_branch": pull.branch,
             "target_branch": pull.base,
-            "source_project_id": _FORK_ID if pull.fork else _PROJECT_ID,
+            "source_project_id": fork if pull.fork else _PROJECT_ID,
             "target_project_id": _PROJECT_ID,
             "draft": pull.draft,
             "has_conflicts": pull.conflict,
-            "merge_when_pipeline_succeeds": pull.queued,
+            "merge_when_pipeline_succeeds": False,
+            "user": {"can_merge": self.world.may_merge},
             "reviewers": [
                 _user(login) for login, said in pull.verdicts.items() if said == "changes"
             ],
-            "head_pipeline": self._pipeline(self.pipeline_commit or pull.head, pull),
+            "head_pipeline": self._pipeline(
+                self.pipeline_commit or pull.head, self.head_ref.format(pull.number)
+            ),
             "detailed_merge_status": self._merge_status(pull),
         }
 
     def _merge_status(self, pull):
         obstacles = {
             "not_open": pull.state != "open",
+            "checking": pull.computing,
             "draft_status": pull.draft,
+            "ci_must_pass": self.world.lacks_required_check(pull),
+            "discussions_not_resolved": self.world.unresolved(pull),
             "not_approved": self.world.blocked(pull),
             "conflict": pull.conflict,
             "need_rebase": pull.behind,
         }
         return next((name for name, holds in obstacles.items() if holds), "mergeable")
 
-    def _pipeline(self, commit, pull):
+    def _pipeline(self, commit, ref):
         if not (jobs := self.world.jobs[commit]):
             return None
         states = {job.state for job in jobs if not job.optional}
+        worst = next(
+            (s for s in ("running", "failed", "cancelled", "manual") if s in states), "passed"
+        )
         return {
             "id": list(self.world.jobs).index(commit),
             "project_id": _PROJECT_ID,
             "sha": commit,
-            "ref": self.head_ref.format(pull.number),
-            "status": next((s for s in ("running", "failed", "manual") if s in states), "success"),
+            "ref": ref,
+            "status": _STATUSES.get(worst, worst),
             "web_url": f"http://{self.host}/pipelines",
         }
 
+    def _jobs(self, pipeline, triggers):
+        key, jobs = [*self.world.jobs.items()][int(pipeline)]
+        if key in self.hidden_pipelines:
+            raise Refusal(403, "403 Forbidden")
+        return [self._job(job) for job in jobs if bool(job.triggers) == triggers]
+
     def _job(self, job):
         return {
+            **(
+                {"downstream_pipeline": self._pipeline(job.triggers, "child")}
+                if job.triggers
+                else {}
+            ),
             "id": job.id,
             "name": job.name,
             "status": _STATUSES.get(job.state, job.state),
@@ -224,11 +299,20 @@ class GitLab:
 
     def _approvals(self, pull):
         approvers = [who for who, said in pull.verdicts.items() if said == "approved"]
-        return {"approved_by": [{"user": _user(login)} for login in approvers]}
+        return {
+            "approved_by": [{"user": _user(login)} for login in approvers],
+            "approvals_required": int(self.world.requires_approval),
+            "approvals_left": int(self.world.blocked(pull)),
+        }
 
     def _note(self, note, **fields):
         common = {"id": note.id, "body": note.body, "author": _user(note.author)}
-        return {**common, "system": False, "resolvable": False, **fields}
+        times = {
+            "created_at": "2026-01-01T00:00:00.000Z",
+            "updated_at": f"2026-01-0{1 + note.edited}T00:00:00.000Z",
+        }
+        kind = {"system": False, "resolvable": False, "internal": note.internal}
+        return {**common, **times, **kind, **fields}
 
     def _discussions(self, pull):
         lone = [self._note(Note(pull.author, "added 1 commit", id=1), system=True)]

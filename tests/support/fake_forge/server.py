@@ -12,7 +12,7 @@ import pytest
 
 from fake_forge.github import SCHEMA, GitHub
 from fake_forge.gitlab import GitLab
-from fake_forge.world import Refusal, World, git
+from fake_forge.world import ACCOUNT, FORK, Refusal, World, git
 
 FORGES = {"github": GitHub, "gitlab": GitLab}
 _PUSH_HOOK = """#!/usr/bin/env bash
@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
             answer = self.server.forge.answer(
                 self.command, url.path, dict(parse_qsl(url.query)), body
             )
-            self._send(200, *answer)
+            self._send(302 if "Location" in answer[1] else 200, *answer)
         except Refusal as refusal:
             self._send(refusal.status, {"message": str(refusal)}, refusal.headers)
 
@@ -124,6 +124,16 @@ class FakeForge(World):
         git(checkout, "push", "-q", "origin", "HEAD:refs/heads/main")
         git(checkout, "remote", "set-head", "origin", "main")
         self.writes.clear()
+
+    def fork_as_origin_of(self, checkout):
+        """As after `gh repo fork`: the project is `upstream`, where this account may only read."""
+        self.fork, url = self.bare.with_name("fork.git"), f"http://{self.api.host}/{FORK}.git"
+        git(checkout, "clone", "-q", "--bare", str(self.bare), str(self.fork))
+        shutil.copytree(self.bare / "hooks", self.fork / "hooks", dirs_exist_ok=True)
+        git(checkout, "remote", "rename", "origin", "upstream")
+        git(checkout, "config", f"url.{self.fork}.insteadOf", url)
+        git(checkout, "remote", "add", "-f", "origin", url)
+        self.members.discard(ACCOUNT)
 
     def answer(self, method, path, query, body):
         if path == "/pushed":

@@ -28,6 +28,7 @@ class GitHub:
         self.repository = repository
         self._api = Api(repository)
         self._rest = f"repos/{quote(repository.path)}"
+        self._writers: dict[str, bool] = {}
 
     def account(self) -> str:
         return self._login
@@ -44,17 +45,33 @@ class GitHub:
         branch = self._api.repository("defaultBranchRef { name }")["defaultBranchRef"]
         return branch["name"] if branch else ""
 
-    def is_member(self, author: Author) -> bool:
-        """A private member of the organisation looks like a stranger, so permission is asked."""
-        if author.member:
-            return True
-        path = f"{self._rest}/collaborators/{quote(author.login, safe='')}/permission"
+    def parent(self) -> str:
+        parent = self._api.repository("parent { nameWithOwner }")["parent"]
+        return parent["nameWithOwner"] if parent else ""
+
+    def hides_checks(self) -> bool:
         try:
-            return self._api.client.send("GET", path).json()["permission"] in ("admin", "write")
+            self._api.repository(api.TRUNK_CHECKS)
         except ForgeError as error:
-            if error.refused:
-                return False
-            raise
+            if not _forbidden(error):
+                raise
+            return True
+        return False
+
+    def can_write(self, author: Author) -> bool:
+        if not author.writes and author.login not in self._writers:
+            self._writers[author.login] = self._permission(author.login) in ("admin", "write")
+        return author.writes or self._writers[author.login]
+
+    def _permission(self, login: str) -> str:
+        """GitHub tells only an account that may push. A maintainer's is given as `write`."""
+        path = f"{self._rest}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            return str(self._api.client.send("GET", path).json()["permission"])
+        except ForgeError as error:
+            if not error.withheld:
+                raise
+            return ""
 
     def pull(self, number: int) -> Pull:
         return reading.pull(self._api.numbered("pullRequest", number, api.PULL))
@@ -63,44 +80,62 @@ class GitHub:
         nodes = self._api.listing("pullRequests", api.PULL, "states: [OPEN]")
         return [reading.pull(node) for node in nodes]
 
-    def pulls_from(self, branch: str) -> list[Pull]:
+    def pulls_from(self, branch: str, fork: str = "") -> list[Pull]:
         filters = f"headRefName: $branch {_NEWEST_FIRST}"
+        selection = f"{api.PULL} headRepository {{ nameWithOwner }}"
         nodes = self._api.listing(
-            "pullRequests", api.PULL, filters, "$branch: String!", branch=branch
+            "pullRequests", selection, filters, "$branch: String!", branch=branch
         )
-        return [reading.pull(node) for node in nodes if not node["isCrossRepository"]]
+        if not fork:
+            return [reading.pull(node) for node in nodes if not node["isCrossRepository"]]
+        return [reading.pull(node) for node in nodes if _source(node).lower() == fork.lower()]
 
     def head_ref(self, pull: Pull) -> str:
         return f"refs/pull/{pull.number}/head"
 
     def source_path(self, pull: Pull) -> str:
         node = self._api.numbered("pullRequest", pull.number, "headRepository { nameWithOwner }")
-        return node["headRepository"]["nameWithOwner"] if node["headRepository"] else ""
+        return _source(node)
 
-    def progress(self, number: int) -> PullProgress:
+    def progress(self, number: int, manual_jobs_block: bool = False) -> PullProgress:
         whole = self._api.whole
-        node = self._api.numbered("pullRequest", number, api.PROGRESS)
+        try:
+            node = self._api.numbered("pullRequest", number, api.PROGRESS)
+        except ForgeError as error:
+            if not _forbidden(error):
+                raise
+            # A fine-grained token may be refused the checks, and nothing else.
+            node = self._api.numbered("pullRequest", number, api.TALK)
         reviews = whole(node, "PullRequest", "reviews")
+        # Reviews tell this even to an account that may not ask, such as a fork's.
+        self._writers.update(dict.fromkeys(reading.writers(reviews), True))
         threads = [
-            reading.thread(thread, whole(thread, "PullRequestReviewThread", "comments"))
+            reading.thread(thread, said)
             for thread in whole(node, "PullRequest", "reviewThreads")
+            if (said := reading.submitted(whole(thread, "PullRequestReviewThread", "comments")))
         ]
         remarks = map(reading.remark, whole(node, "PullRequest", "comments"))
         return PullProgress(
             reading.pull(node),
             [*reading.reviews(reviews), *threads, *remarks],
-            self._checks(node),
+            self._checks(node) if "commits" in node else [],
             reading.review_state(node["reviewDecision"], reviews),
             reading.mergeability(node),
             node["mergeStateStatus"].lower(),
+            methods=reading.merge_methods(node),
+            may_merge=reading.may_merge(node),
+            pending_review=reading.submitted(reviews) != reviews,
+            checks_hidden="commits" not in node,
         )
 
     def _checks(self, pull: reading.Node) -> list[CiCheck]:
         for entry in pull["commits"]["nodes"]:
             commit, rollup = entry["commit"], entry["commit"]["statusCheckRollup"]
             if commit["oid"] == pull["headRefOid"]:
-                whole = self._api.whole
-                contexts = whole(rollup, "StatusCheckRollup", "contexts") if rollup else []
+                whole, number = self._api.whole, pull["number"]
+                contexts = (
+                    whole(rollup, "StatusCheckRollup", "contexts", number=number) if rollup else []
+                )
                 suites = whole(commit, "Commit", "checkSuites") if commit["checkSuites"] else []
                 return reading.checks(contexts, suites)
         return []
@@ -119,19 +154,29 @@ class GitHub:
         for run in dict.fromkeys(check.run for check in checks):
             self._api.client.send("POST", f"{self._rest}/actions/runs/{run}/rerun-failed-jobs", {})
 
-    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
+    def open_pull(
+        self, branch: str, base: str, title: str, body: str, *, fork: str = "", draft: bool = False
+    ) -> Pull:
+        head = {"headRefName": branch}
+        if fork:
+            # The owner alone does not name a fork within the upstream's own organisation.
+            head["headRepositoryId"] = GitHub(self.repository._replace(path=fork))._id
+            head["headRefName"] = f"{fork.partition('/')[0]}:{branch}"
         created = self._api.mutate(
             "createPullRequest",
             f"pullRequest {{ {api.PULL} }}",
             repositoryId=self._id,
-            headRefName=branch,
             baseRefName=base,
             title=title,
             body=body,
+            draft=draft,
+            **head,
         )
         return reading.pull(created["pullRequest"])
 
-    def comment(self, pull: Pull, body: str) -> None:
+    def comment(self, pull: Pull, body: str, internal: bool = False) -> None:
+        if internal:
+            raise ForgeError("GitHub has no internal comments.", 422)
         self._api.mutate("addComment", subjectId=pull.id, body=body)
 
     def reply(self, pull: Pull, thread: str, body: str) -> None:
@@ -195,5 +240,14 @@ class GitHub:
     def comment_on_issue(self, issue: Issue, body: str) -> None:
         self._api.mutate("addComment", subjectId=issue.id, body=body)
 
-    def edit_issue(self, issue: Issue, title: str, body: str) -> None:
-        self._api.mutate("updateIssue", id=issue.id, title=title, body=body)
+    def edit_issue(self, issue: Issue, title: str, body: str = "") -> None:
+        text = {"body": body} if body else {}
+        self._api.mutate("updateIssue", id=issue.id, title=title, **text)
+
+
+def _source(pull: reading.Node) -> str:
+    return pull["headRepository"]["nameWithOwner"] if pull["headRepository"] else ""
+
+
+def _forbidden(error: ForgeError) -> bool:
+    return error.refused and error.status == 403

@@ -9,7 +9,9 @@ from task_shepherd.forges.model import ForgeError, Repository
 PULL = """id number url title body state isDraft isCrossRepository
     headRefOid headRefName baseRefName author { login }"""
 ISSUE = "id number url title body"
-_COMMENT = "id body viewerDidAuthor authorAssociation author { __typename login }"
+_COMMENT = """id body isMinimized lastEditedAt viewerDidAuthor authorAssociation
+    author { __typename login }"""
+_REQUIRED = "isRequired(pullRequestNumber: $number)"
 _RUN = "workflowRun { databaseId event url workflow { id name } }"
 
 
@@ -19,16 +21,17 @@ def connection(field: str, selection: str, filters: str = "", after: str = "null
 
 
 SELECTIONS = {
-    "comments": f"{_COMMENT} isMinimized",
-    "reviews": f"{_COMMENT} isMinimized state",
+    "comments": _COMMENT,
+    "reviews": f"{_COMMENT} state authorCanPushToRepository",
     "reviewThreads": "id isResolved isOutdated path line originalLine "
-    + connection("comments", f"{_COMMENT} isMinimized"),
+    + connection("comments", f"{_COMMENT} state"),
     "checkSuites": f"id status conclusion {_RUN}",
     "contexts": f"""__typename
         ... on CheckRun {{
-            id databaseId name status conclusion detailsUrl title checkSuite {{ {_RUN} }}
+            id databaseId name status conclusion detailsUrl title {_REQUIRED}
+            checkSuite {{ conclusion {_RUN} }}
         }}
-        ... on StatusContext {{ id context state targetUrl description createdAt }}""",
+        ... on StatusContext {{ id context state targetUrl description createdAt {_REQUIRED} }}""",
 }
 
 
@@ -36,11 +39,19 @@ def first_page(field: str) -> str:
     return connection(field, SELECTIONS[field])
 
 
-PROGRESS = f"""{PULL} mergeable mergeStateStatus reviewDecision isInMergeQueue
-    {first_page("comments")} {first_page("reviews")} {first_page("reviewThreads")}
-    commits(last: 1) {{ nodes {{ commit {{
-        id oid {first_page("checkSuites")} statusCheckRollup {{ id {first_page("contexts")} }}
-    }} }} }}"""
+TALK = f"""{PULL} mergeable mergeStateStatus reviewDecision isInMergeQueue isMergeQueueEnabled
+    repository {{
+        viewerPermission viewerDefaultMergeMethod
+        squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
+    }}
+    {first_page("comments")} {first_page("reviews")} {first_page("reviewThreads")}"""
+PROGRESS = f"""{TALK} commits(last: 1) {{ nodes {{ commit {{
+    id oid {first_page("checkSuites")} statusCheckRollup {{ id {first_page("contexts")} }}
+}} }} }}"""
+TRUNK_CHECKS = """defaultBranchRef { target { ... on Commit {
+    checkSuites(first: 1) { nodes { id } }
+    statusCheckRollup { contexts(first: 1) { nodes { __typename } } }
+} } }"""
 
 
 def _in_repository(selection: str, variables: str = "") -> str:
@@ -50,10 +61,12 @@ def _in_repository(selection: str, variables: str = "") -> str:
 
 
 def _next_page(type_name: str, field: str) -> str:
-    page = connection(field, SELECTIONS[field], after="$after")
-    return (
-        f"query($id: ID!, $after: String) {{ node(id: $id) {{ ... on {type_name} {{ {page} }} }} }}"
-    )
+    draft_state = " state" if type_name == "PullRequestReviewThread" else ""
+    page = connection(field, SELECTIONS[field] + draft_state, after="$after")
+    number = "$number: Int!" if "$number" in page else ""
+    return f"""query($id: ID!, $after: String {number}) {{
+        node(id: $id) {{ ... on {type_name} {{ {page} }} }}
+    }}"""
 
 
 def _mutation(name: str, selection: str) -> str:
@@ -99,13 +112,14 @@ class Api:
             if not (after := _cursor(page[field], after)):
                 return nodes
 
-    def whole(self, parent: Node, type_name: str, field: str) -> list[Node]:
+    def whole(self, parent: Node, type_name: str, field: str, **variables: object) -> list[Node]:
         """The nodes of a connection whose first page `parent` holds."""
         page, after = parent[field], None
         nodes = list(page["nodes"])
         while after := _cursor(page, after):
             text = _next_page(type_name, field)
-            page = _present(self.query(text, id=parent["id"], after=after)["node"], field)[field]
+            found = self.query(text, id=parent["id"], after=after, **variables)
+            page = _present(found["node"], field)[field]
             nodes += page["nodes"]
         return nodes
 

@@ -11,13 +11,13 @@ from task_shepherd.forges.model import (
     Conversation,
     Issue,
     Mergeability,
+    MergeMethod,
     Pull,
     ReviewState,
 )
 
 Node = dict[str, Any]
 
-_MEMBERS = {"OWNER", "MEMBER", "COLLABORATOR"}
 _CHECK_STATES: dict[str | None, CheckState] = {
     "SUCCESS": "passed",
     "NEUTRAL": "skipped",
@@ -30,6 +30,8 @@ _CHECK_STATES: dict[str | None, CheckState] = {
 _MERGE_STATES: dict[str, Mergeability] = {
     "CLEAN": "ready",
     "HAS_HOOKS": "ready",
+    # It can be merged, though a check that is not required has not passed.
+    "UNSTABLE": "ready",
     "DIRTY": "conflict",
     "BEHIND": "behind",
     "UNKNOWN": "unknown",
@@ -65,8 +67,21 @@ def _login(node: Node) -> str:
 
 
 def comment(node: Node) -> Comment:
-    author = Author(_login(node), member=node["authorAssociation"] in _MEMBERS)
-    return Comment(node["id"], author, node["body"], node["viewerDidAuthor"])
+    # MEMBER and COLLABORATOR say nothing: they include those who may only read.
+    writes = node["authorAssociation"] == "OWNER" or node.get("authorCanPushToRepository", False)
+    login = _login(node)
+    author = Author(login, writes=writes, bot=login.endswith("[bot]"))
+    edited = node["lastEditedAt"] is not None
+    return Comment(node["id"], author, node["body"], node["viewerDidAuthor"], edited)
+
+
+def submitted(nodes: Sequence[Node]) -> list[Node]:
+    """Without this account's drafts, which nobody else can see yet."""
+    return [node for node in nodes if node["state"] != "PENDING"]
+
+
+def writers(reviews: Sequence[Node]) -> set[str]:
+    return {_login(node) for node in reviews if node["authorCanPushToRepository"]}
 
 
 def thread(node: Node, comments: Sequence[Node]) -> Conversation:
@@ -83,9 +98,9 @@ def remark(node: Node) -> Conversation:
 
 def reviews(nodes: Sequence[Node]) -> Iterator[Conversation]:
     verdicts = _verdicts(nodes)
-    for node in nodes:
-        # A reply in a thread makes a review with no text, and a pending one is still a draft.
-        if node["body"].strip() and node["state"] != "PENDING":
+    for node in submitted(nodes):
+        # A reply in a thread makes a review with no text.
+        if node["body"].strip():
             withdrawn = node["state"] == "DISMISSED" or (
                 node["state"] == "CHANGES_REQUESTED" and verdicts[_login(node)] == "APPROVED"
             )
@@ -101,7 +116,8 @@ def _verdicts(nodes: Sequence[Node]) -> dict[str, str]:
 
 def review_state(decision: str | None, nodes: Sequence[Node]) -> ReviewState:
     """The decision is null wherever no rule requires a review, whatever the reviewers said."""
-    verdicts = {decision} if decision else set(_verdicts(nodes).values())
+    counted = [node for node in nodes if node["authorCanPushToRepository"]]
+    verdicts = {decision} if decision else set(_verdicts(counted).values())
     if "CHANGES_REQUESTED" in verdicts:
         return "changes requested"
     if "REVIEW_REQUIRED" in verdicts:
@@ -115,6 +131,22 @@ def mergeability(node: Node) -> Mergeability:
     if node["mergeable"] != "MERGEABLE":
         return "conflict" if node["mergeable"] == "CONFLICTING" else "unknown"
     return _MERGE_STATES.get(node["mergeStateStatus"], "blocked")
+
+
+def merge_methods(node: Node) -> list[MergeMethod]:
+    repository = node["repository"]
+    allowed: dict[MergeMethod, bool] = {
+        "squash": repository["squashMergeAllowed"],
+        "merge": repository["mergeCommitAllowed"],
+        "rebase": repository["rebaseMergeAllowed"],
+    }
+    methods = [each for each in allowed if allowed[each] and not node["isMergeQueueEnabled"]]
+    return sorted(methods, key=lambda each: each.upper() != repository["viewerDefaultMergeMethod"])
+
+
+def may_merge(node: Node) -> bool:
+    """The permission is null for an app, which finds out by trying."""
+    return node["repository"]["viewerPermission"] not in ("READ", "TRIAGE")
 
 
 def checks(contexts: Sequence[Node], suites: Sequence[Node]) -> list[CiCheck]:
@@ -139,7 +171,11 @@ def _latest_workflows(suites: Sequence[Node]) -> dict[str, CiCheck]:
     for suite in sorted(with_runs, key=lambda suite: suite["workflowRun"]["databaseId"]):
         run, summary = suite["workflowRun"], suite["conclusion"] or ""
         check = CiCheck(suite["id"], run["workflow"]["name"], _state(suite), run["url"], summary)
-        latest[run["workflow"]["id"], run["event"]] = check._replace(run=str(run["databaseId"]))
+        workflow = run["workflow"]["id"]
+        # A concurrency group lets the run for one event cancel that for another.
+        latest = {k: c for k, c in latest.items() if (k[0], c.summary) != (workflow, "CANCELLED")}
+        # A required check that it never reported still blocks, by the forge's own state.
+        latest[workflow, run["event"]] = check._replace(run=str(run["databaseId"]), optional=True)
     return {check.run: check for check in latest.values()}
 
 
@@ -151,12 +187,17 @@ def _state(node: Node) -> CheckState:
 
 def _job(node: Node) -> CiCheck:
     url, summary = node["detailsUrl"] or "", node["title"] or node["conclusion"] or ""
-    check = CiCheck(node["id"], node["name"], _state(node), url, summary)
+    state, optional = _state(node), not node["isRequired"]
     run = node["checkSuite"]["workflowRun"]
+    # Only a job with `continue-on-error` fails in a workflow that succeeds.
+    if state == "failed" and optional and run and node["checkSuite"]["conclusion"] == "SUCCESS":
+        state = "skipped"
+    check = CiCheck(node["id"], node["name"], state, url, summary, optional=optional)
     return check._replace(job=str(node["databaseId"]), run=str(run["databaseId"])) if run else check
 
 
 def _status(node: Node) -> CiCheck:
     state = _CHECK_STATES.get(node["state"], "failed")
     url, summary = node["targetUrl"] or "", node["description"] or ""
-    return CiCheck(f"{node['id']}@{node['createdAt']}", node["context"], state, url, summary)
+    version = f"{node['id']}@{node['createdAt']}"
+    return CiCheck(version, node["context"], state, url, summary, optional=not node["isRequired"])

@@ -1,5 +1,6 @@
 """GitLab's answers as our values."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from task_shepherd.forges.model import (
     Conversation,
     Issue,
     Mergeability,
+    MergeMethod,
     Pull,
     PullState,
     ReviewState,
@@ -18,6 +20,8 @@ from task_shepherd.forges.model import (
 
 Record = dict[str, Any]
 
+# The names that GitLab gives to access tokens and service accounts. A note has no other sign.
+_BOT = re.compile(r"(project|group)_\d+_bot|service_account_")
 _PULL_STATES: dict[str, PullState] = {"merged": "merged", "closed": "closed"}
 _CHECK_STATES: dict[str, CheckState] = {
     "success": "passed",
@@ -56,16 +60,24 @@ def pull(record: Record) -> Pull:
 
 def issue(record: Record) -> Issue:
     body = record["description"] or ""
-    return Issue(str(record["id"]), record["iid"], record["web_url"], record["title"], body)
+    secret = bool(record.get("confidential"))
+    return Issue(str(record["id"]), record["iid"], record["web_url"], record["title"], body, secret)
 
 
 def comments(notes: Sequence[Record], account: str) -> list[Comment]:
     return [_comment(note, account) for note in notes if not note["system"]]
 
 
+def author(user: Record) -> Author:
+    return Author(user["username"], str(user["id"]), bot=bool(_BOT.match(user["username"])))
+
+
 def _comment(note: Record, account: str) -> Comment:
-    author = Author(note["author"]["username"], str(note["author"]["id"]))
-    return Comment(str(note["id"]), author, note["body"], author.login == account)
+    who = author(note["author"])
+    edited = note["updated_at"] != note["created_at"]
+    # `confidential` is the older name.
+    internal = bool(note.get("internal") or note.get("confidential"))
+    return Comment(str(note["id"]), who, note["body"], who.login == account, edited, internal)
 
 
 def conversation(discussion: Record, account: str, objectors: set[str]) -> Conversation:
@@ -104,21 +116,30 @@ def mergeability(record: Record) -> Mergeability:
     return status
 
 
-def checks(pipeline: Record, jobs: Sequence[Record]) -> list[CiCheck]:
-    found = [_job(job, pipeline["project_id"]) for job in jobs]
+def merge_methods(project: Record) -> list[MergeMethod]:
+    """GitLab only lets a merge squash or not. The rest is the project's own method."""
+    if project.get("squash_option") == "always":
+        return ["squash"]
+    unsquashed: list[MergeMethod] = ["merge", "rebase"]
+    return unsquashed if project.get("squash_option") == "never" else ["squash", *unsquashed]
+
+
+def explained(pipeline: Record, found: list[CiCheck]) -> list[CiCheck]:
+    """Bad YAML leaves no job that explains the outcome, so then the pipeline stands for one."""
     state = _CHECK_STATES.get(pipeline["status"], "pending")
-    only_optional = state == "manual" and any(job["status"] == "manual" for job in jobs)
+    only_optional = state == "manual" and any(check.summary == "manual" for check in found)
     if only_optional or any(check.state == state for check in found):
         return found
-    # Bad YAML or a downstream pipeline leaves no job here that explains the outcome.
     summary = pipeline.get("yaml_errors") or pipeline["status"]
     return [*found, CiCheck(f"p{pipeline['id']}", "pipeline", state, pipeline["web_url"], summary)]
 
 
-def _job(job: Record, project: int) -> CiCheck:
-    state = _CHECK_STATES.get(job["status"], "pending")
-    if job["allow_failure"] and state in ("manual", "failed"):
+def job(record: Record, project: int, manual_jobs_block: bool) -> CiCheck:
+    state = _CHECK_STATES.get(record["status"], "pending")
+    if record["allow_failure"] and (
+        state == "failed" or (state == "manual" and not manual_jobs_block)
+    ):
         state = "skipped"
-    path = f"projects/{project}/jobs/{job['id']}"
-    summary = job.get("failure_reason") or job["status"]
-    return CiCheck(str(job["id"]), job["name"], state, job["web_url"], summary, path, path)
+    path = f"projects/{project}/jobs/{record['id']}"
+    summary = record.get("failure_reason") or record["status"]
+    return CiCheck(str(record["id"]), record["name"], state, record["web_url"], summary, path, path)

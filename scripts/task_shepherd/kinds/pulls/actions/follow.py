@@ -137,6 +137,6 @@ def trust(forge: Forge, bots: Sequence[str]) -> Callable[[Author], bool]:
     @cache
     def trusted(author: Author) -> bool:
         login = author.login.lower()
-        return bool({login, login.removesuffix("[bot]")} & named) or forge.is_member(author)
+        return bool({login, login.removesuffix("[bot]")} & named) or forge.can_write(author)
 
     return trusted
