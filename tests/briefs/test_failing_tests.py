@@ -22,7 +22,7 @@ def red(project):
 
 def test_the_first_brief_names_the_tests_that_fail_already(red):
     brief = red.next()["brief"]
-    assert "These tests fail already" in brief
+    assert "These tests failed before the work began" in brief
     assert "test_old" in brief
     assert "known_failures" in brief
 

@@ -20,10 +20,10 @@ def test_a_plan_runs_to_its_end_one_segment_at_a_time(project):
     assert project.next().items() >= {"state": "complete", "outcome": "passed"}.items()
 
 
-def test_the_closing_command_runs_when_pasted_anywhere(project):
+def test_the_closing_command_runs_when_pasted_anywhere_in_the_repository(project):
     project.plan("it's $(here)", "two", name="plan é")
     command = re.search(r"^.* finish .*$", project.next()["brief"], re.MULTILINE)[0]
-    subprocess.run(["bash", "-c", command], cwd="/", check=True, capture_output=True)
+    subprocess.run(["bash", "-c", command], cwd=project.plan_dir, check=True, capture_output=True)
     assert project.next()["ticket"] == "two@1"
 
 

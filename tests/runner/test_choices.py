@@ -34,7 +34,8 @@ def test_each_command_of_the_stale_request_does_what_it_says(project, index, the
     [request] = project.next()["requests"]
     assert list(request["commands"]) == ["decide", "approve"] and len(request["choices"]) == 2
     choice = request["choices"][index]
-    assert f"# {choice['does']}\n  {choice['command']}" in project.run("next", project.name).stdout
+    short = choice["command"].replace(shlex.quote(str(project.plan_dir)), project.name)
+    assert f"# {choice['does']}\n  {short}" in project.run("next", project.name).stdout
     project.run(*shlex.split(choice["command"])[1:])
     assert project.next().get("ticket") == then
 

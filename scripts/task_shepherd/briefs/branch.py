@@ -16,10 +16,21 @@ def status_text(state: State) -> str:
     block = status_block(state)
     if block is None:
         return ""
-    checks = "; ".join(block.checks)
-    tests = joined(" ", _tests(state, block), f"({checks})" if checks else "")
     questions = "\n".join(block.open_questions) or "none"
-    return say("branch.status", block=block, tests=tests, questions=questions)
+    return say("branch.status", block=block, tests=_with_checks(state, block), questions=questions)
+
+
+def status_line(state: State) -> str:
+    """What the user needs of the status block after a step."""
+    block = status_block(state)
+    assert block
+    tests = _with_checks(state, block)
+    return say("branch.line", branch=block.branch, commit=block.commit[:12], tests=tests)
+
+
+def _with_checks(state: State, block: StatusBlock) -> str:
+    checks = "; ".join(block.checks)
+    return joined(" ", _tests(state, block), f"({checks})" if checks else "")
 
 
 def _tests(state: State, block: StatusBlock) -> str:

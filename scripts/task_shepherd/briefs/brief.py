@@ -1,5 +1,7 @@
 """A brief: all that an agent who remembers nothing needs for one ticket."""
 
+from typing import NamedTuple
+
 from task_shepherd.briefs import history
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
@@ -7,20 +9,34 @@ from task_shepherd.engine import agenda, catalog, questions
 from task_shepherd.engine.counts import KNOWN_FAILURES
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.plan.model import RULES_FILE, Check, is_url
-from task_shepherd.runner.commands import command, in_claude_code
+from task_shepherd.runner.commands import in_claude_code
 from task_shepherd.text import bullets, fence, joined, one_line
 
 _SUBJECTS_SHOWN = 3
 
 
+class Brief(NamedTuple):
+    heading: str
+    body: list[str]
+    closing: str
+
+    @property
+    def text(self) -> str:
+        return joined("\n\n", self.heading, *self.body, self.closing) + "\n"
+
+
 def render(context: BriefContext) -> str:
+    return compose(context).text
+
+
+def compose(context: BriefContext) -> Brief:
     if questions.is_answer(context.step):
         body = _question_to_answer(context)
     else:
         briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
         own = briefs[context.step.brief](context)
         body = [*own, *_house_rules(context), *_terms(context), *history.sections(context)]
-    return joined("\n\n", _heading(context), *_background(context), *body, _closing(context)) + "\n"
+    return Brief(_heading(context), [*_background(context), *body], _closing(context))
 
 
 def _question_to_answer(context: BriefContext) -> list[str]:
@@ -51,7 +67,6 @@ def _heading(context: BriefContext) -> str:
         items=_place_in_list(context),
         attempt=ticket.attempt,
         attempts=agenda.attempts_allowed(state, ticket.segment, ticket.step.id),
-        role=ticket.step.role,
         workdir=context.workdir,
     )
 
@@ -104,7 +119,14 @@ def _terms(context: BriefContext) -> list[str]:
         _checks(context, context.kind.checks(step)),
         _scope(context),
         _commit_message(context),
+        _other_results(context),
     ]
+
+
+def _other_results(context: BriefContext) -> str:
+    if context.driven or context.step.actor == SHEPHERD:
+        return ""
+    return say("core.other-results")
 
 
 def _commit_message(context: BriefContext) -> str:
@@ -131,7 +153,7 @@ def _checks(context: BriefContext, checks: list[Check]) -> str:
     listed = say("core.checks", checks=bullets(_check_line(context, check) for check in checks))
     if not context.step.writes and context.driven:
         return listed
-    check = command("check", context.plan, context.ticket.id)
+    check = context.command("check", context.ticket.id)
     return f"{listed}\n{say('core.try-checks', command=check)}"
 
 
@@ -160,14 +182,14 @@ def _closing(context: BriefContext) -> str:
     step = context.step
     if context.driven:
         return ""
-    finish = command("finish", context.plan, context.ticket.id)
+    finish = context.command("finish", context.ticket.id)
     if step.result:
         close = say("core.close-with-result", command=with_result(finish))
     elif questions.is_answer(step):
         close = say("core.close-answer", command=finish)
     else:
         close = say("core.close", command=finish, blocked=what_blocked_does(context))
-    return close if step.actor == SHEPHERD else f"{close}\n{say('core.close-delegated')}"
+    return close if step.actor == SHEPHERD else f"{close} {say('core.close-delegated')}"
 
 
 def what_blocked_does(context: BriefContext) -> str:

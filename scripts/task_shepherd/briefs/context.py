@@ -9,6 +9,7 @@ from task_shepherd.engine.records import Ticket
 from task_shepherd.engine.state import SegmentProgress, State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Segment
+from task_shepherd.runner.commands import command, short_command
 from task_shepherd.runner.workdirs import workdir_of
 from task_shepherd.system.files import file_name, replace_file
 
@@ -44,8 +45,17 @@ class BriefContext(NamedTuple):
     def workdir(self) -> Path:
         return workdir_of(self.plan, self.state, self.step.workspace)
 
+    def command(self, verb: str, *args: str) -> str:
+        """A command on this plan, as the brief's reader can paste it."""
+        if self.driven:  # Its shell is not this one.
+            return command(verb, self.plan, *args)
+        return short_command(verb, self.plan, *args, workdir=self.workdir)
+
+    def file_of(self, ticket: Ticket, suffix: str) -> Path:
+        return self.plan.run_dir / "briefs" / f"{file_name(ticket.id)}{suffix}"
+
     def attach(self, suffix: str, text: str) -> Path:
         """Write a file of this ticket's, for what is too long to stand in the brief."""
-        path = self.plan.run_dir / "briefs" / f"{file_name(self.ticket.id)}{suffix}"
+        path = self.file_of(self.ticket, suffix)
         replace_file(path, text.encode(errors="replace"))
         return path

@@ -25,7 +25,7 @@ def sections(context: BriefContext) -> list[str]:
     earlier = [each for each in context.progress.attempts if each.ticket.step.id == context.step.id]
     return [
         _notes_before(context),
-        _at_start(context, earlier),
+        _at_start(context),
         _from_batch(context),
         _under_way(context, earlier),
         _last_failure(context, earlier),
@@ -66,9 +66,9 @@ def _first_failure(plan: PlanDir, check: CheckRecord) -> str:
     return fence("the first failure", log[start : start + _LONGEST_FAILURE]) if start else ""
 
 
-def _at_start(context: BriefContext, earlier: list[Attempt]) -> str:
+def _at_start(context: BriefContext) -> str:
     """The tests that fail already, so that the agent knows what it has to mend."""
-    checks = () if earlier or not context.step.writes else context.progress.start_checks
+    checks = context.progress.start_checks if context.step.writes else ()
     counted = (each.counts for each in checks if each.counts and not each.known_failures)
     names = list(dict.fromkeys(name for counts in counted for name in counts["failing"]))
     listed = fence("the failing tests", "\n".join(first_of(names, _MOST_TESTS)))

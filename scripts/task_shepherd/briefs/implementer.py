@@ -7,7 +7,7 @@ from task_shepherd.briefs.wording import say
 from task_shepherd.engine.branch import status_block, task_of
 from task_shepherd.engine.due import IMPLEMENTER
 from task_shepherd.engine.records import Reply
-from task_shepherd.text import bullets, joined
+from task_shepherd.text import bullets
 
 
 def sections(context: BriefContext, task: str = "") -> list[str]:
@@ -19,8 +19,14 @@ def sections(context: BriefContext, task: str = "") -> list[str]:
         say("implementer.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
         status_text(context.state),
         *(() if context.continued else (_earlier(context), _settled(context))),
-        joined(" ", stay, say("implementer.commits") if context.step.committed else ""),
+        stay,
+        say("implementer.commits") if context.step.committed else "",
     ]
+
+
+def own_account(context: BriefContext) -> list[str]:
+    """The sections that tell an implementer only what it did itself."""
+    return [status_text(context.state), _earlier(context)]
 
 
 def _earlier(context: BriefContext) -> str:

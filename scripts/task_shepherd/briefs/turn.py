@@ -10,7 +10,7 @@ from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import as_json
 from task_shepherd.engine.state import START, SegmentProgress, State
-from task_shepherd.runner.commands import command
+from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.text import bullets
 
@@ -34,9 +34,9 @@ class StateJson(TypedDict, total=False):
 
 
 def status_message(status: PlanStatus) -> str:
-    name, wait = status.plan.name, command("wait", status.plan)
+    name, wait = status.plan.name, short_command("wait", status.plan)
     if status.name == "ready":
-        return say("turn.ready", next=command("next", status.plan), wait=wait)
+        return say("turn.ready", next=short_command("next", status.plan), wait=wait)
     if status.name == "complete":
         return _complete(status)
     if status.activities:
@@ -123,16 +123,16 @@ def _status_block(state: State, since: int) -> list[str]:
     ended = (progress for progress in state.progress.values() if progress.ended_seq > since)
     if not any(each.ticket.step.committed for progress in ended for each in progress.attempts):
         return []
-    from task_shepherd.briefs.branch import status_text
+    from task_shepherd.briefs.branch import status_line
 
-    return [status_text(state)] if state.worktree and Path(state.worktree.root).exists() else []
+    return [status_line(state)] if state.worktree and Path(state.worktree.root).exists() else []
 
 
 def _needs_user(status: PlanStatus, wait: str) -> str:
     from task_shepherd.runner.request_text import describe_request
 
     plan = status.plan
-    requests = "\n\n".join(describe_request(plan, each) for each in status.requests)
+    requests = "\n\n".join(describe_request(plan, each, short_command) for each in status.requests)
     text = say("turn.needs-user", plan=plan.name, state=status.name, requests=requests, wait=wait)
     return f"{text}\n{say('turn.push')}" if status.state.plan.unsupervised else text
 
@@ -147,7 +147,7 @@ def _complete(status: PlanStatus) -> str:
         plan=plan.name,
         outcome=status.outcome,
         counts=tally(state),
-        report=command("report" if state.worktree else "status", plan),
+        report=short_command("report" if state.worktree else "status", plan),
     )
     if remarks := to_pass_on(state):
         text += f"\n{say('turn.pass-on', remarks=bullets(remarks))}"

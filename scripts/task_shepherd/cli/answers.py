@@ -12,7 +12,7 @@ from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.archive import archive_if_over
-from task_shepherd.runner.commands import command
+from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
@@ -80,9 +80,12 @@ def afterwards(store: Store, done: str, since: int | None = None) -> Output:
     status = archive_if_over(store, read_and_notify(store))
     endings = [] if since is None else turn.endings(status.state, since)
     if status.name == "ready":
-        now = f"{store.plan.name} is ready. An agent goes on with: {command('next', store.plan)}"
+        next_command = short_command("next", store.plan)
+        now = f"{store.plan.name} is ready. An agent goes on with: {next_command}"
     elif status.requests:
-        now = "\n\n".join(describe_request(store.plan, each) for each in status.requests)
+        now = "\n\n".join(
+            describe_request(store.plan, each, short_command) for each in status.requests
+        )
         now = f"{store.plan.name} is {status.name}:\n{now}"
     else:
         now = turn.status_message(status)

@@ -13,7 +13,7 @@ from task_shepherd.engine.events import StoredCheck, as_json
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advance import read_and_notify
-from task_shepherd.runner.commands import command
+from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.finish import followed_up
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
@@ -70,12 +70,13 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
 
 def _advice(attempt: Attempt, status: PlanStatus) -> str:
     ticket, refused = attempt.ticket, attempt.outcome == "refused"
-    next_command = command("next", status.plan)
+    next_command = short_command("next", status.plan)
     if ticket.step.actor != SHEPHERD and not any(check.waived for check in attempt.checks):
-        if refused and ticket.step.writes and status.steps:
-            again = command("next", status.plan, "--segment", ticket.segment)
+        due = status.steps.get(ticket.segment)
+        if refused and ticket.step.writes and due and due.id == ticket.step.id:
+            again = short_command("next", status.plan, "--segment", ticket.segment, "--brief")
             return say("turn.delegate-retry", next=again)
-        return say("turn.delegate-stop", next=next_command)
+        return say("turn.delegate-stop")
     if (refused or attempt.outcome == "error") and ticket.segment in status.steps:
         return say("turn.retry", next=next_command)
     return turn.status_message(status)

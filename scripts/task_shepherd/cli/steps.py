@@ -7,9 +7,9 @@ from task_shepherd.briefs import brief, turn
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
-from task_shepherd.engine.due import SHEPHERD
+from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD
 from task_shepherd.runner.advance import advance, take_step
-from task_shepherd.runner.commands import command
+from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
@@ -19,8 +19,13 @@ from task_shepherd.text import joined
 _SESSION_VARIABLES: Final = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
-def next_step(store: Store, segment: str | None = None, agent: str = "") -> Output:
-    """Begin a step, or find the open one, and give its brief. With none, give the plan's state."""
+def next_step(
+    store: Store, segment: str | None = None, agent: str = "", *, own: bool = False
+) -> Output:
+    """Begin a step, or find the open one, and give its brief. With none, give the plan's state.
+
+    With `own`, the reader is the agent that a delegated step goes to, and not the shepherd.
+    """
     state = store.read()
     # A delegated agent closed that ticket, so the shepherd has not seen what ended with it.
     since, were_open = state.told_seq, {ticket.id for ticket in state.tickets}
@@ -34,12 +39,16 @@ def next_step(store: Store, segment: str | None = None, agent: str = "") -> Outp
         endings = ["Tell the user:", *endings]
     if ticket is None:
         return Output("\n\n".join([*endings, turn.status_message(status)]), fields)
-    step = _brief(BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open))
+    context = BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open)
+    step = _brief(context, own)
+    if own:
+        return Output(step.text.rstrip("\n"), {**fields, **step.fields})
     if status.requests:
         from task_shepherd.runner.request_text import describe_request
 
         endings += [
-            f"Also ask the user: {describe_request(store.plan, each)}" for each in status.requests
+            f"Also ask the user: {describe_request(store.plan, each, short_command)}"
+            for each in status.requests
         ]
     others = "" if segment else _other_segments(status, ticket.segment)
     return Output(
@@ -82,13 +91,14 @@ def _other_segments(status: PlanStatus, segment: str) -> str:
     state = status.state
     others = [each for each in status.side_by_side() if not state.progress[each].ticket]
     shown = listed([each for each in others if each != segment])
-    next_command = command("next", status.plan)
+    next_command = short_command("next", status.plan)
     return say("turn.beside", segments=shown, next=next_command) if shown else ""
 
 
-def _brief(context: BriefContext) -> Output:
+def _brief(context: BriefContext, own: bool) -> Output:
     """The brief itself for the shepherd's own step, or else how to hand it to another agent."""
-    ticket, text = context.ticket, brief.render(context)
+    whole = brief.compose(context)
+    ticket, text = context.ticket, whole.text
     fields: dict[str, object] = {
         "ticket": ticket.id,
         "segment": ticket.segment,
@@ -100,8 +110,15 @@ def _brief(context: BriefContext) -> Output:
     }
     if ticket.step.actor == SHEPHERD:
         return Output(text, fields)
+    from task_shepherd.briefs.continued import last_of_implementer, last_of_step, what_is_new
     from task_shepherd.briefs.dispatch import dispatch
 
     path = context.attach(".md", text)
-    short = dispatch(context, path)
-    return Output(short, fields | {"brief_path": str(path), "dispatch": short})
+    if ticket.step.actor == IMPLEMENTER:
+        before = last_of_implementer(context)
+    else:
+        before = last_of_step(context) if own else None
+    new = what_is_new(context, whole, path, before)
+    short = dispatch(context, context.attach(".new.md", new) if new else path)
+    fields |= {"brief_path": str(path), "dispatch": short}
+    return Output((new or text) if own else short, fields)

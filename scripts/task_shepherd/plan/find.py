@@ -31,6 +31,13 @@ def find_plan(reference: str, *, reading: bool = False) -> PlanDir:
     raise BadInput(_not_found(reference))
 
 
+def is_found_by_name(plan: PlanDir, folder: Path) -> bool:
+    """Whether a command that is run in that folder needs no path for this plan."""
+    plans = (PlanDir.at(folder / path).original() for path in _candidates(plan.name, True, folder))
+    first = next((each for each in plans if (each.path / PLAN_FILE).is_file() or each.begun), None)
+    return first is not None and first.path == plan.path and not plan.name.startswith(("-", "~"))
+
+
 def project_plans(*, archived: bool = False) -> list[PlanDir]:
     """Those in the project's plan folders, and any other that is under way in its repository."""
     return _plans_under(_roots(), checkout_around(Path.cwd()), archived)
@@ -91,19 +98,21 @@ def ignored_folder(path: Path) -> Path:
     return path
 
 
-def _roots() -> list[Path]:
-    checkout = checkout_around(Path.cwd())
-    return list(dict.fromkeys([checkout.root, checkout.main_root])) if checkout else [Path.cwd()]
+def _roots(folder: Path | None = None) -> list[Path]:
+    folder = folder or Path.cwd()
+    checkout = checkout_around(folder)
+    return list(dict.fromkeys([checkout.root, checkout.main_root])) if checkout else [folder]
 
 
-def _candidates(reference: str, reading: bool) -> list[Path]:
+def _candidates(reference: str, reading: bool, start: Path | None = None) -> list[Path]:
     path = Path(os.path.expanduser(reference))  # noqa: PTH111 (Path's raises for unknown users)
     as_path = path.parent if path.name == PLAN_FILE else path
     if "/" in reference or reference in (PLAN_FILE, ".", ".."):
         return [as_path]
-    named = [root / folder / reference for folder in (PLANS, HAND_WRITTEN) for root in _roots()]
+    roots = _roots(start)
+    named = [root / folder / reference for folder in (PLANS, HAND_WRITTEN) for root in roots]
     archives = (ARCHIVES, HAND_WRITTEN / "archives") if reading else ()
-    archived = [root / folder / reference for folder in archives for root in _roots()]
+    archived = [root / folder / reference for folder in archives for root in roots]
     return [*named, as_path, _BUNDLED / reference, *archived] if reference else []
 
 

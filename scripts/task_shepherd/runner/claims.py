@@ -23,16 +23,15 @@ def open_ticket(state: State, reference: str) -> Ticket:
     raise NotNow(f"{reference} is not open: it is closed, or `next` has not begun it. {hint}")
 
 
-def refuse_insider(state: State, step: Step, agent: str) -> None:
+def refuse_insider(state: State, step: Step, agent: str, then: str = "") -> None:
     """Refuse as a reviewer an agent that has written or reviewed anything in this plan."""
     if not agent or step.role != REVIEWER or questions.is_answer(step):
         return
     for attempt in state.attempts:
         earlier = attempt.ticket
         if earlier.agent == agent and earlier.step.id != step.id:
-            raise NotNow(
-                f"The agent {agent} took {earlier.id}, so it cannot review. Start a new agent."
-            )
+            then = then or "Start a new agent."
+            raise NotNow(f"The agent {agent} took {earlier.id}, so it cannot review. {then}")
 
 
 def claim(store: Store, reference: str, agent: str) -> Ticket:
@@ -46,7 +45,11 @@ def claim(store: Store, reference: str, agent: str) -> Ticket:
         if not meant:
             raise BadInput(f"{store.plan.name} has had no ticket {reference}.")
         ticket = meant[-1]
-        refuse_insider(state, ticket.step, agent)
+        too_late = (
+            f"{ticket.id} is recorded already, so tell the user that it was not independent. "
+            f"Once {ticket.segment} has ended, they can `reopen` it."
+        )
+        refuse_insider(state, ticket.step, agent, "" if ticket in state.tickets else too_late)
         transaction.record(claimed(ticket, agent))
     return ticket
 

@@ -26,9 +26,9 @@ def choice_lines(plan: PlanDir, request: Request, spell: Spelling = command) -> 
     ]
 
 
-def describe_request(plan: PlanDir, request: Request) -> str:
+def describe_request(plan: PlanDir, request: Request, spell: Spelling = command) -> str:
     text = f"[{request.id}] {request.ask.text.rstrip()}"
-    lines = choice_lines(plan, request)
+    lines = choice_lines(plan, request, spell)
     return "\n  ".join([f"{text}\nThe user answers with one of:", *lines]) if lines else text
 
 

@@ -148,7 +148,7 @@ def test_clarity_runs_once_and_decides_every_nit(local):
     brief = local.find(*(nit(f"Name {index}") for index in range(7)), round=1, segment="clarity")[
         "brief"
     ]
-    assert "one function" in brief and "**Names**" in brief
+    assert "one function" in brief and "1. Names" in brief
     local.recommend(*(f"1.{index}" for index in range(1, 8)), round=1, segment="clarity")
     local.decide("accept all except 7")
     local.decide("defer 7")

@@ -16,6 +16,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.load import load_plan
 from task_shepherd.plan.model import PLAN_FILE, WorktreeSetup, plan_from
 from task_shepherd.runner.commands import command as shown_command
+from task_shepherd.runner.commands import short_command
 from task_shepherd.shortcuts.choices import Choices
 from task_shepherd.shortcuts.new import Task, new_split, new_task, read_task
 from task_shepherd.shortcuts.templates.make import new_from_template
@@ -127,5 +128,5 @@ def _written(path: Path, remarks: list[str]) -> Output:
     checks = [check.run for check in plan.checks]
     about = {"segments": list(plan.segments), "checks": checks, "remarks": remarks, "next": begin}
     wrote = f"Wrote {path / PLAN_FILE}: {', '.join(plan.segments)}."
-    text = "\n".join([wrote, *remarks, f"Begin with: {begin}"])
+    text = "\n".join([wrote, *remarks, f"Begin with: {short_command('next', PlanDir.at(path))}"])
     return Output(text, {"name": path.name, "plan": str(path), **about})

@@ -41,6 +41,6 @@ def command(plan: str | None, timeout: float, delay: float, as_json: bool) -> No
     if status.name == "complete":
         line = say("turn.woken-complete", plan=store.plan.name, outcome=status.outcome)
     else:
-        next_command = commands.command("next", store.plan)
+        next_command = commands.short_command("next", store.plan)
         line = say("turn.woken", plan=store.plan.name, state=status.name, next=next_command)
     Output(line, turn.state_json(status)).print(as_json)

@@ -6,7 +6,7 @@ from task_shepherd.briefs.history import shortened
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.kinds.work.model import WORK
-from task_shepherd.plan.model import SYNTHESIZER
+from task_shepherd.plan.model import PLAN_FILE, SYNTHESIZER
 from task_shepherd.text import bullets
 
 
@@ -15,7 +15,19 @@ def work(context: BriefContext) -> list[str]:
         wording.say("core.instructions", instructions=context.segment.instructions.strip("\n")),
         *(_inputs(context) if context.step.role == SYNTHESIZER else ()),
         wording.say("core.packet") if context.step.actor != SHEPHERD else "",
+        _other_segments(context),
     ]
+
+
+def _other_segments(context: BriefContext) -> str:
+    """How to propose another plan. The user is shown an edit as a diff, and must approve it."""
+    if context.segment.item_of:
+        return ""
+    if context.driven or context.step.actor != SHEPHERD:
+        return wording.say("core.other-segments-delegated")
+    file, workdir = context.plan.path / PLAN_FILE, context.workdir
+    shown = file.relative_to(workdir) if file.is_relative_to(workdir) else file
+    return wording.say("core.other-segments", file=shown)
 
 
 def _inputs(context: BriefContext) -> list[str]:

@@ -136,7 +136,7 @@ def _overview(change: ReviewedChange, files: Sequence[str]) -> str:
     listing = "\n".join(["Commits:", change.subjects() or "none", "Files:", *names])
     text = say(
         "find.change",
-        range=f"{change.start}..{change.head}",
+        range=f"{change.start[:12]}..{change.head[:12]}",
         listing=fence("its commits and files", listing),
     )
     return f"{text}\n{say('find.uncommitted')}" if change.uncommitted else text
@@ -148,7 +148,7 @@ def _last_fix(context: BriefContext, change: ReviewedChange, before: Round) -> s
         unchanged = before.fixes and not before.fix_changed
         return say("find.empty-fix", round=before.number) if unchanged else ""
     shown = _shown(context, "fix", patch)
-    span = f"{before.commit}..{change.head}"
+    span = f"{before.commit[:12]}..{change.head[:12]}"
     return say("find.last-fix", round=before.number, range=span, diff=shown)
 
 

@@ -7,7 +7,6 @@ from task_shepherd.kinds.review.model import messages, rulings
 from task_shepherd.kinds.review.model.records import Flag
 from task_shepherd.kinds.review.model.results import DECIDE, RECOMMEND
 from task_shepherd.kinds.review.wording import say
-from task_shepherd.runner.commands import command
 from task_shepherd.text import bullets, fence
 
 
@@ -16,7 +15,7 @@ def recommend(context: BriefContext) -> list[str]:
         *implementer.sections(context),
         *_questions(context),
         *_findings(context),
-        shared.flags(),
+        shared.flags(context),
     ]
 
 
@@ -41,12 +40,12 @@ def decide(context: BriefContext) -> list[str]:
     current, ids = shared.review_of(context).rounds[-1], DECIDE.facts(context.step)["findings"]
     findings = shared.fenced_findings(shared.given_entries(context), *messages.exchanges(current))
     may_ask = current.evidence_requests < rulings.TODAY.evidence_requests
-    ledger = command("ledger", context.plan, "--round", f"{context.segment.id}.{current.number}")
+    ledger = context.command("ledger", "--round", f"{context.segment.id}.{current.number}")
     return [
         shared.task(context),
         say("round.decide", findings=findings),
         say("round.decide-result", example=ids[0], ids=", ".join(ids)),
-        shared.flags(),
+        shared.flags(context),
         say("round.evidence") if may_ask else "",
         "" if context.driven else say("round.post", command=ledger),
     ]

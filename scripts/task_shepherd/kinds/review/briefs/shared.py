@@ -31,8 +31,12 @@ def fenced_findings(entries: Iterable[Entry], *more: str) -> str:
     return fence("the findings", "\n\n".join([*map(messages.full_text, entries), *more]))
 
 
-def flags() -> str:
-    listed = bullets(f"`{name}`: {what}" for name, what in escalation.CATEGORIES.items())
+def flags(context: BriefContext) -> str:
+    """The categories are spelled out where they settle whether the user is asked."""
+    if context.state.plan.unsupervised:
+        listed = bullets(f"`{name}`: {what}" for name, what in escalation.CATEGORIES.items())
+    else:
+        listed = ", ".join(escalation.CATEGORIES)
     return say("round.flags", categories=listed)
 
 
@@ -48,7 +52,9 @@ def task(context: BriefContext) -> str:
         ]
         work = [each for each in done if is_author(each)]
     if any(state.traits(each.id).task for each in work):
-        return say("find.task", task=task_of(state))
+        whole = task_of(state)
+        is_goal = whole.strip() == state.plan.goal.strip()
+        return say("find.task-is-goal") if is_goal else say("find.task", task=whole)
     told = "\n\n".join(map(_told, work))
     return say("find.task", task=shortened(context, "task", told)) if told else ""
 
