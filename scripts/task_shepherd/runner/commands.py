@@ -1,4 +1,4 @@
-"""Commands as they are shown: whole, and fit to paste into a shell in any directory."""
+"""Commands as they are shown: fit to paste into a shell."""
 
 import os
 import shlex
@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import is_found_by_name
 
 # Set by a launcher that users call by another name than the installed script's.
 COMMAND_VARIABLE = "SHEPHERD_COMMAND"
@@ -44,4 +45,27 @@ def program(verb: str = "") -> list[str]:
 
 
 def command(verb: str, plan: PlanDir, *args: str) -> str:
+    """In full, for text that is stored or sent away: it runs in any folder and any shell."""
     return shlex.join([*program(verb), verb, str(plan.path), *args])
+
+
+def short_command(verb: str, plan: PlanDir, *args: str, workdir: Path | None = None) -> str:
+    """For text that is printed now: as short as still runs in this shell, here and in `workdir`."""
+    whole = program(verb)
+    # An agent that activates its worktree's environment loses that of the user's checkout.
+    in_project = workdir and plan.checkout and Path(whole[0]).is_relative_to(plan.checkout.root)
+    launcher = ["shepherd"] if not in_project and _is_on_path(whole[0]) else whole
+    try:
+        named = all(is_found_by_name(plan, each) for each in {Path.cwd(), workdir or Path.cwd()})
+    except FileNotFoundError:  # The command began in a worktree that it has since removed.
+        named = False
+    return shlex.join([*launcher, verb, plan.name if named else str(plan.path), *args])
+
+
+def _is_on_path(script: str) -> bool:
+    files = (Path(folder, "shepherd") for folder in os.get_exec_path())
+    found = next((each for each in files if each.is_file() and os.access(each, os.X_OK)), None)
+    if found is None or not found.is_absolute() or found.resolve() != Path(script).resolve():
+        return False
+    # `uv run` and `uvx` put the script's own folder on PATH for this one command.
+    return found != Path(script) or {"UV", "UV_RUN_RECURSION_DEPTH"}.isdisjoint(os.environ)
