@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine import budget, chores, order, questions, requests
+from task_shepherd.engine import arrival, budget, chores, order, questions, requests
 from task_shepherd.engine.due import Due, End, Step
 from task_shepherd.engine.events import Event
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import START, SegmentProgress, State
 from task_shepherd.plan.model import SYNTHESIZER
 
 _RAISE_BUDGET = "Raise `budget` in shepherd.yaml and approve the edit, or give `run` a new limit."
@@ -20,7 +20,12 @@ class AgendaItem(NamedTuple):
 def agenda(state: State) -> list[AgendaItem]:
     """What is due in each segment that may be worked on. Empty once the plan is complete."""
     workable = order.workable(state)
-    if chore := chores.due(state, workable):
+    chore = chores.due(state, workable)
+    if arrival.WAITING.get(state) is not None and (
+        chore or any(arrival.needs_worktrees(item_for(state, each).due) for each in workable)
+    ):
+        chore = START.id, arrival.SET_UP_HERE({}, "setting the worktree up on this machine")
+    if chore:
         progress = state.progress[chore[0]]
         held = progress.hold and requests.for_hold(progress, progress.hold)
         return [AgendaItem(progress.id, held or chore[1])]

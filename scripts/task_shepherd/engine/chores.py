@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from task_shepherd.engine import items, steering
+from task_shepherd.engine import arrival, items, steering
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
 from task_shepherd.engine.events import Files, StoredCheck
 from task_shepherd.engine.names import Action, Nothing, Setting
@@ -79,7 +79,7 @@ CHECK_FINAL: Action[Nothing, FinalResults] = Action("check_final")
 CARRY_OVER: Action[StepChecks, CarriedOver] = Action("carry_over")
 NAMES = {
     each.name for each in (RECHECK, CHECK_START, SET_ASIDE, CHECK_FINAL, SET_UP_AGAIN, CARRY_OVER)
-}
+} | {arrival.SET_UP_HERE.name}
 
 
 def before_step(state: State, segment_id: str, step: Step) -> Step:
@@ -165,6 +165,8 @@ def acted(state: State, progress: SegmentProgress, outcome: Outcome) -> bool:
         progress.note = joined(
             "\n", *dict.fromkeys([*progress.note.split("\n"), *set_up["remarks"]])
         )
+    elif (here := arrival.SET_UP_HERE.result(outcome)) is not None:
+        arrival.set_up(state, here)
     elif (aside := SET_ASIDE.result(outcome)) is not None:
         _set_aside(state, progress, aside)
     elif (carried := CARRY_OVER.result(outcome)) is not None:

@@ -4,7 +4,7 @@ Tickets, retries, checks, guards, gates, blocks, questions and failed actions ar
 a kind is consulted. The handlers run on every replay, so they only note facts, and never raise.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from task_shepherd.engine.due import Ask, Due, Facts, Step, Verb
@@ -49,6 +49,9 @@ class Kind:
     def revised(self) -> None:
         """The user has added to a task that comes before this segment."""
         self.reopen()
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        """The plan is now in a clone with these remotes. Forget paths and unused approvals."""
 
     def due(self) -> Due:
         """What must happen next. Asked often, and changes nothing."""

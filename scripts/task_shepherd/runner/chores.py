@@ -1,6 +1,6 @@
 """Performing the actions that belong to no kind. `engine/chores.py` says when each is due."""
 
-from task_shepherd.engine import chores
+from task_shepherd.engine import arrival, chores
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.names import Nothing
 from task_shepherd.runner import workdirs
@@ -9,6 +9,7 @@ from task_shepherd.runner.checkpoints.carry_over import carry_over
 from task_shepherd.runner.checkpoints.leftovers import set_aside
 from task_shepherd.runner.checks import Checker
 from task_shepherd.runner.proof.before import check_start
+from task_shepherd.runner.worktrees.arrival import set_up_here
 from task_shepherd.runner.worktrees.setup import failure_of, timed_setup
 from task_shepherd.system.git.worktrees import is_gone
 
@@ -57,6 +58,7 @@ ACTIONS = dict(
         performs(chores.RECHECK, recheck),
         performs(chores.CHECK_START, check_start),
         performs(chores.SET_UP_AGAIN, set_up_again),
+        performs(arrival.SET_UP_HERE, set_up_here),
         performs(chores.SET_ASIDE, set_aside),
         performs(chores.CARRY_OVER, carry_over),
         performs(chores.CHECK_FINAL, check_final),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from task_shepherd.engine import guards
+from task_shepherd.engine.arrival import HAS_ARRIVED
 from task_shepherd.engine.events import Event, Files, TreeSeen
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
@@ -17,6 +18,7 @@ from task_shepherd.system.files import file_name
 from task_shepherd.system.git.config import checkout_tracking
 from task_shepherd.system.git.errors import GitFailed
 from task_shepherd.system.git.patches import LARGEST_COMPARED
+from task_shepherd.system.git.refs import commit_named, has_object, head
 from task_shepherd.system.git.trees import Trees
 
 # Beside the journal and named like it, so that it is kept out of git and archived with it.
@@ -125,6 +127,9 @@ class Checkpoints:
                 f"{self.root} was a git repository when this step began, and its checkpoints were "
                 "kept there. Put `.git` back, or the user can run `shepherd reset`."
             )
+        if found.tree and HAS_ARRIVED.get(self.state) and not has_object(self.root, found.tree):
+            # Checkpoints may hold uncommitted work, so only their commits travel.
+            return found._replace(tree=commit_named(self.root, found.head) or head(self.root))
         if found.tree or not self._scanner:
             return found
         # Digests alone: from the first release, or from before a `git init`.

@@ -46,6 +46,11 @@ def commit_named(cwd: Path, name: str) -> str:
     return (found and try_git(cwd, *verify, f"{found}^{{commit}}")) or ""
 
 
+def has_object(cwd: Path, name: str) -> bool:
+    """Whether the repository holds the object with this hash."""
+    return try_git(cwd, "cat-file", "-e", "--end-of-options", name) is not None
+
+
 def branch_named(cwd: Path, name: str) -> str:
     """The branch that a name stands for, such as `main` or `origin/main`. Empty if none."""
     ref = try_git(cwd, "rev-parse", "--symbolic-full-name", name) or ""

@@ -1,5 +1,6 @@
 """Work beside other work: in a worktree of its own, and done only once it is merged."""
 
+from collections.abc import Mapping
 from typing import Required, TypedDict
 
 from task_shepherd.engine import order
@@ -88,6 +89,11 @@ class Parallel(Work):
         self.failure: MergeFailure = {}
         self.failures = 0
         self.remarks: list[str] = []
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        if self.failure.get("conflicts") and 0 < self.failures <= self.segment.on_error.retries:
+            # The merge that stopped at them stayed behind, so it is made again.
+            self.done, self.failure, self.failures = True, {}, self.failures - 1
 
     def due(self) -> Due:
         if self.failures > self.segment.on_error.retries:

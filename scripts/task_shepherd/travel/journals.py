@@ -1,0 +1,54 @@
+"""Comparing and replaying journals that come as bytes."""
+
+from task_shepherd.engine import fold
+from task_shepherd.engine.arrival import SET_UP_HERE
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner import journal_format
+from task_shepherd.system.files import read_if_there
+
+
+def history(plan: PlanDir) -> bytes:
+    """The journal, less the last events if they only say that the plan came here.
+
+    A clone that has only pulled has not gone on, and so is in nobody's way.
+    """
+    data = read_if_there(plan.journal) or b""
+    end = journal_format.sound_end(data).size
+    while end and _is_local(data[(start := data.rfind(b"\n", 0, end - 1) + 1) : end]):
+        end = start
+    return data[:end]
+
+
+def _is_local(line: bytes) -> bool:
+    (event,) = journal_format.decode(line)
+    if event["type"] == "action_started" or event["type"] == "action_ended":
+        return event["name"] == SET_UP_HERE.name and "error" not in event
+    return event["type"] in ("arrived", "user_notified")
+
+
+def same_plan(one: bytes, other: bytes) -> bool:
+    return one.partition(b"\n")[0] == other.partition(b"\n")[0]
+
+
+def replay(data: bytes, where: str) -> State:
+    """The state of a journal from elsewhere, which must be whole."""
+    if journal_format.is_newer(data):
+        raise BadInput(f"{where}: a newer Task Shepherd wrote this journal. Upgrade to go on.")
+    end = journal_format.sound_end(data)
+    if not data or end.size != len(data):
+        raise BadInput(
+            f"{where}: line {end.lines + 1} of its journal is not as the runner wrote it. "
+            "Push it again with --force from a clone that has it whole."
+        )
+    state = State()
+    try:
+        for event in journal_format.decode(data):
+            fold.apply(state, event)
+    except Exception as error:
+        raise BadInput(
+            f"{where}: event {state.seq} of its journal cannot be replayed ({error!r}). "
+            "A newer Task Shepherd may have written it."
+        ) from None
+    return state
