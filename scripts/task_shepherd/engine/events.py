@@ -353,11 +353,23 @@ class JournalRepaired(_Event, Said):
     type: Literal["journal_repaired"]
 
 
+class PlanArrived(_Event, total=False):
+    """`pull` took the plan up on another machine."""
+
+    type: Required[Literal["arrived"]]
+    sender: str
+    receiver: str
+    # By workspace: its root and its workdir on this machine.
+    places: Mapping[str, Sequence[str]]
+    # The address of each of this clone's remotes.
+    remotes: Mapping[str, str]
+
+
 Event = (
     PlanStarted | PlanChanged | TicketBegun | TicketClaimed | TicketClosed | SegmentEnded
     | SegmentSuspended | SegmentReopened | UserAnswered | UserNotified | ActionStarted | ActionEnded
     | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
-    | WorkUndone | DriverStarted | DriverStopped
+    | WorkUndone | PlanArrived | DriverStarted | DriverStopped
 )  # fmt: skip
 # As a line of the journal has it.
 StoredEvent = Event | PlanEdited

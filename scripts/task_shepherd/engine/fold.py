@@ -4,6 +4,7 @@ from typing import assert_never
 
 from task_shepherd.engine import (
     answers,
+    arrival,
     chores,
     driving,
     items,
@@ -96,6 +97,8 @@ def apply(state: State, event: StoredEvent) -> None:
             state.driver = driving.started(event)
         case "driver_stopped":
             state.driver = driving.stopped(state.driver, event)
+        case "arrived":
+            arrival.arrived(state, event)
         case "journal_repaired":
             pass
         case _:

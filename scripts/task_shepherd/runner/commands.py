@@ -13,7 +13,8 @@ COMMAND_VARIABLE = "SHEPHERD_COMMAND"
 
 # The user's alone, whatever their arguments.
 USERS_VERBS = frozenset({
-    "approve", "authorize", "decide", "decline", "init", "note", "reopen", "repair", "reset",
+    "approve", "authorize", "decide", "decline", "init", "note", "pull", "push",
+    "reopen", "repair", "reset",
     "resume", "revise", "skip", "stop", "undo", "waive",
 })  # fmt: skip
 

@@ -143,6 +143,8 @@ def _describe(event: Event) -> list[str]:
             return ["driver started"]
         case "driver_stopped":
             return [f"driver stopped ({event['reason']})", event.get("note", "")]
+        case "arrived":
+            return [f"pulled by {event.get('receiver')}", f"pushed by {event.get('sender')}"]
         case "journal_repaired":
             return ["journal repaired", event.get("note", "")]
         case _:

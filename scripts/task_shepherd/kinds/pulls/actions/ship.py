@@ -12,6 +12,7 @@ from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResu
 from task_shepherd.kinds.pulls.model.summary import Change
 from task_shepherd.kinds.pulls.sites import forge_of, push_address
 from task_shepherd.runner.actions import ActionContext
+from task_shepherd.runner.travelled import travelled
 from task_shepherd.runner.workdirs import workdir_of
 from task_shepherd.system.git import base, diffs, refs, remotes
 from task_shepherd.system.git.errors import GitFailed
@@ -136,9 +137,9 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
 
 def _replaceable(context: ActionContext, ship: Ship, branch: str) -> str:
     """The remote branch's tip, if it is our own, and so may give way to an amended commit."""
-    if not ship.last_pushed:
+    ours = {ship.last_pushed, *travelled(context.plan).tips} - {""}
+    if not ours:
         return ""
-    ours = {ship.last_pushed}
     if revisions.texts(context.state):
         # `follow` may have pushed since, and `verify` has then rebased its commits too.
         ours |= {each.commit for each in context.state.attempts if each.outcome == "done"}

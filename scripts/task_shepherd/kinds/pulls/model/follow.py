@@ -1,5 +1,6 @@
 """Following one pull request until it is merged or closed. Agents are woken only for work."""
 
+from collections.abc import Mapping
 from typing import Final, TypedDict, cast
 
 from task_shepherd.engine.due import FRESH, IMPLEMENTER, Act, Ask, Due, End, Facts, Step, Verb
@@ -80,6 +81,20 @@ class Follow(Kind):
     @property
     def merge_method(self) -> MergeMethod:
         return self.options.get("merge_method", "squash")
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self.link.arrived(remotes)
+        self.merge_approved = ""
+        if self.watch.standing_authority:
+            self.watch.standing_authority = False
+            self.watch.outdate()
+        if self.worktree and self.worktree.own:
+            self.worktree.own = self.state.workspaces.get(self.worktree.key)
+            self.worktree = self.worktree if self.worktree.own else None
+        if self.batch and not self.batch.responses:
+            # A merge that was left to the agent stayed behind, so the round begins again.
+            self.progress.step(f"{self.id}.{self.rounds + 1}.respond").baseline = None
+            self._drop_batch(0)
 
     def due(self) -> Due:
         return self.ending or self.link.due(self._following)

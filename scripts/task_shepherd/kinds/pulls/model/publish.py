@@ -1,5 +1,6 @@
 """Posting the plan's review on the pull request that it reviewed, once the user approves."""
 
+from collections.abc import Mapping
 from typing import TypedDict, cast
 
 from task_shepherd.engine.due import Ask, Due, End, Facts, Verb
@@ -45,6 +46,10 @@ class Publish(Kind):
     @property
     def options(self) -> PublishOptions:
         return cast(PublishOptions, self.segment.options)
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self.link.arrived(remotes)
+        self.approved = None
 
     def due(self) -> Due:
         return self.ending or self.link.due(self._publishing)

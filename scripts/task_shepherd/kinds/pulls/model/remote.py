@@ -1,6 +1,6 @@
 """A segment's link to its forge: which forge it is, and the backoff while calls to it fail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Final, Literal, NamedTuple, Required, TypedDict, cast
 
 from task_shepherd.engine.due import Act, Ask, Due, Verb
@@ -112,6 +112,10 @@ class ForgeLink:
         if isinstance(due, Ask) and due.meanwhile:
             return due._replace(meanwhile=self._delayed(due.meanwhile))
         return self._delayed(due) if isinstance(due, Act) else due
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        if remotes.get(self.site.remote) != self.site.url:
+            self._located = False
 
     def _delayed(self, act: Act) -> Act:
         if not self.failures:

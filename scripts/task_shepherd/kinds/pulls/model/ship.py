@@ -1,5 +1,6 @@
 """Pushing one commit, and opening its pull request, once the user has approved exactly that."""
 
+from collections.abc import Mapping
 from typing import NotRequired, Required, TypedDict, cast
 
 from task_shepherd.engine.due import IMPLEMENTER, Ask, Due, End, Facts, Step, Verb
@@ -113,6 +114,13 @@ class Ship(Kind):
     @property
     def options(self) -> ShipOptions:
         return cast(ShipOptions, self.segment.options)
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self.link.arrived(remotes)
+        if not self.pushed:
+            self.approved = None
+            if self.offer and self.offer["address"] not in remotes.values():
+                self.offer = None
 
     def due(self) -> Due:
         return self.ending or self.link.due(self._shipping)

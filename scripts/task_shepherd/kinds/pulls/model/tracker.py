@@ -1,6 +1,6 @@
 """Bringing the issue tracker up to date with the work: proposed, approved, then applied once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.due import Ask, Due, End, Facts, Step, Verb
@@ -75,6 +75,13 @@ class Tracker(Kind):
         """The deferred findings by name, which holds the segment since every review has a 1.1."""
         named = {f"{line.segment}:{line.id}": line for line in ledger.deferred(self.state)}
         return {name: line for name, line in named.items() if name not in self.settled}
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self.link.arrived(remotes)
+        if self.proposals is None:
+            self.issues = None
+        elif self.chosen and not self.applied:
+            self.chosen = None
 
     def due(self) -> Due:
         return self.link.due(self._updating)

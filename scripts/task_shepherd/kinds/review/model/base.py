@@ -1,6 +1,6 @@
 """What every kind of review shares: its skill, its reviewer's step, and the rounds it keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict, cast
 
 from task_shepherd.engine.due import FRESH, Act, Ask, Facts, Step, Verb
@@ -67,6 +67,9 @@ class Reviewing(Kind):
     def reopen(self) -> None:
         """Allow more rounds. The ledger stays, and their numbers go on from where they stopped."""
         self.stop_reason, self.uncounted = "", len(self.rounds)
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self._looked_up = False
 
     @property
     def options(self) -> skills.ReviewOptions:

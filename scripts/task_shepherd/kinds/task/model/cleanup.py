@@ -1,5 +1,6 @@
 """Removing the plan's worktrees, unless the user would lose something by it."""
 
+from collections.abc import Mapping
 from typing import TypedDict
 
 from task_shepherd.engine.due import Due, End
@@ -40,6 +41,10 @@ class Cleanup(Kind):
         self.unsaved: UnsavedListing | None = None
         self.given_up = self.note = ""
         self.removed = False
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        if not self.note:
+            self.start()
 
     def due(self) -> Due:
         if not self.state.workspaces:

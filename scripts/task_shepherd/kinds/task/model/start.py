@@ -1,6 +1,7 @@
 """What precedes the first segment: the user's choices, the worktree and the checks on its base."""
 
 import re
+from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from task_shepherd.engine.branch import is_task
@@ -90,6 +91,13 @@ class Start(Kind):
 
     def reopen(self) -> None:
         """An edit has called for a worktree. What is settled stays settled."""
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        if (here := self.state.worktree) and self.site and self.made:
+            self.site = {**self.site, "root": here.root, "workdir": here.workdir}
+            self.made = {**self.made, "site": self.site}
+        else:
+            self.site = None
 
     def due(self) -> Due:
         asked = self._confirmation() or self.skills.due()

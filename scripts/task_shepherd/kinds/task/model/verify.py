@@ -1,5 +1,6 @@
 """The last look at a task: bring it up to date with its base, then try the final code."""
 
+from collections.abc import Mapping
 from typing import Final, Required, TypedDict
 
 from task_shepherd.engine.due import PLAN_WORKSPACE, Due, End, Facts, implementer_step
@@ -101,6 +102,12 @@ class Verify(Kind):
         # None until looked for.
         self.skills: dict[str, str] | None = None
         self.commit = ""
+
+    def arrived(self, remotes: Mapping[str, str]) -> None:
+        self.skills = None
+        if self.trouble.get("conflicts") and not self.trouble.get("committed"):
+            # The rebase that stopped at them stayed behind, so it is made again.
+            self.must_mend, self.progress.step(f"{self.id}.rebase").baseline = False, None
 
     def due(self) -> Due:
         if self.passed:
