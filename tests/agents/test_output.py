@@ -44,7 +44,7 @@ def test_an_object_inside_the_result_is_not_the_closing_one():
         ("All done!", "did not end with"),
         ('I cannot say {"status": "done"} yet.', "did not end with"),
         ('{"status": "blocked", "result": {"status": "done"}', "did not end with"),
-        ('{"status": "DONE"}', '"status" must be'),
+        ('{"status": "fine"}', '"status" must be'),
         ('{"note": "n"}', '"status" must be'),
         ('{"status": "done", "note": 3}', '"note" must be'),
         ('{"status": "done", "result": []}', '"result" must be'),

@@ -37,7 +37,7 @@ def test_the_budget_is_asked_again_before_an_open_ticket_gets_another_agent(fold
 
 def test_a_step_that_outlasts_its_time_is_a_failed_attempt(folder, agent):
     folder.plan({"id": "a", "on_error": "block"}, budget={"step_time": "1s"})
-    shown = folder.run("run", "demo", *agent("say done; sleep 600"), code=3).stdout
+    shown = folder.run("run", "demo", *agent("echo working; sleep 600"), code=3).stdout
     assert "timed out" in shown
     assert folder.next()["state"] == "blocked"
 

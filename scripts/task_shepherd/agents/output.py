@@ -76,8 +76,22 @@ def tool_action(tool: Fields, arguments: Fields) -> str:
     return f"{tool.text}: {subject}" if subject else tool.text
 
 
-# Not the value of a key or the start of a list: that is a piece of an object that was cut short.
-_OPENING = re.compile(r'(?<!": )(?<!":)(?<!\[)\{\s*"(?:status|note|result|remember|message)"')
+_OPENING = re.compile(r'\{\s*"(?:status|note|result|remember|message)"')
+_DECODER = json.JSONDecoder(strict=False)
+_MARKUP = "`~*_ \t\r\n"
+_FENCE = re.compile(r"(?:```+|~~~+)\w*")
+# Words around an object that is shown rather than meant. A wrong guess costs only a correction.
+_SHOWS = re.compile(
+    r"\b(?:examples?|would|should|will|must|told|asks?|asked|says?|said|format|such as|like|e\.g"
+    r"|prints?|printed|contains?|returns?|returned|expects?|quotes?|if|when|once)\b",
+    re.IGNORECASE,
+)
+_TAKES_BACK = re.compile(
+    r"\b(?:but|however|unfortunately|instead|actually|wait|cannot|can['\u2019]t|could ?n.?.t"
+    r"|unable|yet|still|until|once|would|example|let me(?! know)|I(?:['\u2019]ll| will))\b",
+    re.IGNORECASE,
+)
+_MOST_LINES_AFTER, _MOST_TEXT_AFTER = 2, 400
 
 
 class Unusable(Exception):
@@ -102,15 +116,52 @@ def closing_line(line: str) -> Closing:
 
 
 def closing_of_message(message: str) -> Closing:
-    """Read the closing at the end of a model's message, on several lines or fenced as it likes.
+    """Read the closing at the end of a model's message, fenced or indented as it likes.
 
-    An object that is followed by prose was only quoted, and closes nothing.
+    A line or two may follow it. An object that is only quoted closes nothing.
     """
     _check_size(message)
-    text = message.rstrip().rstrip("`").rstrip()
-    starts = [match.start() for match in _OPENING.finditer(text)][-_OPENINGS_TRIED:]
-    objects = (Fields.parse(text[start:]) for start in reversed(starts))
-    return _closing_from(next((found for found in objects if found.value), Fields(None)))
+    found, reached, fault = None, 0, ""
+    for start in [match.start() for match in _OPENING.finditer(message)][-_OPENINGS_TRIED:]:
+        # What starts within an earlier object, whole or cut short, is a piece of that.
+        if start >= reached:
+            try:
+                value, reached = _DECODER.raw_decode(message, start)
+                found = value if _is_meant(message[:start], message[reached:]) else None
+                fault = ""
+            except json.JSONDecodeError as error:
+                found, reached, fault = None, error.pos, f"{error.msg} at line {error.lineno}"
+            except (ValueError, RecursionError):
+                found, reached = None, len(message)
+    if fault:
+        raise Unusable(f"its output did not end with valid JSON: {fault}")
+    return _closing_from(Fields(found))
+
+
+def _is_meant(before: str, after: str) -> bool:
+    """Whether an object between these texts closes the message."""
+    earlier, _, beside = before.rpartition("\n")
+    beside = _FENCE.sub("", beside).strip(_MARKUP)
+    after = _FENCE.sub("", after)
+    if not after.strip(_MARKUP):
+        sentence = re.split(r"[.!?]", beside)[-1]
+        is_label = sentence.endswith(":") and not sentence.endswith('":')
+        return not beside.startswith(">") and (
+            not sentence or (is_label and not _SHOWS.search(sentence))
+        )
+    rest_of_line, _, following = after.partition("\n")
+    following = following.strip(_MARKUP)
+    lead_in = _FENCE.sub("", earlier[-1000:]).strip(_MARKUP).rpartition("\n")[2]
+    return not (
+        beside
+        or rest_of_line.strip(_MARKUP)
+        or following[0].islower()
+        or following[0] in ",]}"
+        or len(following) > _MOST_TEXT_AFTER
+        or sum(bool(line.strip()) for line in following.splitlines()) > _MOST_LINES_AFTER
+        or _TAKES_BACK.search(following)
+        or _SHOWS.search(re.split(r"[.!?](?: |$)", lead_in)[-1])
+    )
 
 
 def _check_size(text: str) -> None:
@@ -121,7 +172,8 @@ def _check_size(text: str) -> None:
 def _closing_from(fields: Fields) -> Closing:
     if not isinstance(fields.value, dict):
         raise Unusable('its output did not end with a JSON object such as {"status": "done"}')
-    status = next((each for each in STATUSES if each == fields["status"].text), None)
+    said = fields["status"].text.strip().lower()
+    status = next((each for each in STATUSES if each == said), None)
     if status is None:
         raise Unusable('"status" must be "done", "error" or "blocked"')
     if not isinstance(fields["note"].value, str | None):
@@ -131,6 +183,8 @@ def _closing_from(fields: Fields) -> Closing:
 
 
 def _result_from(result: Fields) -> Mapping[str, object] | None:
+    if isinstance((written := Fields.parse(result.text)).value, dict):
+        result = written
     if not isinstance(result.value, dict | None):
         raise Unusable('"result" must be an object')
     try:

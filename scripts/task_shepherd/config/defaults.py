@@ -15,7 +15,7 @@ from task_shepherd.system.files import read_text
 from task_shepherd.text import one_line
 
 # Where both files give one of these, the user's holds. For the others, the repository's does.
-PERSONAL: Final = ("budget", "agent", "model", "notify")
+PERSONAL: Final = ("budget", "agent", "model", "fallback", "notify")
 _LONGEST_NAME = 60
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -11,11 +12,14 @@ from task_shepherd.agents import HOSTS
 from task_shepherd.agents.output import ReportedUsage
 from task_shepherd.agents.protocol import AgentOutput, CommandHost, Host
 from task_shepherd.driver.agent_process import Tail, Transcript, transcripts_of
+from task_shepherd.driver.leftovers import end_leftovers
 from task_shepherd.engine.events import Event, StoredAgentRun, sparse
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.engine.state import State
+from task_shepherd.runner import workdirs
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import replace_file
+from task_shepherd.text import plain
 
 INTERRUPTED = "interrupted"
 # In a transcript's folder from the agent's start until the journal has its run.
@@ -41,14 +45,16 @@ class CostRecord(NamedTuple):
         with suppress(FileNotFoundError):
             os.utime(self._mark)
 
-    def settle(self, store: Store, output: AgentOutput, outcome: str, ended_at: float) -> AgentRun:
+    def settle(
+        self, store: Store, output: AgentOutput, outcome: str, ended_at: float, asleep: float = 0
+    ) -> AgentRun:
         seconds = round(max(0, ended_at - self.run.ended_at), 3)
         with store.transaction() as transaction:
             state = transaction.state
             cost, tokens = _own_share(state, _host_named(self.run.host), output)
             run = self.run._replace(
                 ended_at=round(self.run.ended_at + seconds, 3),
-                seconds=seconds,
+                seconds=round(max(0, seconds - asleep), 3),
                 session=output.session,
                 cost=cost,
                 tokens=tokens,
@@ -78,8 +84,16 @@ def settle_leftovers(store: Store) -> None:
         with account.transcript.stdout.open("rb") as file:
             lines = Tail(file).lines(last=True)
             output = reduce(_host_named(account.run.host).read_line, lines, AgentOutput())
+        for line in end_leftovers(mark.parent, _workdir_of(store, account.run)):
+            print(f"{account.run.ticket}: {plain(line)}", file=sys.stderr)
         last_sign = max(path.stat().st_mtime for path in mark.parent.iterdir())
         account.settle(store, output, INTERRUPTED, last_sign)
+
+
+def _workdir_of(store: Store, run: AgentRun) -> Path | None:
+    state = store.read()
+    ticket = next((each for each in state.tickets if each.id == run.ticket), None)
+    return workdirs.workdir_of(store.plan, state, ticket.step.workspace) if ticket else None
 
 
 def _host_named(name: str) -> Host:

@@ -5,15 +5,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
-from task_shepherd.agents.protocol import AgentOutput, Exit, Host, Launch
+from task_shepherd.agents.output import Unusable
+from task_shepherd.agents.protocol import AgentOutput, CommandHost, Exit, Host, Launch
+from task_shepherd.driver.leftovers import MARK, end_leftovers
+from task_shepherd.driver.liveness import Cut, Liveness
 from task_shepherd.driver.threads import start_thread
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.files import file_name, unused
+from task_shepherd.system.process_table import cpu_seconds
 from task_shepherd.system.processes import ProcessGroup
+from task_shepherd.views.usage import duration
 
 _LONGEST_LINE = 8 * 2**20
 _STDERR_SHOWN = 1500
@@ -72,9 +77,21 @@ class Tail:
         if last and self._unfinished:
             yield self._take()
 
+    @property
+    def position(self) -> int:
+        return self._file.tell()
+
+    def with_unfinished(self, host: Host, output: AgentOutput) -> AgentOutput:
+        """The output as it would be if the line that has no end yet had one."""
+        return host.read_line(output, _decoded(self._unfinished)) if self._unfinished else output
+
     def _take(self) -> str:
         line, self._unfinished = self._unfinished, b""
-        return line.decode("utf-8-sig", "replace").rstrip("\r\n")
+        return _decoded(line)
+
+
+def _decoded(line: bytes) -> str:
+    return line.decode("utf-8-sig", "replace").rstrip("\r\n")
 
 
 class AgentStart(NamedTuple):
@@ -90,33 +107,78 @@ class AgentStart(NamedTuple):
 
 class Ended(NamedTuple):
     output: AgentOutput
-    # None where the driver ended it: its time was up, or it was no longer wanted.
+    # None where the driver ended it, for the reason in `cut`.
     exit: Exit | None
+    cut: Cut | None = None
+    # Seconds for which the machine slept meanwhile.
+    asleep: float = 0
 
 
-def run_agent(start: AgentStart, still_wanted: Callable[[AgentOutput], bool]) -> Ended:
+def run_agent(
+    start: AgentStart, still_wanted: Callable[[AgentOutput], bool], tell: Callable[[str], None]
+) -> Ended:
     """Run the agent to its end. It writes to files, so a background child holds up nothing."""
-    files, output = start.transcript, AgentOutput()
-    deadline = time.monotonic() + start.seconds
-    with files.stdout.open("rb") as stdout:
-        tail = Tail(stdout)
-        with _started(start) as group:
-            exited = _exit_of(group)
-            while not exited.wait(_POLL_SECONDS):
-                output = reduce(start.host.read_line, tail.lines(), output)
-                if time.monotonic() >= deadline or not still_wanted(output):
-                    break
-            code = group.wait(0) if exited.is_set() else None
-            if code is not None:
-                # Before its children are ended, whose last words are not the agent's.
-                output = reduce(start.host.read_line, tail.lines(last=True), output)
-        if code is None:
-            return Ended(reduce(start.host.read_line, tail.lines(last=True), output), None)
-    return Ended(output, Exit(code, files.end_of_stderr()))
+    with start.transcript.stdout.open("rb") as stdout:
+        group, tail = _started(start), Tail(stdout)
+        try:
+            with group:
+                ended = _watched(start, group, tail, still_wanted, tell)
+        finally:
+            for line in end_leftovers(start.transcript.folder, start.workdir, group.process.pid):
+                tell(line)
+        if ended.cut is None:
+            return ended
+        last = reduce(start.host.read_line, tail.lines(last=True), ended.output)
+    # What it says as it is ended, such as a complaint, does not undo its result.
+    finished = ended.output._replace(usage=last.usage if last.usage.tokens else ended.output.usage)
+    return ended._replace(output=finished if ended.cut == Cut.FINISHED else last)
+
+
+def _watched(
+    start: AgentStart,
+    group: ProcessGroup,
+    tail: Tail,
+    still_wanted: Callable[[AgentOutput], bool],
+    tell: Callable[[str], None],
+) -> Ended:
+    host, output, written, finished = start.host, AgentOutput(), 0, False
+    cpu, streams = partial(cpu_seconds, group.process.pid), not isinstance(host, CommandHost)
+    # By the wall clock, since a monotonic one hides that the machine slept.
+    liveness, exited = Liveness(start.seconds, time.time(), cpu, streams=streams), _exit_of(group)
+    while True:
+        is_over = exited.wait(_POLL_SECONDS)
+        # Before its children are ended, whose last words are not the agent's.
+        output = reduce(host.read_line, tail.lines(last=is_over), output)
+        if spoke := tail.position > written:
+            written = tail.position
+            finished = _has_closed(host, tail.with_unfinished(host, output))
+        cut = liveness.look(time.time(), spoke=spoke, finished=finished)
+        if is_over:
+            exit = Exit(group.wait(0) or 0, start.transcript.end_of_stderr())
+            return Ended(output, exit, None, liveness.asleep)
+        if cut == Cut.FINISHED:
+            tell("the agent gave its result and did not exit, so it was ended")
+            output = tail.with_unfinished(host, output)
+        if cut or not still_wanted(output):
+            return Ended(output, None, cut or Cut.UNWANTED, liveness.asleep)
+        if not finished and (quiet := liveness.silence_to_tell()):
+            tell(f"the agent has said nothing for {duration(quiet)}")
+
+
+def _has_closed(host: Host, output: AgentOutput) -> bool:
+    """Whether the last thing that the agent did was to give a closing object."""
+    if output.error or not output.reply.strip().endswith(output.action.strip()):
+        return False
+    try:
+        host.closing(output)
+    except Unusable:
+        return False
+    return True
 
 
 def _started(start: AgentStart) -> ProcessGroup:
     files, env = start.transcript, {**start.env, **start.launch.env}
+    env[MARK] = str(files.folder)
     with (
         files.brief.open("rb") as stdin,
         files.stdout.open("ab") as stdout,

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,10 +16,11 @@ from task_shepherd.errors import BadInput
 from task_shepherd.kinds.review.model.skills import options_of
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, Segment
 
-# With the pauses in `outcomes.py`, these outlast a five-hour usage limit.
+# With the pauses in `backoff.py`, these outlast a five-hour usage limit.
 OUTAGE_TRIES = 30
 STEP_SECONDS = 2 * 3600
 DEFAULT = "default"
+NO_FALLBACK = "none"
 
 
 class Options(NamedTuple):
@@ -34,6 +36,8 @@ class Options(NamedTuple):
     jobs: int = 1
     watch: bool = False
     outage_tries: int = OUTAGE_TRIES
+    # Replaces the plan's.
+    fallback: Sequence[str] = ()
 
 
 _CHOICES = f"{', '.join(HOSTS)}; or name any program with --agent-cmd"
@@ -44,6 +48,12 @@ class AgentChoice(NamedTuple):
     model: str
     arguments: tuple[str, ...]
     read_only: bool
+    # Those that take the step while this one is limited or signed out.
+    fallbacks: tuple["AgentChoice", ...] = ()
+
+    @property
+    def in_order(self) -> tuple["AgentChoice", ...]:
+        return (self, *self.fallbacks)
 
     def __str__(self) -> str:
         return f"{self.host.name} {self.model}".strip()
@@ -68,9 +78,28 @@ class AgentChooser:
                 model = ""
             name, model = level.agent or name, level.model or model
         host = self._command or _installed(name)
+        agents = dict.fromkeys([(host, model), *self._fallbacks(state, host)])
+        first, *others = (self._choice(*agent, step) for agent in agents)
+        return first._replace(fallbacks=tuple(others))
+
+    def _choice(self, host: Host, model: str, step: Step) -> AgentChoice:
         extra = self._options.arguments
         words = [word for key in (DEFAULT, host.name, step.role) for word in extra.get(key, ())]
         return AgentChoice(host, model, tuple(words), _is_read_only(step))
+
+    def _fallbacks(self, state: State, own: Host) -> Iterator[tuple[Host, str]]:
+        """Each is written AGENT, AGENT:MODEL, or MODEL for another of the step's own agent."""
+        flags = self._options.fallback
+        for written in map(str.strip, flags or state.plan.fallback):
+            name, _, model = written.partition(":")
+            if written == NO_FALLBACK:
+                continue
+            if name not in HOSTS:
+                _refuse_misspelt_agent(written, name)
+                yield own, written
+            # A command stands in for every agent that the plan names.
+            elif flags or not self._command:
+                yield _installed(name), model.strip()
 
     def foreseen(self, state: State) -> dict[AgentChoice, set[str]]:
         """Every agent choice that the rest of the plan may need, with its roles."""
@@ -110,6 +139,15 @@ def _installed(name: str) -> Host:
     if not shutil.which(name):
         raise BadInput(f"`{name}` is not on PATH. Install it, or choose another with --agent.")
     return HOSTS[name]
+
+
+def _refuse_misspelt_agent(written: str, name: str) -> None:
+    """Otherwise it would pass for a model, and fail only in the hour when it is needed."""
+    if not name or "=" in name:
+        raise BadInput(f"The fallback `{written}` is not AGENT, AGENT:MODEL or MODEL.")
+    for close in get_close_matches(name.lower(), HOSTS, n=1, cutoff=0.8):
+        if name.isalpha():
+            raise BadInput(f"The fallback `{written}` names no agent. Did you mean `{close}`?")
 
 
 def _is_read_only(step: Step) -> bool:

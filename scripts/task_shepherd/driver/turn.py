@@ -2,18 +2,21 @@
 
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from task_shepherd.agents.output import STATUSES
 from task_shepherd.agents.protocol import AgentOutput, Job, Trouble
 from task_shepherd.briefs import brief
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.driver import outcomes
+from task_shepherd.driver import corrections, outcomes
 from task_shepherd.driver.accounts import INTERRUPTED, CostRecord
 from task_shepherd.driver.agent_process import AgentStart, Ended, Transcript, run_agent
+from task_shepherd.driver.backoff import TROUBLES, Backoff
 from task_shepherd.driver.options import STEP_SECONDS, AgentChoice, is_report_only
-from task_shepherd.driver.outcomes import SESSION_LOST, Backoff
+from task_shepherd.driver.outcomes import NO_RESULT, SESSION_LOST, SILENT
 from task_shepherd.driver.progress import ProgressPrinter
 from task_shepherd.driver.wording import say
 from task_shepherd.engine import budget, questions
@@ -27,14 +30,16 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import is_url
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.advance import begin
-from task_shepherd.runner.finish import AgentReport, finish
+from task_shepherd.runner.finish import AgentReport, finish, vetted
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.system.git import diffs
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_dir
+from task_shepherd.text import joined
 
 ALLOW_SHELL: Setting[bool] = Setting("allow-shell", False)
+_BROKEN_OFF = (NO_RESULT, SILENT, Trouble.OUTAGE.value)
 # These tell a program that it runs inside the conversation that started the driver.
 _CONVERSATION_MARKS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
@@ -53,7 +58,8 @@ class Turn:
     def __init__(
         self, shared: Shared, choice: AgentChoice, status: PlanStatus, segment: str
     ) -> None:
-        self._shared, self._choice = shared, choice
+        self._shared, self._wanted = shared, choice
+        self._choice = shared.backoff.usable(choice)
         self._status, self._segment = status, segment
         self._was_open = status.state.progress[segment].ticket is not None
         self._unwanted = False
@@ -80,7 +86,7 @@ class Turn:
             job = _job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
             outcome, report = self._run_agent(store, ticket, job)
             if outcome == SESSION_LOST:
-                self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new implementer")
+                self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new agent")
                 outcome, report = self._run_agent(store, ticket, job._replace(session=""))
         return report
 
@@ -92,17 +98,47 @@ class Turn:
         start = AgentStart(
             host, host.launch(job), job.workdir, env, account.transcript, seconds, lock_fd
         )
-        self._shared.progress.started(ticket, f"{self._choice}{', resumed' if job.session else ''}")
+        stand_in = "" if self._choice == self._wanted else f"in place of {self._wanted}"
+        who = joined(", ", str(self._choice), stand_in, job.session and "resumed")
+        self._shared.progress.started(ticket, who)
         with self.agent_alive:
-            ended = run_agent(start, lambda output: self._on_output(ticket, account, output))
-        if self._unwanted:
-            outcome, report = INTERRUPTED, None
-        else:
-            outcome, report = outcomes.judge(host, job, ended, seconds)
-        agent_run = account.settle(store, ended.output, outcome, time.time())
-        self._shared.progress.agent_ended(ticket, agent_run)
-        self._handle_trouble(store, ticket, outcome, ended)
+            ended = run_agent(
+                start, partial(self._on_output, ticket, account), partial(self._tell, ticket)
+            )
+        outcome, report = self._judge(store.read(), ticket, job, ended, seconds)
+        run = account.settle(store, ended.output, outcome, time.time(), ended.asleep)
+        self._shared.progress.agent_ended(ticket, run)
+        if outcome in TROUBLES:
+            told = self._shared.backoff.pause(store.read(), run, self._wanted, ended)
+            self._shared.progress.say(told)
+        elif report and outcome == NO_RESULT and self._goes_back(store.read(), ticket, ended):
+            corrections.keep(account.transcript, report.note, ended.output.reply)
+            self._tell(ticket, f"asking for a correction. {report.note}")
+            return outcome, None
         return outcome, report
+
+    def _judge(
+        self, state: State, ticket: Ticket, job: Job, ended: Ended, seconds: float
+    ) -> tuple[str, AgentReport | None]:
+        if self._unwanted:
+            return INTERRUPTED, None
+        earlier = _runs_of(state, ticket)
+        outcome, report = outcomes.judge(self._choice.host, job, ended, seconds, earlier)
+        if report and outcome in STATUSES and _is_open(state, ticket):
+            try:
+                vetted(state, ticket, report)
+            except BadInput as problem:
+                return NO_RESULT, outcomes.unusable(str(problem))
+        return outcome, report
+
+    def _goes_back(self, state: State, ticket: Ticket, ended: Ended) -> bool:
+        """With no session to ask in, there must be an object to mend: else it is a new attempt."""
+        output = ended.output
+        mendable = bool(output.session and output.action) or '"status"' in output.reply
+        return mendable and _is_open(state, ticket) and corrections.may_correct(state, ticket.id)
+
+    def _tell(self, ticket: Ticket, news: str) -> None:
+        self._shared.progress.say(f"{ticket.id}: {news}")
 
     def _open_account(self, store: Store, ticket: Ticket, job: Job) -> CostRecord:
         plan = store.plan
@@ -110,7 +146,7 @@ class Turn:
         context = BriefContext(
             plan, store.read(), ticket, driven=True, again=again, continued=continued
         )
-        transcript = Transcript.create(plan, ticket.id, _prompt_for(context))
+        transcript = Transcript.create(plan, ticket.id, _prompt_for(context, job.session))
         where = str(transcript.stdout.relative_to(plan.path))
         who = (ticket.id, ticket.segment, ticket.step.role, self._choice.host.name)
         run = AgentRun(*who, round(time.time(), 3), 0, model=job.model, transcript=where)
@@ -123,33 +159,13 @@ class Turn:
         self._shared.progress.show_action(ticket, output.error or output.action)
         return not self._unwanted
 
-    def _handle_trouble(self, store: Store, ticket: Ticket, outcome: str, ended: Ended) -> None:
-        """Stop or pause for the troubles that are not the work's fault. They spend no retry."""
-        host, cause = self._choice.host, outcomes.cause_of(ended)
-        still_open = f"{ticket.id} stays open, and no retry was spent."
-        if outcome == Trouble.SIGN_IN.value:
-            raise NotNow(
-                f"The sign-in of {host.name} failed: {cause}\n"
-                f"{host.sign_in_advice}, then repeat this command. {still_open}"
-            )
-        if outcome == Trouble.CANNOT_START.value:
-            raise BadInput(
-                f"The agent ({self._choice}) could not start: {cause}\n"
-                f"It is started in the step's workdir. Mend that and repeat. {still_open}"
-            )
-        if outcome == Trouble.OUTAGE.value:
-            seconds = self._shared.backoff.pause(store.read(), ticket.id, host.name, cause)
-            self._shared.progress.say(
-                f"{ticket.id}: rate limit or outage; trying again in {seconds:g} s. {cause}"
-            )
-
     def _close(self, store: Store, ticket: Ticket, report: AgentReport) -> None:
         try:
             self._shared.progress.closed(_finish(store, ticket, report))
         except (BadInput, NotNow):
             # Unless the plan file was edited meanwhile or others have the ticket, this would recur.
             status = read_status(store.plan, store.read())
-            still_ours = ticket.id in {each.id for each in status.state.tickets}
+            still_ours = _is_open(status.state, ticket)
             if still_ours and ticket.segment in status.steps and ticket.id in self._shared.held:
                 raise
             self._shared.held[ticket.id] = report
@@ -162,14 +178,29 @@ def _finish(store: Store, ticket: Ticket, report: AgentReport) -> Attempt:
         return finish(store, ticket.id, outcomes.unusable(str(problem)))
 
 
-def _prompt_for(context: BriefContext) -> str:
+def _is_open(state: State, ticket: Ticket) -> bool:
+    return any(each.id == ticket.id for each in state.tickets)
+
+
+def _runs_of(state: State, ticket: Ticket) -> list[AgentRun]:
+    return [run for run in state.agent_runs if run.ticket == ticket.id]
+
+
+def _prompt_for(context: BriefContext, session: str) -> str:
     if questions.is_answer(context.step):
         example, status = "example-answer", "status-answer"
     else:
         example, status = "example-with-result" if context.step.result else "example", "status"
     status = say(f"driven.{status}", blocked=brief.what_blocked_does(context))
     closing = say("driven.close", example=say(f"driven.{example}"), status=status)
-    return f"{brief.render(context)}\n{closing}\n"
+    ticket = context.ticket
+    correction = corrections.due(context.plan, context.state, ticket.id)
+    if correction and session and session == correction.run.session:
+        return f"# {ticket.id}\n{correction.to_its_session()}\n\n{closing}\n"
+    hung = any(run.outcome == SILENT for run in _runs_of(context.state, ticket))
+    news = [correction.to_a_new_agent()] if correction else []
+    news += [say("driven.after-silence")] if hung else []
+    return f"{brief.render(context)}\n" + "\n\n".join([*news, closing]) + "\n"
 
 
 def _job_for(
@@ -199,7 +230,14 @@ def _environment_for(plan: PlanDir, ticket: Ticket, workdir: Path) -> dict[str, 
 
 
 def _session_to_resume(state: State, ticket: Ticket, choice: AgentChoice) -> str:
-    """The implementer's session, only on its own host and in its workspace: some hosts hang."""
+    """The session that broke off this ticket, or else the implementer's.
+
+    Only on its own host and in its workspace: some hosts hang.
+    """
+    claimed = next((each.agent for each in state.tickets if each.id == ticket.id), "")
+    its = [run for run in _runs_of(state, ticket) if claimed and run.session == claimed]
+    if its and its[-1].host == choice.host.name and its[-1].outcome in _BROKEN_OFF:
+        return claimed
     runs = (run for run in reversed(state.agent_runs) if run.session == state.implementer)
     last = next(runs, None) if state.implementer and ticket.step.actor == IMPLEMENTER else None
     if last is None or last.host != choice.host.name:

@@ -52,7 +52,7 @@ def finish(
     with claim_segment(store.plan, ticket.segment):
         state = require_accepted_plan(store)
         ticket = claims.open_ticket(state, ticket.id)
-        return close(store, state, ticket, _vetted(state, ticket, report), before=before)
+        return close(store, state, ticket, vetted(state, ticket, report), before=before)
 
 
 def close(
@@ -149,7 +149,12 @@ def _closing(
     return [claims.claimed(ticket, report.agent), closed] if report.agent else [closed]
 
 
-def _vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
+def vetted(state: State, ticket: Ticket, report: AgentReport) -> AgentReport:
+    """The report as it is recorded. Raises `BadInput` for one that its agent must mend."""
+    if report.result:
+        from task_shepherd.runner.results import without_slips
+
+        report = report._replace(result=without_slips(report.result, ticket.step.result))
     step, result = ticket.step, report.result or {}
     claims.refuse_insider(state, step, report.agent)
     if len(report.note.encode(errors="replace")) > TEXT_LIMIT:

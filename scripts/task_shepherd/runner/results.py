@@ -1,6 +1,8 @@
 """A step's result: JSON, checked against its schema."""
 
 import json
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from task_shepherd.engine import follow_ups
@@ -24,6 +26,60 @@ def parse_result(text: str, source: str) -> Facts:
     if not isinstance(result, dict):
         raise BadInput(f"{source}: a result is a JSON object, in braces.")
     return result
+
+
+def without_slips(result: Facts, schema: str) -> Facts:
+    """The result with each slip mended that has only one reading. Other faults stay."""
+    from task_shepherd.plan.schema import bundled_schema
+
+    for name in filter(None, (COMMON, schema)):
+        result = _mended(result, bundled_schema(name) or {})
+    return result
+
+
+def _mended(value: Any, schema: Mapping[str, Any]) -> Any:
+    types = _types_in(schema)
+    if isinstance(value, dict):
+        known, required = schema.get("properties", {}), schema.get("required", ())
+        unsaid = {
+            key for key in known if key not in required and "null" not in _types_in(known[key])
+        }
+        return {
+            key: _mended(item, known[key]) if key in known else item
+            for key, item in value.items()
+            if item is not None or key not in unsaid
+        }
+    if isinstance(value, list):
+        return [_mended(item, schema["items"]) for item in value] if "items" in schema else value
+    if value is None:
+        return "" if types == ["string"] else None
+    # A number is never made text: 1.10 names another finding than 1.1.
+    return _mended_text(value, schema) if isinstance(value, str) else value
+
+
+def _mended_text(text: str, schema: Mapping[str, Any]) -> object:
+    word, types = re.sub(r"[ _-]", "_", text.strip().lower()), _types_in(schema)
+    for choice in schema.get("enum", ()):
+        if word == str(choice).lower().replace("-", "_"):
+            return choice
+    if "string" in types:
+        return text
+    if "integer" in types and re.fullmatch(r"[0-9]{1,15}", word):
+        return int(word)
+    if "boolean" in types and word in ("true", "false"):
+        return word == "true"
+    if "null" in types and not word:
+        return None
+    # "None" or "n/a" for a list means no entry as often as one.
+    is_sentence = " " in text.strip() and not re.match(r"no(ne|thing)?_", word)
+    if "array" in types and "string" in _types_in(schema.get("items", {})) and is_sentence:
+        return [text]
+    return text
+
+
+def _types_in(schema: Mapping[str, Any]) -> list[str]:
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else types
 
 
 def validate_result(result: Facts, schema: str) -> None:
