@@ -43,6 +43,9 @@ class Claude(ModelHost):
         output = output._replace(session=event["session_id"].identifier or output.session)
         if event["type"].text == "result":
             return _with_result(output, event)
+        if (limit := event["rate_limit_info"])["status"].text:
+            resets_at = limit["resetsAt"].amount if limit["status"].text == "rejected" else 0
+            return output._replace(resets_at=resets_at or 0)
         if event["subtype"].text == "api_retry":
             return output._replace(error=f"Reconnecting after status {event['error_status'].value}")
         if event["type"].text == "assistant" and not event["is_api_error_message"].value:

@@ -41,6 +41,8 @@ class AgentOutput(NamedTuple):
     usage: ReportedUsage = ReportedUsage()
     error: str = ""
     http_status: int = 0
+    # When the limit that stopped it ends, where it says so as a number.
+    resets_at: float = 0
 
 
 class Exit(NamedTuple):
@@ -51,6 +53,7 @@ class Exit(NamedTuple):
 
 class Trouble(Enum):
     SIGN_IN = "sign-in"
+    BILLING = "billing"
     OUTAGE = "outage"
     CANNOT_START = "cannot-start"
     OTHER = "other"

@@ -187,7 +187,7 @@ class DriverLoop:
                 self._workers.start(segment, partial(perform, segment=segment, act=act))
             elif len(self._turns) < self._options.jobs:
                 choice = self._chooser.choose(state, segment, status.steps[segment])
-                if until := self._shared.backoff.paused_until(choice.host.name):
+                if until := self._shared.backoff.paused_until(choice):
                     pauses.append(until)
                 else:
                     turn = self._turns[segment] = Turn(self._shared, choice, status, segment)

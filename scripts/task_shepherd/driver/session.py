@@ -5,11 +5,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Protocol, TextIO
 
 from task_shepherd.driver import accounts, endings
+from task_shepherd.driver.backoff import Backoff
 from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
-from task_shepherd.driver.outcomes import Backoff
 from task_shepherd.driver.progress import ProgressPrinter
 from task_shepherd.driver.turn import ALLOW_SHELL, Shared
 from task_shepherd.engine import budget
@@ -147,6 +147,7 @@ def _record_flags(store: Store, options: Options) -> None:
 def _open_questions(store: Store, choices: list[AgentChoice], user: Prompter | None) -> list[str]:
     """Ask the user, if one is there. Returns what is left, each with what answers it."""
     left = _sign_ins(choices)
+    choices = [each for choice in choices for each in choice.in_order]
     asking = sorted({c.host.name for c in choices if c.host.asks_for_shell and not c.read_only})
     if asking and not ALLOW_SHELL.is_set(store.read()):
         question = (
@@ -170,7 +171,9 @@ def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
         roles.setdefault(str(choice), set()).update(its_roles)
     limits = budget.limits(state)
     given = [f"{key} {value:g}" for key, value in limits._asdict().items() if value is not None]
-    costless = sorted({choice.host.name for choice in choices if not choice.host.reports_cost})
+    fallbacks = dict.fromkeys(str(each) for choice in choices for each in choice.fallbacks)
+    hosts = {each.host for choice in choices for each in choice.in_order}
+    costless = sorted(host.name for host in hosts if not host.reports_cost)
     stops = [
         segment.id
         for segment in state.plan.segments.values()
@@ -181,6 +184,7 @@ def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
             f"Agent: {agent}" + (f", as {', '.join(sorted(its))}" if len(roles) > 1 else "")
             for agent, its in roles.items()
         ),
+        *([f"Fallback: {', '.join(fallbacks)}"] if fallbacks else []),
         f"Budget: {', '.join(given) or 'none'}",
         *(
             f"warning: {name} reports no cost, so only the token, time and step limits hold it."
@@ -191,11 +195,13 @@ def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
 
 
 def _sign_ins(choices: list[AgentChoice]) -> list[str]:
-    hosts = {choice.host.name: choice for choice in choices}
+    """A host that is signed out holds nothing up while its fallback is signed in."""
+    hosts = {each.host: each.arguments for choice in choices for each in choice.in_order}
+    out = {host for host, arguments in hosts.items() if host.signed_out(arguments)}
+    stuck = [choice for choice in choices if all(each.host in out for each in choice.in_order)]
     return [
-        f"{name} is not signed in. {choice.host.sign_in_advice}, then repeat this command."
-        for name, choice in hosts.items()
-        if choice.host.signed_out(choice.arguments)
+        f"{host.name} is not signed in. {host.sign_in_advice}, then repeat this command."
+        for host in dict.fromkeys(each.host for choice in stuck for each in choice.in_order)
     ]
 
 

@@ -134,6 +134,8 @@ class Plan(NamedTuple):
     # By role; the key "default" serves the roles that are not named.
     agent: Mapping[str, str] = {}
     model: Mapping[str, str] = {}
+    # AGENT, AGENT:MODEL or MODEL, in the order in which they stand in for one that is limited.
+    fallback: Sequence[str] = ()
     # Archived as soon as it is complete.
     auto_archive: bool = False
 

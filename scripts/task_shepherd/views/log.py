@@ -259,4 +259,4 @@ def _agent_ran(run: AgentRun) -> str:
     cost = "cost unknown" if run.cost is None else dollars(run.cost)
     tokens = "" if run.tokens is None else counted(run.tokens, "token")
     told = joined(", ", run.outcome, duration(run.seconds), cost, tokens)
-    return f"{run.ticket} run by {run.host}: {told}"
+    return f"{run.ticket} run by {joined(' ', run.host, run.model)}: {told}"

@@ -25,6 +25,12 @@ from task_shepherd.system.environment import AGENT_MARK
 )
 @click.option("--model", multiple=True, metavar="[ROLE=]NAME", help="The agent's model.")
 @click.option(
+    "--fallback",
+    multiple=True,
+    metavar="AGENT[:MODEL]|MODEL",
+    help="Takes over while an agent is limited or signed out. Repeat it for several, in order.",
+)
+@click.option(
     "--agent-cmd", metavar="CMD", help="Any program as the agent, with the brief on stdin."
 )
 @click.option(
@@ -58,6 +64,7 @@ def command(
     plan: str | None,
     agent: tuple[str, ...],
     model: tuple[str, ...],
+    fallback: tuple[str, ...],
     agent_cmd: str | None,
     agent_args: tuple[str, ...],
     allow_shell: bool | None,
@@ -78,6 +85,7 @@ def command(
     options = Options(
         agent=by_role("--agent", agent),
         model=by_role("--model", model),
+        fallback=[name for names in fallback for name in names.split(",")],
         command=agent_cmd or "",
         arguments=extra_arguments(agent_args),
         allow_shell=allow_shell,
