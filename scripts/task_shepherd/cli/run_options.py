@@ -1,8 +1,11 @@
 """Reading the flags of `run`."""
 
 import math
+import re
 import shlex
+import time
 from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
 from typing import Final
 
 import click
@@ -16,6 +19,7 @@ from task_shepherd.plan.normalise import parse_duration
 
 ROLES: Final = (DEFAULT, PRIMARY, EXECUTOR, REVIEWER, SYNTHESIZER)
 NO_LIMIT: Final = "none"
+_LONGEST_RUN = 365 * 24 * 3600
 
 
 def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
@@ -52,6 +56,19 @@ def read_limit(key: str, written: str) -> float | None:
         kind = "dollars, as in 2.50" if key == "cost" else "a whole number"
         raise BadInput(f"`{written}` is no limit for {key}. Give {kind}, or `{NO_LIMIT}`.")
     return amount
+
+
+def read_until(written: str) -> float:
+    """The next such time of day, as in 07:00 or 7am, or the end of a time from now, as in 8h."""
+    text, now = written.strip().lower(), datetime.now()
+    if re.fullmatch(r"([0-9.]+ ?[smhd] ?)+", text):
+        return time.time() + min(parse_duration(text), _LONGEST_RUN)
+    found = re.fullmatch(r"([0-9]{1,2})(?::([0-5][0-9]))? ?(am|pm)?", text)
+    if not (found and (found[2] or found[3]) and int(found[1]) <= (12 if found[3] else 23)):
+        raise BadInput(f"--until takes a time of day, as in 07:00, or 8h. `{written}` is neither.")
+    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
+    then = now.replace(hour=hour, minute=int(found[2] or 0), second=0, microsecond=0)
+    return (then if then > now else then + timedelta(days=1)).timestamp()
 
 
 def flags_given(context: click.Context) -> list[str]:

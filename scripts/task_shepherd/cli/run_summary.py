@@ -1,4 +1,4 @@
-"""What `run` says last."""
+"""What `run` says last of one plan."""
 
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.branch import branch_text
@@ -6,29 +6,35 @@ from task_shepherd.briefs.remarks import to_pass_on
 from task_shepherd.briefs.standing import tally
 from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
+from task_shepherd.driver.queue.scheduler import Result
 from task_shepherd.engine import budget
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.state import State
 from task_shepherd.errors import NotNow
-from task_shepherd.runner.archive import archive_if_over
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.request_text import describe_request
-from task_shepherd.runner.status import PlanStatus
+from task_shepherd.runner.status import PlanStatus, read_status
+from task_shepherd.runner.stops import stop_of
 from task_shepherd.runner.store import Store
 from task_shepherd.text import bullets, counted, joined
 from task_shepherd.views import usage
 from task_shepherd.views.usage import duration
 
 
-def conclude(store: Store, status: PlanStatus) -> tuple[Output, int]:
-    """Archive the plan if it is over, and give the summary and the exit code."""
-    if status.name != "complete":
-        text, exit_code = _needs_user(status), NotNow.exit_code
-    else:
-        status = archive_if_over(store, status)
+def conclude(result: Result) -> tuple[Output, int]:
+    """The summary and the exit code for one plan."""
+    status, ending = result.status, result.ending
+    assert status
+    if status.name == "complete":
         text, exit_code = _complete(status), 0 if status.outcome == "passed" else 1
-    spent = _spent(status.state)
-    fields = {**turn.state_json(status), "spent": spent.fields}
+    elif status.name == "ready" or not status.requests:
+        text = f"{status.plan.name} has stopped. {ending.note}\nRepeat this command to go on."
+        exit_code = NotNow.exit_code
+    else:
+        text, exit_code = _needs_user(status), NotNow.exit_code
+    spent = spent_by(status.state)
+    stop = stop_of(read_status(status.plan, Store(status.plan).read()))
+    fields = {**turn.state_json(status), "stopped": stop and stop.json(), "spent": spent.fields}
     return Output(joined("\n", spent.text, text), fields), exit_code
 
 
@@ -51,7 +57,7 @@ def _complete(status: PlanStatus) -> str:
     )
 
 
-def _spent(state: State) -> Output:
+def spent_by(state: State) -> Output:
     spent, used = budget.spent(state), usage.total(state)
     tokens = "tokens unknown" if used.tokens is None else counted(used.tokens, "token")
     cost = describe_cost(state.agent_runs)

@@ -25,9 +25,10 @@ _LOCK_SECONDS = 2
 
 
 class KillNotice:
-    """Leaving the `with` block calls the notice off."""
+    """Leaving the `with` block calls the notice off, unless a plan is still covered."""
 
     def __init__(self) -> None:
+        self._covered: set[PlanDir] = set()
         watched = [sys.executable, "-X", "utf8", "-P", "-m", __name__]
         self._process = subprocess.Popen(
             ["bash", "-c", _AFTER_THE_PIPE, "shepherd", *watched],
@@ -40,17 +41,22 @@ class KillNotice:
         )
 
     def cover(self, plan: PlanDir) -> None:
+        self._covered.add(plan)
         # Without the process, `status` still sees the stop, and the next `run` records it.
         with suppress(OSError):
             if pipe := self._process.stdin:
                 pipe.write(f"{json.dumps(str(plan.path))}\n".encode())
 
+    def uncover(self, plan: PlanDir) -> None:
+        self._covered.discard(plan)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._process:
-            self._process.kill()
+        if not self._covered:
+            with self._process:
+                self._process.kill()
 
 
 def _record_stops() -> None:

@@ -1,19 +1,18 @@
 """Progress at a terminal."""
 
-from collections.abc import Sequence
 from typing import TextIO
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from task_shepherd.driver.progress import ProgressPrinter, RunningStep
-from task_shepherd.engine.records import AgentRun
+from task_shepherd.driver.progress import Display, describe_cost
+from task_shepherd.text import joined, plain
 
 
-class LiveProgress(ProgressPrinter):
-    def __init__(self, stream: TextIO, earlier: Sequence[AgentRun], seq: int) -> None:
-        super().__init__(stream, earlier, seq)
+class LiveDisplay(Display):
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(stream)
         self._live = Live(
             console=Console(file=stream),
             get_renderable=self._board,
@@ -25,12 +24,16 @@ class LiveProgress(ProgressPrinter):
     def pause(self) -> None:
         self._live.stop()
 
-    def _board(self) -> Text:
-        rows = [self._describe(row) for row in list(self._rows.values())]
-        return Text("\n".join(rows), no_wrap=True, overflow="ellipsis")
-
-    def _changed(self, row: RunningStep) -> None:
+    def changed(self, row: str) -> None:
         """The next refresh shows it."""
+
+    def _board(self) -> Text:
+        rows = [plain(row) for printer in list(self.printers) for row in printer.rows()]
+        board = Text("\n".join(rows), no_wrap=True, overflow="ellipsis")
+        if self.footer:
+            spent = f"{describe_cost(self.runs)} in this run" if self.runs else ""
+            board.append("\n" * bool(rows) + joined("; ", f"Plans: {self.footer}", spent), "bold")
+        return board
 
     def _write(self, text: str) -> None:
         self._live.start()

@@ -1,4 +1,4 @@
-"""The driver's loop: read the status, start what is due in threads, and sleep until a change."""
+"""One plan's part of the driver: read its status, and start what is due in threads."""
 
 import threading
 import time
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
 
-from task_shepherd.driver.options import AgentChooser, Options
+from task_shepherd.driver.options import AgentChooser
 from task_shepherd.driver.threads import share_one_heap, start_thread
 from task_shepherd.driver.turn import Shared, Turn
 from task_shepherd.engine import budget, order
@@ -24,7 +24,6 @@ from task_shepherd.runner.policy_gate import policy_refusal
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import FileCache
-from task_shepherd.system.processes import end_all
 from task_shepherd.system.watch import watching
 
 
@@ -46,17 +45,21 @@ class _WorkersStore(Store):
 class Workers:
     """The threads that work on segments. They are daemons: the next `run` resumes an action."""
 
-    def __init__(self, plan: PlanDir) -> None:
-        self._plan = plan
+    def __init__(self, plan: PlanDir, wake: threading.Event) -> None:
+        self._plan, self._wake = plan, wake
         self.cache, self.looks = FileCache(), IdleLooks()
         self.stopping = threading.Event()
         self.busy: list[str] = []
-        self._wake = threading.Event()
+        # A worker has ended, or the plan may have changed.
+        self.has_news = True
         self._done: SimpleQueue[tuple[str, Store, BaseException | None]] = SimpleQueue()
         # Used again, since a store replays only what is new to it.
         self._idle_stores: list[Store] = []
-        subscribed = threading.Event()
         share_one_heap()
+
+    def watch(self) -> None:
+        """From now on, wake the driver when the plan's folder changes."""
+        subscribed = threading.Event()
         start_thread(self._watch, subscribed)
         subscribed.wait()
 
@@ -64,8 +67,8 @@ class Workers:
         idle = self._idle_stores
         store = idle.pop() if idle else _WorkersStore(self._plan, self.stopping)
         store.share(self.cache)
-        self.busy.append(segment)
         start_thread(self._work, segment, store, work)
+        self.busy.append(segment)
 
     def collect(self) -> None:
         """Take back the segments whose work has ended. Raises what a worker raised."""
@@ -76,10 +79,9 @@ class Workers:
             if error:
                 raise error
 
-    def sleep(self, seconds: float | None) -> None:
-        """Sleep until a worker ends or the plan may have changed."""
-        self._wake.wait(seconds)
-        self._wake.clear()
+    def announce(self) -> None:
+        self.has_news = True
+        self._wake.set()
 
     def _work(self, segment: str, store: Store, work: Callable[[Store], object]) -> None:
         error = None
@@ -88,7 +90,7 @@ class Workers:
         except BaseException as raised:
             error = raised
         self._done.put((segment, store, error))
-        self._wake.set()
+        self.announce()
 
     def _watch(self, subscribed: threading.Event) -> None:
         try:
@@ -96,48 +98,75 @@ class Workers:
                 subscribed.set()
                 while not self.stopping.is_set():
                     if sleep(None) or self.busy or self.looks.is_due():
-                        self._wake.set()
+                        self.announce()
         finally:
             subscribed.set()
 
 
 class DriverLoop:
     def __init__(
-        self, store: Store, options: Options, chooser: AgentChooser, shared: Shared
+        self, store: Store, chooser: AgentChooser, shared: Shared, wake: threading.Event
     ) -> None:
-        self._store, self._options, self._chooser, self._shared = store, options, chooser, shared
-        self._workers = Workers(store.plan)
+        self._store, self._chooser, self._shared = store, chooser, shared
+        self._workers = Workers(store.plan, wake)
         store.share(self._workers.cache)
         self._turns: dict[str, Turn] = {}
         self._news_seq = 0
+        # When a poll is due, and when steps that an outage has paused may start.
+        self._poll_at: float | None = None
+        self._pauses: list[float] = []
 
-    def go_on(self) -> PlanStatus:
-        """Work until the plan is complete or, unless watching, nothing goes on without the user."""
-        while True:
-            status = self._workers.looks.look(self._read_status)
-            pauses = self._dispatch(status)
-            working = self._workers.busy or pauses or status.activities
-            asking = status.requests and not self._options.watch
-            if not working and (asking or status.name == "complete"):
-                return status
-            self._shared.progress.tell_waits(status)
-            moments = [*pauses, *filter(None, [status.wake_at])]
-            self._workers.sleep(max(0, min(moments) - time.time()) if moments else None)
+    @property
+    def busy(self) -> list[str]:
+        return self._workers.busy
 
-    def stop(self) -> None:
-        """End the agents, and return when they are gone."""
+    @property
+    def agents(self) -> int:
+        """How many of the run's jobs it takes up."""
+        return sum(each in self.busy for each in self._turns)
+
+    @property
+    def wake_at(self) -> float | None:
+        return min(filter(None, [self._poll_at, *self._pauses]), default=None)
+
+    def watch(self) -> None:
+        self._workers.watch()
+
+    def look_again(self) -> None:
+        self._workers.announce()
+
+    def wants_a_look(self, *, polling: bool) -> bool:
+        if self._workers.has_news or (self.wake_at and self.wake_at <= time.time()):
+            return True
+        return polling and self._workers.looks.is_due()
+
+    def look(self) -> PlanStatus:
+        self._workers.has_news, self._pauses = False, []
+        status = self._workers.looks.look(self._read_status)
+        self._poll_at = status.wake_at
+        return status
+
+    def collect(self) -> None:
+        """Take back the segments whose work has ended. Raises what a worker raised."""
+        self._workers.collect()
+        self._turns = {each: turn for each, turn in self._turns.items() if each in self.busy}
+
+    def dispatch(self, status: PlanStatus, jobs: int) -> None:
+        """Start what is due, with at most so many more agents."""
+        self._pauses = self._dispatch(status, self.agents + jobs)
+
+    def cancel(self) -> None:
+        """End the agents, and record nothing more of what was under way."""
         self._workers.stopping.set()
         for turn in self._turns.values():
             turn.cancel()
-        end_all()
+
+    def wait_for_agents(self) -> None:
         for turn in self._turns.values():
             turn.agent_alive.acquire()
 
     def _read_status(self) -> PlanStatus:
-        self._workers.collect()
-        self._turns = {
-            each: turn for each, turn in self._turns.items() if each in self._workers.busy
-        }
+        self.collect()
         adopt_edit(self._store)
         while self._acted_meanwhile(status := read_and_notify(self._store)):
             pass
@@ -171,7 +200,7 @@ class DriverLoop:
         del status.steps[segment]
         status.requests.append(Request(segment, ask))
 
-    def _dispatch(self, status: PlanStatus) -> list[float]:
+    def _dispatch(self, status: PlanStatus, jobs: int) -> list[float]:
         """Start what is due. Returns the times at which steps paused by an outage may start."""
         state, pauses = status.state, []
         if self._has_outlived_agents(state):
@@ -185,7 +214,7 @@ class DriverLoop:
                 continue
             if act := status.acts.get(segment):
                 self._workers.start(segment, partial(perform, segment=segment, act=act))
-            elif len(self._turns) < self._options.jobs:
+            elif len(self._turns) < jobs:
                 choice = self._chooser.choose(state, segment, status.steps[segment])
                 if until := self._shared.backoff.paused_until(choice):
                     pauses.append(until)

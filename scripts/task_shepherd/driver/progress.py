@@ -4,12 +4,14 @@ import textwrap
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, TextIO
 
 from task_shepherd.briefs import remarks, turn
 from task_shepherd.briefs.standing import attempt_word, size_of
 from task_shepherd.engine.records import AgentRun, Attempt, Ticket
 from task_shepherd.engine.requests import why_failed
+from task_shepherd.engine.state import State
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.text import joined, one_line, plain
@@ -24,21 +26,63 @@ class RunningStep(NamedTuple):
     action: str
 
 
-class ProgressPrinter:
-    """Prints a line for each change. Any thread may call it."""
+class Display:
+    """The one stream that all plans of a run print to. Any thread may call it."""
 
-    def __init__(self, stream: TextIO, earlier: Sequence[AgentRun], seq: int) -> None:
-        self._stream, self._runs, self._seq = stream, list(earlier), seq
-        self._lock = threading.RLock()
-        self._rows: dict[str, RunningStep] = {}
-        self._told: set[str] = set()
-        self._first_seq, self._news = seq, set[str]()
-        self._muted = False
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._lock, self._muted = stream, threading.RLock(), False
+        self.printers: list[ProgressPrinter] = []
+        # The agents that this run has started and that have ended.
+        self.runs: list[AgentRun] = []
+        # How many plans stand where.
+        self.footer = ""
 
     def say(self, text: str) -> None:
         with self._lock:
             if not self._muted:
-                self._write(plain(text).rstrip())
+                try:
+                    self._write(plain(text).rstrip())
+                except OSError:
+                    # A reader that has gone, or a full disk, is no reason to stop the work.
+                    self._muted = True
+
+    def changed(self, row: str) -> None:
+        self.say(row)
+
+    def pause(self) -> None:
+        """Leave the terminal to a question."""
+
+    def close(self) -> None:
+        with self._lock, suppress(OSError):
+            self._muted = True
+            self.pause()
+
+    def _write(self, text: str) -> None:
+        print(text, file=self._stream, flush=True)
+
+
+class ProgressPrinter:
+    """Prints a line for each change in one plan. Any thread may call it."""
+
+    def __init__(self, display: Display, state: State, name: str) -> None:
+        self._display, self._runs, self._seq = display, list(state.agent_runs), state.seq
+        self._prefix = f"{name}: " if name else ""
+        self._rows: dict[str, RunningStep] = {}
+        self._told: set[str] = set()
+        self._said: set[str] = set()
+        self._first_seq, self._news = state.seq, set[str]()
+        display.printers.append(self)
+
+    def say(self, text: str) -> None:
+        self._display.say(self._prefix + text)
+
+    def say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.say(text)
+
+    def rows(self) -> list[str]:
+        return [self._describe(row) for row in list(self._rows.values())]
 
     def started(self, ticket: Ticket, agent: str) -> None:
         self._rows[ticket.id] = RunningStep(ticket, time.monotonic(), "starting")
@@ -48,10 +92,11 @@ class ProgressPrinter:
         row, shown = self._rows[ticket.id], one_line(action[:2000])[:_ACTION_WIDTH]
         if shown and shown != row.action:
             self._rows[ticket.id] = row._replace(action=shown)
-            self._changed(self._rows[ticket.id])
+            self._display.changed(self._describe(self._rows[ticket.id]))
 
     def agent_ended(self, ticket: Ticket, run: AgentRun) -> None:
         self._runs.append(run)
+        self._display.runs.append(run)
         self._rows[ticket.id] = self._rows[ticket.id]._replace(action="checking")
 
     def closed(self, attempt: Attempt) -> None:
@@ -93,24 +138,10 @@ class ProgressPrinter:
             self._told.clear()
         self._told.update(waits)
 
-    def pause(self) -> None:
-        """Leave the terminal to a question."""
-
-    def close(self) -> None:
-        with self._lock:
-            self.pause()
-            self._muted = True
-
     def _describe(self, row: RunningStep) -> str:
         took, ticket = duration(time.monotonic() - row.since), row.ticket
         so_far = f"; {describe_cost(self._runs)} so far" if self._runs else ""
-        return f"{ticket.id} ({ticket.step.role}): {took}{so_far}; {row.action}"
-
-    def _changed(self, row: RunningStep) -> None:
-        self.say(self._describe(row))
-
-    def _write(self, text: str) -> None:
-        print(text, file=self._stream, flush=True)
+        return f"{self._prefix}{ticket.id} ({ticket.step.role}): {took}{so_far}; {row.action}"
 
 
 def _what_stands(attempt: Attempt) -> str:

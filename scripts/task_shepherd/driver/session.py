@@ -1,38 +1,38 @@
-"""One `shepherd run`: lock the plan, settle the foreseeable questions, and start the loop."""
+"""One `shepherd run`: take the plans, settle the foreseeable questions, and start the loop."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Protocol, TextIO
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple, Protocol, TextIO
 
-from task_shepherd.driver import accounts, endings
-from task_shepherd.driver.backoff import Backoff
+from task_shepherd.driver import endings
 from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.kill_notice import KillNotice
-from task_shepherd.driver.loop import DriverLoop
-from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
-from task_shepherd.driver.progress import ProgressPrinter
-from task_shepherd.driver.turn import ALLOW_SHELL, Shared
+from task_shepherd.driver.options import AgentChoice, Options
+from task_shepherd.driver.progress import Display
+from task_shepherd.driver.queue.backlog import Backlog
+from task_shepherd.driver.queue.entry import Common, Entry
+from task_shepherd.driver.queue.scheduler import Result, Scheduler
+from task_shepherd.driver.queue.totals import Totals
+from task_shepherd.driver.turn import ALLOW_SHELL
 from task_shepherd.engine import budget
 from task_shepherd.engine.names import Setting, Value
+from task_shepherd.engine.records import AgentRun
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Budget
-from task_shepherd.runner import stops
 from task_shepherd.runner.actions import perform
-from task_shepherd.runner.activity import driver_lock
 from task_shepherd.runner.advance import read_and_notify
-from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import the_user
-from task_shepherd.system.locks import locked
+from task_shepherd.text import counted
 
-# Long enough to outlast another command's test of the lock.
-_LOCK_SECONDS = 0.3
-_LEFTOVER_SECONDS = 15
+_NAMES_SHOWN = 5
 
 
 class Prompter(Protocol):
@@ -46,65 +46,174 @@ class Prompter(Protocol):
         """Ask the open requests. False if the user leaves them for later."""
 
 
-def drive(
-    store: Store, options: Options, user: Prompter | None, stream: TextIO, arguments: list[str]
-) -> PlanStatus:
-    """Drive the plan until it is complete or needs the user."""
-    chooser = AgentChooser(options)
-    # A plan that cannot be run is refused before anything is recorded.
-    chooser.foreseen(store.read())
-    refuse_invalid(read_and_notify(store).requests)
-    store.record()
-    with KillNotice() as notice, sole_driver(store.plan) as lock_fd:
-        own_notify = store.read().plan.notify
-        accounts.settle_leftovers(store)
-        notice.cover(store.plan)
-        stops.record_start(store, arguments)
+class Orders(NamedTuple):
+    """What a run is to take, and within which limits."""
+
+    # None: every plan that is not complete.
+    plans: Sequence[PlanDir] | None
+    totals: Totals
+    # Those of `run` that give the same run again.
+    arguments: Sequence[str]
+
+    @property
+    def is_one_plan(self) -> bool:
+        return self.plans is not None and len(self.plans) == 1
+
+
+class Night(NamedTuple):
+    """What a run has done."""
+
+    results: list[Result]
+    runs: Sequence[AgentRun]
+    # The limit that ended it, if one did.
+    limit: str
+    # By `--all`, each with why.
+    left_out: dict[PlanDir, str]
+
+
+def drive(orders: Orders, options: Options, user: Prompter | None, stream: TextIO) -> Night:
+    """Drive the plans until each is complete, needs the user or has stopped."""
+    backlog = Backlog() if orders.plans is None else None
+    plans = backlog.take(set(), at_once=True) if backlog else list(orders.plans or ())
+    with KillNotice() as notice, closing(_display(stream)) as display:
+        common = Common(options, orders.arguments, display, notice, alone=orders.is_one_plan)
+        scheduler = Scheduler(common, orders.totals, backlog)
+        evening = _Questions(scheduler, common)
         try:
-            status = _drive(store, options, chooser, user, stream, lock_fd)
+            for plan, why in backlog.left_out.items() if backlog else ():
+                display.say(f"{plan.name}: left out. {why}")
+            entries = scheduler.take(plans, first=True)
+            evening.prepare(entries, user)
+            if common.alone:
+                entries[0].loop.watch()
+            elif user and entries:
+                evening.ask_requests(user)
+            asks = partial(evening.ask, user=user if common.alone else None)
+            scheduler.run(partial(evening.prepare, user=None), asks)
         except BaseException as error:
-            endings.record(store.plan, endings.through(error), own_notify)
+            scheduler.stop(endings.through(error))
             raise
-        endings.record(store.plan, endings.at_rest(status), own_notify)
-    return status
+    order = {plan: at for at, plan in enumerate(plans)}
+    results = sorted(scheduler.results.items(), key=lambda each: order.get(each[0], len(order)))
+    left_out = backlog.left_out if backlog else {}
+    return Night([result for _, result in results], display.runs, scheduler.limit, left_out)
 
 
-def _drive(
-    store: Store,
-    options: Options,
-    chooser: AgentChooser,
-    user: Prompter | None,
-    stream: TextIO,
-    lock_fd: int,
-) -> PlanStatus:
-    with ExitStack() as stack:
-        progress = _progress(stream, store.read())
-        stack.callback(progress.close)
-        for remark in _prepare(store, options, chooser, user):
-            progress.say(remark)
-        shared = Shared(progress, Backoff(options.outage_tries), lock_fd, {})
-        loop = DriverLoop(store, options, chooser, shared)
-        # Through a store of its own: a signal may have stopped the other half-way through a read.
-        stack.callback(accounts.settle_leftovers, Store(store.plan))
-        stack.callback(loop.stop)
-        while (status := loop.go_on()).name != "complete":
-            progress.pause()
-            if not (user and user.answers(store, status)):
+class _Questions:
+    """Asks each question once for all plans."""
+
+    def __init__(self, scheduler: Scheduler, common: Common) -> None:
+        self._scheduler, self._common, self._options = scheduler, common, common.options
+        self._sign_ins: dict[tuple[AgentChoice, ...], list[str]] = {}
+        # Also holds for the plans that join later.
+        self._allows_shell = common.options.allow_shell
+
+    def prepare(self, entries: list[Entry], user: Prompter | None) -> None:
+        """Settle what can be, and say who will work. What is left stops a plan at its next step."""
+        choices: dict[Entry, dict[AgentChoice, set[str]]] = {}
+        said: dict[Entry, list[str]] = {}
+        for entry in entries:
+            with self._scheduler.guarding(entry):
+                _record_flags(entry.store, self._options)
+                said[entry] = share_out_items(entry.store, self._options.jobs)
+                choices[entry] = entry.foreseen()
+                self._settle(entry, [] if self._options.command else list(choices[entry]), user)
+        able = [each for each in choices if choices[each] and not (each.obstacle or each.fault)]
+        hosts = {one.host for each in able for choice in choices[each] for one in choice.in_order}
+        if user and not self._options.command:
+            self._ask_limits(able, user, with_cost=any(host.reports_cost for host in hosts))
+        for entry in choices:
+            if entry in able:
+                said[entry] = [*_remarks(entry.store.read(), choices[entry]), *said[entry]]
+            else:
+                said[entry] = [f"No agent can start. {entry.obstacle}"] if entry.obstacle else []
+        self._say_together(said)
+        if able and (totals := self._scheduler.totals) != Totals():
+            self._common.display.say(f"For the whole run: {totals}")
+            for name in sorted({host.name for host in hosts if not host.reports_cost}):
+                if totals.cost is not None:
+                    warning = f"warning: {name} reports no cost, so `--total-cost` cannot hold it."
+                    self._common.display.say(warning)
+
+    def ask(self, entry: Entry, user: Prompter | None) -> bool:
+        """Whether the user has answered one of the plan's requests."""
+        if user is None:
+            return False
+        self._common.display.pause()
+        return user.answers(entry.store, entry.status)
+
+    def ask_requests(self, user: Prompter) -> None:
+        """Bring every plan to its first step, and ask what stands in the way, while the user is
+        there. An answer may lead to the next question."""
+        display, scheduler, later = self._common.display, self._scheduler, set[Entry]()
+        display.say("Getting the plans ready. Stay until that is done: it may raise questions.")
+        while True:
+            scheduler.open_all()
+            asking = [
+                each
+                for each in scheduler.entries
+                if any(request.ask.verbs for request in each.status.requests)
+                and not (each in later or each.fault)
+            ]
+            if not asking:
                 break
-    return status
+            for entry in asking:
+                with scheduler.guarding(entry):
+                    # An earlier answer may have settled it, as a choice of review skills does.
+                    entry.look()
+                    if entry.status.requests:
+                        entry.progress.say("It needs you.")
+                        if not self.ask(entry, user):
+                            later.add(entry)
+                    entry.loop.look_again()
+        display.say("Nothing more can be asked now. You can leave.")
 
+    def _settle(self, entry: Entry, choices: list[AgentChoice], user: Prompter | None) -> None:
+        store, key = entry.store, tuple(choices)
+        if key not in self._sign_ins:
+            self._sign_ins[key] = _sign_ins(choices)
+        left = list(self._sign_ins[key])
+        if (question := _shell_question(choices)) and not ALLOW_SHELL.is_set(store.read()):
+            if self._allows_shell is None and user and not left:
+                self._common.display.pause()
+                self._allows_shell = user.allows_shell(question)
+            if self._allows_shell is not None:
+                _remember(store, "run --allow-shell", ALLOW_SHELL, self._allows_shell)
+            elif user is None:
+                left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.")
+        if left and self._common.alone and not entry.needs_no_agent_now:
+            asked = [describe_request(store.plan, each) for each in _opened(store).requests]
+            raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
+        if left:
+            entry.obstacle = NotNow("\n\n".join(left))
 
-def _prepare(
-    store: Store, options: Options, chooser: AgentChooser, user: Prompter | None
-) -> list[str]:
-    """Settle the foreseeable questions, or raise. Returns what to say before the first agent."""
-    _record_flags(store, options)
-    in_turn = share_out_items(store, options.jobs)
-    choices = chooser.foreseen(store.read())
-    if left := _open_questions(store, [] if options.command else list(choices), user):
-        asked = [describe_request(store.plan, each) for each in _opened(store).requests]
-        raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
-    return [*_remarks(store.read(), choices), *in_turn] if choices else []
+    def _ask_limits(self, entries: list[Entry], user: Prompter, *, with_cost: bool) -> None:
+        free = [each for each in entries if _never_limited(each.store.read())]
+        if not free or self._scheduler.totals != Totals():
+            return
+        if self._common.alone:
+            limits = user.chooses_limits(with_cost=with_cost)
+            _remember(free[0].store, "run --max-...", budget.LIMITS, limits)
+            return
+        self._common.display.say(f"Limits for this run, for its {counted(len(entries), 'plan')}:")
+        self._common.display.pause()
+        limits = user.chooses_limits(with_cost=with_cost)
+        cost, seconds = limits.get("cost"), limits.get("time")
+        until = None if seconds is None else time.time() + seconds
+        self._scheduler.totals = Totals(cost, None, until)
+
+    def _say_together(self, said: dict[Entry, list[str]]) -> None:
+        """Each line once, with the plans that it is about unless that is all of them."""
+        about: dict[str, list[str]] = {}
+        for entry, lines in said.items():
+            for line in lines:
+                about.setdefault(line, []).append(entry.plan.name)
+        for line, names in about.items():
+            if len(names) == len(self._scheduler.entries):
+                self._common.display.say(line)
+            else:
+                more = f" and {rest} more" if (rest := len(names[_NAMES_SHOWN:])) else ""
+                self._common.display.say(f"{', '.join(names[:_NAMES_SHOWN])}{more}: {line}")
 
 
 def _opened(store: Store) -> PlanStatus:
@@ -115,25 +224,12 @@ def _opened(store: Store) -> PlanStatus:
     return status
 
 
-def _progress(stream: TextIO, state: State) -> ProgressPrinter:
+def _display(stream: TextIO) -> Display:
     if not stream.isatty():
-        return ProgressPrinter(stream, state.agent_runs, state.seq)
-    from task_shepherd.driver.live import LiveProgress
+        return Display(stream)
+    from task_shepherd.driver.live import LiveDisplay
 
-    return LiveProgress(stream, state.agent_runs, state.seq)
-
-
-@contextmanager
-def sole_driver(plan: PlanDir) -> Iterator[int]:
-    """Lock the plan for this driver. Yields a second lock's descriptor, for agents to inherit."""
-    agents = plan.run_dir / "agents.lock"
-    driven = f"Another `shepherd run` is driving {plan.name}. Watch it with `shepherd status`."
-    leftover = f"An earlier run's agent still holds {agents}. Let it end, then repeat the command."
-    with (
-        locked(driver_lock(plan), _LOCK_SECONDS, driven),
-        locked(agents, _LEFTOVER_SECONDS, leftover) as descriptor,
-    ):
-        yield descriptor
+    return LiveDisplay(stream)
 
 
 def _record_flags(store: Store, options: Options) -> None:
@@ -144,24 +240,15 @@ def _record_flags(store: Store, options: Options) -> None:
         _remember(store, "run --max-...", budget.LIMITS, limits)
 
 
-def _open_questions(store: Store, choices: list[AgentChoice], user: Prompter | None) -> list[str]:
-    """Ask the user, if one is there. Returns what is left, each with what answers it."""
-    left = _sign_ins(choices)
+def _shell_question(choices: list[AgentChoice]) -> str:
     choices = [each for choice in choices for each in choice.in_order]
     asking = sorted({c.host.name for c in choices if c.host.asks_for_shell and not c.read_only})
-    if asking and not ALLOW_SHELL.is_set(store.read()):
-        question = (
-            f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
-            "Otherwise only your own allow rules hold, and it may be unable to test or commit."
-        )
-        if user is None:
-            left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.")
-        elif not left:
-            _remember(store, "run --allow-shell", ALLOW_SHELL, user.allows_shell(question))
-    if user and choices and not left and _never_limited(store.read()):
-        limits = user.chooses_limits(with_cost=any(c.host.reports_cost for c in choices))
-        _remember(store, "run --max-...", budget.LIMITS, limits)
-    return left
+    if not asking:
+        return ""
+    return (
+        f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
+        "Otherwise only your own allow rules hold, and it may be unable to test or commit."
+    )
 
 
 def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:

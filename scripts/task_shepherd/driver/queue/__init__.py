@@ -1,0 +1,1 @@
+"""Several plans under one driver, which share its agents, its limits and its screen."""

@@ -1,0 +1,65 @@
+"""The plans that `run --all` takes, and those that are made while it watches."""
+
+from task_shepherd.bundle import bundled
+from task_shepherd.errors import ShepherdError
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.plan.find import project_plans
+from task_shepherd.plan.model import PLAN_FILE
+from task_shepherd.runner.activity import driver_lock
+from task_shepherd.runner.status import PlanStatus, read_status
+from task_shepherd.runner.store import Store
+from task_shepherd.system.files import read_if_there, signature
+from task_shepherd.system.locks import is_locked
+
+_STARTER = bundled("shepherds", "templates", "starter", PLAN_FILE)
+
+
+class Backlog:
+    """It looks into a plan again only when that has changed."""
+
+    def __init__(self) -> None:
+        self._judged: dict[PlanDir, object] = {}
+        self._changing: dict[PlanDir, object] = {}
+        # With why.
+        self.left_out: dict[PlanDir, str] = {}
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._changing
+
+    def take(self, having: set[PlanDir], *, at_once: bool = False) -> list[PlanDir]:
+        """Those that are to join. Unless `at_once`, only if they are as at the last call: their
+        author may still be writing."""
+        now = {plan: _signature(plan) for plan in project_plans() if plan not in having}
+        changed = {plan: sign for plan, sign in now.items() if self._judged.get(plan) != sign}
+        ready = [plan for plan in changed if at_once or self._changing.get(plan) == changed[plan]]
+        self._changing = {plan: sign for plan, sign in changed.items() if plan not in ready}
+        self._judged |= {plan: changed[plan] for plan in ready}
+        return [plan for plan in ready if self._wants(plan)]
+
+    def let_go(self, plan: PlanDir) -> None:
+        """It joins again only once someone has done something to it."""
+        self._judged[plan] = _signature(plan)
+
+    def _wants(self, plan: PlanDir) -> bool:
+        self.left_out.pop(plan, None)
+        try:
+            status = read_status(plan, Store(plan).read())
+        except (ShepherdError, OSError):
+            # Taking it reports the fault.
+            return True
+        if is_locked(driver_lock(plan)):
+            self.left_out[plan] = "Another `shepherd run` has it."
+        elif any(not ticket.driven for ticket in status.state.tickets) and not _was_driven(status):
+            self.left_out[plan] = "An agent has begun a step with `next`. Name it to take it over."
+        elif not plan.begun and read_if_there(plan.path / PLAN_FILE) == _STARTER.read_bytes():
+            self.left_out[plan] = "It is still the example that `new` wrote."
+        return status.name != "complete" and plan not in self.left_out
+
+
+def _was_driven(status: PlanStatus) -> bool:
+    return bool(status.state.driver and not status.state.driver.taken_over)
+
+
+def _signature(plan: PlanDir) -> object:
+    return signature(plan.path / PLAN_FILE), signature(plan.journal)
