@@ -105,3 +105,21 @@ def test_resuming_at_the_prompt_makes_a_deleted_worktree_again(project, agent):
         screen.expect("again from shepherd/demo")
         screen.expect("complete: passed")
     assert project.git("show", "shepherd/demo:a.txt") == "a"
+
+
+def test_at_a_terminal_all_plans_ask_before_any_agent_starts(project, agent):
+    project.plan("a", name="free", worktree={})
+    project.plan({"id": "a", "gate": "May I begin?"}, name="gated", worktree={})
+    project.plan("a", name="needy", worktree={"setup": ["exit 9"]})
+    project.name = "--all"
+    with at_a_terminal(project, "-j", "2", *agent("await go; say done"), code=3) as screen:
+        screen.expect("gated: It needs you.")
+        screen.expect("Answer (", "approve")
+        screen.expect("Note", "")
+        screen.expect("needy: It needs you.")
+        assert not agent.started
+        screen.expect("Answer (", "later")
+        screen.expect("You can leave.")
+        screen.expect("Plans: 2 working, 1 for you")
+        agent.release("go")
+        screen.expect("3 plans: 2 passed, 1 needs you.")
