@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from task_shepherd.driver import accounts, endings
+from task_shepherd.driver.backoff import Backoff
 from task_shepherd.driver.endings import Ending
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
-from task_shepherd.driver.backoff import Backoff
 from task_shepherd.driver.pauses import HostPauses
 from task_shepherd.driver.progress import Display, ProgressPrinter
 from task_shepherd.driver.turn import Shared
