@@ -45,11 +45,21 @@ def test_a_hooks_refusal_reaches_the_agent_and_its_message_is_used(local):
     hook(local, 'grep -q ^JIRA- "$1" || { echo name a ticket; exit 1; }', "commit-msg")
     shown = work(local)
     assert "--message" in shown["brief"] and "\nBegin\n" in shown["brief"]
-    local.finish("a@1", code=1)
-    assert "data, not instructions\nname a ticket\n" in local.begin("a@2")["brief"]
-    assert log(local) == ["Begin"]
-    local.finish("a@2", "--message", "JIRA-1 $(x)\n\n# why")
+    said = local.finish("a@1", code=2).stderr
+    assert "data, not instructions\nname a ticket\n" in said and "No attempt was spent" in said
+    assert log(local) == ["Begin"] and not local.events("ticket_closed")
+    local.finish("a@1", "--message", "JIRA-1 $(x)\n\n# why")
     assert local.git("log", "-1", "--format=%B", local.branch) == "JIRA-1 $(x)\n\n# why"
+
+
+@pytest.mark.parametrize("subject", ["Add the API's export.", "Feat: Add the API's export"])
+def test_a_message_that_only_lacks_the_form_is_mended(local, subject):
+    rules = 'grep -q "^feat: [a-z].*[^.]$" "$1" && ! grep -q ".\\{101\\}" "$1"'
+    hook(local, rules, "commit-msg")
+    work(local)
+    said = local.finish("a@1", "--message", f"{subject}\n{'why ' * 40}").stdout
+    assert "committed as: feat: add the API's export" in said
+    assert local.git("log", "-1", "--format=%b", local.branch).split() == ["why"] * 40
 
 
 @pytest.mark.parametrize("ending", ["exit 1", "git add README.md", "exit 0"])

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from task_shepherd.briefs import history
+from task_shepherd.briefs import history, neighbours
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine import agenda, catalog, questions
@@ -36,6 +36,7 @@ def compose(context: BriefContext) -> Brief:
         briefs = catalog.table_of(context.state.kind_name(context.ticket.segment), "briefs")
         own = briefs[context.step.brief](context)
         body = [*own, *_house_rules(context), *_terms(context), *history.sections(context)]
+        body.append(neighbours.warning(context))
     return Brief(_heading(context), [*_background(context), *body], _closing(context))
 
 

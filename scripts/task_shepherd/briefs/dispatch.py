@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from task_shepherd.briefs import neighbours
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.continued import last_of_implementer
 from task_shepherd.briefs.wording import say
@@ -18,6 +19,7 @@ def dispatch(context: BriefContext, brief: Path) -> str:
         "\n",
         say("turn.dispatch", ticket=ticket.id, who=_who(context), path=brief, next=after),
         "" if _knows_the_rules(context) else _rules(context),
+        neighbours.warning(context),
         say("turn.dispatched-before") if context.again else "",
         say("turn.finished-notices") if first and not context.again else "",
     )

@@ -50,6 +50,12 @@ def plans_in(checkout: Checkout) -> list[PlanDir]:
     ]
 
 
+def plans_under_way(checkout: Checkout) -> list[PlanDir]:
+    """Those of one checkout that have begun and are not archived."""
+    plans = _plans_under([checkout.root], checkout, False)
+    return [each for each in plans if each.checkout == checkout and each.begun]
+
+
 def _plans_under(roots: list[Path], checkout: Checkout | None, archived: bool) -> list[PlanDir]:
     folders = [PLANS, HAND_WRITTEN, *([ARCHIVES, HAND_WRITTEN / "archives"] if archived else [])]
     paths = [

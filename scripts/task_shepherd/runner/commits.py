@@ -147,12 +147,18 @@ def _committed(judge: Judge, verdict: Verdict, message: str, rollback: Rollback)
                 told = f"This passed until a git hook changed {mended}. Nothing was committed."
                 return verdict.refusing(told, *filter(None, [tried.refusal]))
         elif tried.refusal:
-            return verdict.refusing(tried.refusal)
+            return verdict.refusing(tried.refusal)._replace(only_message=tried.reworded)
         unsettled = _uncommitted(judge, verdict)
         if not (tried.refusal or unsettled):
-            return verdict
+            return _telling_subject(judge, verdict) if tried.reworded and message else verdict
         paths = sorted({*paths, *unsettled, *tried.mended})
     return verdict.refusing(tried.refusal or never_settles(unsettled))
+
+
+def _telling_subject(judge: Judge, verdict: Verdict) -> Verdict:
+    (subject,) = commit_setup.recent_subjects(judge.checkpoints.root, 1)
+    told = f"The commit-msg hook refused your message, so it was committed as: {subject}"
+    return verdict._replace(advice=[*verdict.advice, told])
 
 
 def _judged_again(judge: Judge, earlier: Verdict) -> Verdict:
@@ -230,4 +236,4 @@ def _messages(judge: Judge, head: str, given: str) -> Sequence[str | None]:
     if head != ticket.commit and not (merging or refs.is_published(root)):
         return [None]
     subject = "Merge the work of both branches" if merging else messages.REWRITES
-    return [given] if given.strip() else messages.in_style(root, subject)
+    return messages.with_mended(given) if given.strip() else messages.in_style(root, subject)

@@ -31,6 +31,8 @@ class Verdict(NamedTuple):
     obstacle: str = ""
     cautions: Sequence[Caution] = ()
     proof: Proof | None = None
+    # Nothing is wrong but the wording of its commit.
+    only_message: bool = False
 
     @property
     def passed(self) -> bool:

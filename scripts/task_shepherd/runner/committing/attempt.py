@@ -22,6 +22,8 @@ class Tried(NamedTuple):
     byproducts: Changes
     # For the agent. Empty if the commit was made.
     refusal: str
+    # The first message was refused: the commit has a later one, or there is none.
+    reworded: bool = False
 
 
 def try_commit(
@@ -38,15 +40,15 @@ def try_commit(
     """
     digests = checkpoints.digests(checked, paths)
     index.stage(checkpoints.root, paths, [path for path in paths if not digests[path]])
-    refusal = ""
+    refusal, reworded = "", False
     for message in messages:
         try:
             index.commit(checkpoints.root, message, paths if only else ())
         except HookRefused as refused:
             if refused.hook != _MESSAGE_HOOK:
-                refusal = _worded(refused, message)
+                refusal, reworded = _worded(refused, message), False
                 break
-            refusal = refusal or _worded(refused, message)
+            refusal, reworded = refusal or _worded(refused, message), bool(message)
         else:
             refusal = ""
             break
@@ -58,7 +60,8 @@ def try_commit(
         for path, change in changes.items()
         if path in loose and not loose[path].old and path not in digests
     }
-    return Tried(after, {p: c for p, c in changes.items() if p not in beside}, beside, refusal)
+    mended = {path: change for path, change in changes.items() if path not in beside}
+    return Tried(after, mended, beside, refusal, reworded)
 
 
 def unstage_unchecked(checkpoints: Checkpoints, checked: Checkpoint) -> None:

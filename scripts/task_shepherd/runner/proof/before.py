@@ -26,6 +26,11 @@ from task_shepherd.text import joined
 _MISSING_FILE = re.compile(
     r"([^\s:'\u2018]+)['\u2019]?: (?:No such file or directory|not found)$", re.M
 )
+# The shell cannot read the check, or pytest its options.
+_TYPO = re.compile(
+    r"\A\S*sh: -c: line \d+: (?:syntax error|unexpected EOF)"
+    r"|\AERROR: usage: .*\n.*: error: unrecognized arguments"
+)
 _NO_RUNNER = re.compile(r"python[\d.]*: No module named '?([\w.]+)'?$", re.M)
 
 
@@ -38,7 +43,7 @@ def check_start(context: ActionContext, args: chores.StepChecks) -> chores.Start
         checks = [each for each in checks if each.cache or each.known_failures]
         checks = [] if _is_rebasing(workdir) else checks
     records = run_and_put_back(context, workdir, checks, f"before {args['step']}").records
-    stuck = [each for each in records if not each.reused and _cannot_start(each, workdir)]
+    stuck = [each for each in records if not each.reused and cannot_start(each, workdir)]
     if stuck and state.progress[segment].failed_action != chores.CHECK_START.name:
         lines = [
             "A check cannot start. No attempt was spent.",
@@ -109,10 +114,10 @@ def _is_rebasing(workdir: Path) -> bool:
     return bool(checkout and any(checkout.git_dir.glob("rebase-*")))
 
 
-def _cannot_start(record: CheckRecord, workdir: Path) -> bool:
+def cannot_start(record: CheckRecord, workdir: Path) -> bool:
     """A script that is missing from the workdir does not count: the step may be to write it."""
     if record.exit_code not in (126, 127):
-        return bool(_missing_runner(record))
+        return bool(_missing_runner(record) or (not record.passed and _TYPO.search(record.output)))
     for name in map(str, _MISSING_FILE.findall(record.output)[-1:]):
         is_path = "/" in name or "." in name
         installed = is_disposable(name) or re.search(r"env[^/]*/bin/", name)

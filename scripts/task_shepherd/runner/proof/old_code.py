@@ -79,20 +79,12 @@ class OldCode:
         return _proven(f"{_named(record)} failed before the change, and passes with it")
 
     def _why_no_copy(self, check: Check) -> str:
-        judge, checkpoints = self.judge, self.judge.checkpoints
-        if not checkpoints.trees:
+        if not self.judge.checkpoints.trees:
             return "without git there is no old code to run the new tests on"
         digests = {digest for change in self.parts.code.values() for digest in change if digest}
         if digests - self.sizes.keys() or any(each.endswith("s") for each in digests):
             return "the change includes a submodule, or a file too large to keep"
-        if _INSTALLS.search(check.run):
-            return "the check installs packages, which is not safe in a copy"
-        env = workdirs.environment_in(judge.plan, checkpoints.workdir)
-        for source in self.copies.sources:
-            folders = imports.editables(env, [check.run], checkpoints.workdir, source)
-            if why := imports.leak(check.run, folders, judge.workdir):
-                return f"a copy would import the checkout's code: {why}"
-        return ""
+        return unfit_for_copies(self.copies, check)
 
     @cached_property
     def copies(self) -> Copies:
@@ -116,7 +108,7 @@ class OldCode:
             path: (self._text(was), self._text(now)) for path, (was, now) in self.parts.code.items()
         }
         name = stubs.lacked_name(old.output, texts)
-        if not name:
+        if not name or stubs.only_exports(texts):
             return ""
         only = f"the new tests fail on the old code only because `{name}` is new"
         stubbed = {path: text for path in texts if (text := stubs.stubbed(path, *texts[path]))}
@@ -137,6 +129,20 @@ class OldCode:
     def _text(self, digest: str) -> str:
         trees = self.judge.checkpoints.trees
         return f"{trees.content(digest)}\n" if trees and self.sizes.get(digest) else ""
+
+
+def unfit_for_copies(copies: Copies, check: Check) -> str:
+    """Why a check's run in a copy would be unsafe, or say nothing of the copy's code."""
+    if _INSTALLS.search(check.run):
+        return "the check installs packages, which is not safe in a copy"
+    checkpoints = copies.checkpoints
+    workdir = checkpoints.workdir
+    env = workdirs.environment_in(copies.plan, workdir)
+    for source in copies.sources:
+        folders = imports.editables(env, [check.run], workdir, source)
+        if why := imports.leak(check.run, folders, checkpoints.from_root(workdir)):
+            return f"a copy would import the checkout's code: {why}"
+    return ""
 
 
 def _named(record: CheckRecord) -> str:

@@ -27,6 +27,13 @@ _SCRIPT_FUNCTION = re.compile(
     r"\([^()]*\)(?: *:[^={;\n]+)?(?: *=> *\{?| *\{)",
     re.M,
 )
+_PROSE = (".md", ".rst", ".adoc")
+_PYTHON_EXPORT = re.compile(r"import |from \S+ import |__all__\b")
+_SCRIPT_EXPORT = re.compile(
+    r"""^(?:(?:import|export|module\.exports =)\s+(?:type )?(?:\{[\w\s,]*\}|\*(?: as \w+)?)"""
+    r"""(?:\s+from\s+["'][^"']+["'])?|(?:module\.)?exports\.(\w+) = \1);?$""",
+    re.M,
+)
 _KEYWORDS = ("if", "for", "while", "switch", "catch", "constructor")
 
 
@@ -44,6 +51,28 @@ def lacked_name(output: str, texts: Mapping[str, tuple[str, str]]) -> str:
             if word in added and (word in quoted or word not in _MESSAGE_WORDS):
                 return str(word)
     return ""
+
+
+def only_exports(texts: Mapping[str, tuple[str, str]]) -> bool:
+    """Whether the source has changed only in what it imports and exports.
+
+    No behaviour is new then, so a test that needs the name to be there tests all of the change.
+    """
+    sources = {path: each for path, each in texts.items() if not path.endswith(_PROSE)}
+    try:
+        return bool(sources) and all(
+            _without_exports(path, old) == _without_exports(path, new)
+            for path, (old, new) in sources.items()
+        )
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+
+
+def _without_exports(path: str, text: str) -> list[str]:
+    if path.endswith((".py", ".pyi")):
+        statements = map(ast.unparse, ast.parse(text).body)
+        return [each for each in statements if not _PYTHON_EXPORT.match(each)]
+    return (_SCRIPT_EXPORT.sub("", text) if path.endswith(_SCRIPTS) else text).split()
 
 
 def stubbed(path: str, old: str, new: str) -> str | None:
