@@ -3,14 +3,16 @@
 from task_shepherd.engine import arrival, chores
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.names import Nothing
+from task_shepherd.errors import ShepherdError
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext, performs
 from task_shepherd.runner.checkpoints.carry_over import carry_over
 from task_shepherd.runner.checkpoints.leftovers import set_aside
 from task_shepherd.runner.checks import Checker
-from task_shepherd.runner.proof.before import check_start
+from task_shepherd.runner.proof import blame
+from task_shepherd.runner.proof.before import check_start, explained
 from task_shepherd.runner.worktrees.arrival import set_up_here
-from task_shepherd.runner.worktrees.setup import failure_of, timed_setup
+from task_shepherd.runner.worktrees.setup import timed_setup
 from task_shepherd.system.git.worktrees import is_gone
 
 
@@ -35,15 +37,28 @@ def check_final(context: ActionContext, _args: Nothing) -> chores.FinalResults:
     checkpoints = workdirs.checkpoints_in(plan, state, context.workdir())
     start = checkpoints.take()
     broken: dict[str, chores.Broken] = {}
+    at_fault = []
+    asked = state.progress[context.segment.id].failed_action == chores.CHECK_FINAL.name
     for check, owner in chores.lasting_checks(state).items():
         checked = Checker(plan, state, checkpoints, "final").run([check])
         context.store.record(*checked.event(context.segment.id))
-        if not checked.passed:
-            why = failure_of(plan, checked.records[-1])
-            text = f"A check of {owner} passed at its step, and fails on the final tree.\n{why}"
-            broken.setdefault(owner, {"segment": owner, "text": text})
+        if checked.passed:
+            continue
+        failed, passed = checked.records[-1], blame.last_pass(state.progress[owner], check)
+        why = explained(plan, failed, checkpoints.workdir)
+        if not asked and (sign := blame.fault_of_check(checkpoints, start, check, failed, passed)):
+            at_fault.append(f"A check of {owner} seems broken itself. It {sign}.\n{why}")
+        past = "passed at its step" if passed else "was added after its step"
+        text = f"A check of {owner} {past}, and fails on the final tree.\n{why}"
+        broken.setdefault(owner, {"segment": owner, "text": text})
     if state.worktree:
         checkpoints.put_back(start, checkpoints.take())
+    if at_fault:
+        way_on = (
+            "No attempt was spent. Mend the check in the plan, or what it needs, and resume. "
+            "If it still fails then, an agent is given the segment to mend."
+        )
+        raise ShepherdError("\n".join([*at_fault, way_on]))
     return {"broken": list(broken.values())}
 
 

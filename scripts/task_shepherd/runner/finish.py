@@ -86,6 +86,9 @@ def close(
                     "blocked",
                     report._replace(note=joined("\n", verdict.obstacle, report.note)),
                 )
+            elif verdict.only_message and not (ticket.driven or waived or accepted):
+                free = f"No attempt was spent, and {ticket.id} is still open."
+                raise BadInput(joined("\n", *verdict.violations, free))
             elif not verdict.passed:
                 judge.refuse_saved_report(verdict, report.sources)
                 outcome = "refused"
