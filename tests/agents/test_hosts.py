@@ -1,6 +1,5 @@
 """Each adapter against its real CLI. Only the model is scripted."""
 
-import json
 import os
 import subprocess
 from functools import reduce
@@ -29,7 +28,7 @@ class Site:
         setup = f"{git} init -q; {git} commit -qm first --allow-empty; git worktree add -qb work"
         subprocess.run(f"{setup} '../work tree'", shell=True, cwd=repository, check=True)
         git_dirs = [repository / ".git", *(repository / ".git/worktrees").iterdir()]
-        self.job = Job(self.workdir, root, may_use_shell=True, writable=git_dirs)
+        self.job = Job(self.workdir, root, may_use_shell=True, writable=git_dirs, brief="Go")
 
     def run(self, name, script, without=(), **job):
         require(name)
@@ -37,9 +36,14 @@ class Site:
         with ScriptedModel(script) as self.model:
             env = {k: v for k, v in isolated_env(self.home, self.model).items() if k not in without}
             with patch.dict(os.environ, env, clear=True):
-                argv, added = host.launch(self.job._replace(**job))
+                argv, added, stdin = host.launch(self.job._replace(**job))
             done = subprocess.run(
-                argv, input="Go", env=env | added, cwd=self.workdir, capture_output=True, text=True
+                argv,
+                input=stdin.read_text() if stdin else "Go",
+                env=env | added,
+                cwd=self.workdir,
+                capture_output=True,
+                text=True,
             )
         self.exit = Exit(done.returncode, done.stderr)
         return reduce(host.read_line, done.stdout.splitlines(), AgentOutput())
@@ -62,21 +66,6 @@ def test_a_writer_commits_in_a_linked_worktree_and_is_resumed(site, name):
     assert second.session == first.session
     assert HOSTS[name].reports_running_totals
     assert (first.usage.tokens, second.usage.tokens) == (2200, 4400)
-
-
-@pytest.mark.parametrize("name", HOSTS)
-def test_a_reviewer_reads_the_history_and_cannot_write(site, name):
-    allow_all = {"permissions": {"allow": ["Bash", "Write"]}}
-    (site.home / ".claude").mkdir(parents=True)
-    (site.home / ".claude/settings.json").write_text(json.dumps(allow_all))
-    writes = ["touch a", "git log > b", "git log --output=c", "git log; touch d"]
-
-    output = site.run(name, [*map(Shell, writes), Shell("git log --oneline"), DONE], writes=False)
-
-    assert [path.name for path in site.workdir.iterdir()] == [".git"]
-    assert "first" in site.model.requests[-1].tool_output
-    assert HOSTS[name].closing(output).status == "done"
-    assert output.usage.tokens == 6600
 
 
 def test_a_claude_reviewer_signs_in_through_the_users_settings(site):

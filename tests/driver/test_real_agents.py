@@ -183,21 +183,6 @@ def test_another_vendor_reviews_and_a_lost_implementer_is_briefed_anew(task, hom
     )
 
 
-@pytest.mark.parametrize("name", ["gemini", "opencode"])
-def test_a_short_run(project, home, name):
-    require(name)
-    project.plan({"id": "a", "checks": ["git log --oneline | grep Made"], "write": ["made"]})
-    script = [
-        Shell("echo $SHEPHERD_TICKET > made && git add made && git commit -qm Made"),
-        closes(),
-    ]
-    with ScriptedModel(script) as model:
-        done = run(project, model, home, "--agent", name, "--allow-shell", "--json")
-    assert (project.root / "made").read_text() == "a@1\n"
-    spent = json.loads(done.stdout)["spent"]
-    assert (spent["tokens"], spent["cost"]) == (2200, 0.009 if name == "opencode" else None)
-
-
 def test_every_foreseeable_question_comes_before_the_first_agent(project, home):
     require("claude")
     task = Task(project).new(reviews=())

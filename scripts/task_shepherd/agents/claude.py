@@ -1,16 +1,15 @@
 """Claude Code."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from task_shepherd.agents.claude_settings import ignores_allow_rules, settings_that_allow_nothing
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
 from task_shepherd.agents.output import Fields, ReportedUsage, token_count, tool_action
-from task_shepherd.agents.protocol import AgentOutput, Job, Launch
+from task_shepherd.agents.protocol import AFTER_THE_BRIEF, AgentOutput, Job, Launch
 
 _TOKEN_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_SETTINGS_FOR_SIGN_IN = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "env", "model")
 
 
 class Claude(ModelHost):
@@ -19,6 +18,16 @@ class Claude(ModelHost):
     asks_for_shell = True
     reports_running_totals = True
     reports_cost = True
+    # Before it, a resumed session's totals began again at zero.
+    oldest_versions = ((2, 1, 277),)
+
+    def warnings(self, project: Path, may_use_shell: bool) -> list[str]:
+        if may_use_shell or not ignores_allow_rules(project):
+            return []
+        return [
+            "claude ignores this project's allow rules until you trust it, so it may be unable to "
+            f"test or commit. Start `claude` in {project} once, or pass --allow-shell."
+        ]
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if any(argument.startswith("--settings") for argument in arguments):
@@ -31,12 +40,14 @@ class Claude(ModelHost):
         return Launch(
             [
                 *("claude", "-p", "--output-format", "stream-json", "--verbose"),
+                *("--input-format", "stream-json"),
                 *(_writing(job) if job.writes else _reading(job)),
                 *each_after("--add-dir", job.readable),
                 *each_after("--model", [job.model]),
                 *each_after("--resume", [job.session]),
                 *job.arguments,
-            ]
+            ],
+            stdin=_message(job),
         )
 
     def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
@@ -55,6 +66,15 @@ class Claude(ModelHost):
         return output
 
 
+def _message(job: Job) -> Path:
+    """The brief, and a line after it: Claude Code attaches each `@FILE` of the last block."""
+    blocks = [{"type": "text", "text": text} for text in (job.brief, AFTER_THE_BRIEF)]
+    message = {"type": "user", "message": {"role": "user", "content": blocks}}
+    path = job.scratch / "claude-message.jsonl"
+    path.write_text(f"{json.dumps(message)}\n")
+    return path
+
+
 def _writing(job: Job) -> list[str]:
     shell = ["--allowedTools", "Bash"] if job.may_use_shell else []
     return ["--permission-mode", "acceptEdits", *shell]
@@ -63,19 +83,11 @@ def _writing(job: Job) -> list[str]:
 def _reading(job: Job) -> list[str]:
     # One allow rule in any settings file would let a reviewer write, so none is loaded.
     settings = job.scratch / "claude-settings.json"
-    settings.write_text(json.dumps(_settings_that_allow_nothing()))
+    settings.write_text(json.dumps(settings_that_allow_nothing(job)))
     return [
         *("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob,Bash"),
         *("--setting-sources", "", "--strict-mcp-config", "--settings", str(settings)),
     ]
-
-
-def _settings_that_allow_nothing() -> dict[str, object]:
-    """Of the user's settings, those that reach the model and the deny rules."""
-    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-    own = Fields.parse(path.read_text("utf-8-sig", "replace") if path.is_file() else "")
-    kept = {key: own[key].value for key in _SETTINGS_FOR_SIGN_IN if own[key].value}
-    return {**kept, "permissions": {"deny": own["permissions"]["deny"].value or []}}
 
 
 def _with_result(output: AgentOutput, result: Fields) -> AgentOutput:

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
+from task_shepherd.agents import codex_config
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
 from task_shepherd.agents.output import Fields, ReportedUsage, token_count
 from task_shepherd.agents.protocol import AgentOutput, Job, Launch
@@ -17,6 +17,7 @@ class Codex(ModelHost):
     sign_in_advice = "Run `codex login`, or set CODEX_API_KEY"
     reports_running_totals = True
     project_settings = (".codex",)
+    oldest_versions = ((0, 150, 0),)
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         if _may_need_no_login(arguments):
@@ -29,7 +30,8 @@ class Codex(ModelHost):
         return Launch(
             [
                 *("codex", "exec", "--json", "--skip-git-repo-check", "--cd", str(job.workdir)),
-                *("--sandbox", "workspace-write" if job.writes else "read-only"),
+                *codex_config.sandbox_options(job),
+                *(_caches() if job.writes else codex_config.reading_options(job)),
                 *each_after("--add-dir", job.writable if job.writes else ()),
                 *each_after("--model", [job.model]),
                 *job.arguments,
@@ -54,9 +56,13 @@ class Codex(ModelHost):
         return output
 
 
+def _caches() -> list[str]:
+    return each_after("--add-dir", codex_config.tool_caches())
+
+
 def _may_need_no_login(arguments: Sequence[str]) -> bool:
     """Whether a key or another provider is set, of which `codex login status` knows nothing."""
-    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    config = codex_config.user_config()
     return (
         bool({"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"} & os.environ.keys())
         or any(map(_PROVIDER_FLAG.match, arguments))

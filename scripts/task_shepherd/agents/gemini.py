@@ -5,9 +5,20 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from task_shepherd.agents.gemini_session import session_options, user_folder
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
 from task_shepherd.agents.output import Fields, ReportedUsage, token_count, tool_action
-from task_shepherd.agents.protocol import READING_COMMANDS, AgentOutput, Exit, Job, Launch, Trouble
+from task_shepherd.agents.protocol import (
+    AFTER_THE_BRIEF,
+    READING_COMMANDS,
+    REFUSED_OPTIONS,
+    AgentOutput,
+    Exit,
+    Job,
+    Launch,
+    Trouble,
+)
+from task_shepherd.system.git.config import commit_hooks
 
 _NOT_SIGNED_IN = 41
 # After an API error it exits with the HTTP status, of which the system keeps the low byte.
@@ -23,7 +34,13 @@ allowCommandSubstitution = true
 """
 _READING_POLICY = f"""
 [[rule]]
-toolName = ["write_file", "replace", "run_shell_command"]
+toolName = ["write_file", "replace", "run_shell_command", "save_memory"]
+decision = "deny"
+priority = 997
+
+[[rule]]
+toolName = "*"
+mcpName = "*"
 decision = "deny"
 priority = 997
 
@@ -35,10 +52,10 @@ priority = 998
 
 [[rule]]
 toolName = "run_shell_command"
-commandRegex = ".*--ou"
+commandRegex = ".*(?:{"|".join(REFUSED_OPTIONS)})"
 decision = "deny"
 priority = 999
-denyMessage = "--output writes a file, and this step is read-only."
+denyMessage = "This step is read-only, and git may only read what it tracks."
 """
 
 
@@ -47,6 +64,15 @@ class Gemini(ModelHost):
     sign_in_advice = "Start `gemini` once and sign in, or set GEMINI_API_KEY"
     asks_for_shell = True
     project_settings = (".gemini", ".env")
+    oldest_versions = ((0, 55, 0),)
+
+    def warnings(self, project: Path, may_use_shell: bool) -> list[str]:
+        if not (hooks := commit_hooks(project)):
+            return []
+        return [
+            f"gemini turns git's hooks off, so its commits skip {' and '.join(hooks)}. "
+            "Make what must pass a check."
+        ]
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         # It looks for credentials first, and only then refuses the empty prompt.
@@ -57,12 +83,14 @@ class Gemini(ModelHost):
             [
                 *("gemini", "--output-format", "stream-json", "--skip-trust"),
                 *("--approval-mode", "auto_edit" if job.writes else "default"),
-                *each_after("--policy", _policies(job)),
+                *_policy_options(job),
                 *each_after("--include-directories", job.readable),
                 *each_after("--model", [job.model]),
-                *each_after("--resume", [job.session]),
+                *session_options(job),
+                *("--prompt", AFTER_THE_BRIEF),
                 *job.arguments,
-            ]
+            ],
+            stdin=Path(os.devnull),
         )
 
     def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
@@ -87,11 +115,13 @@ class Gemini(ModelHost):
         return super().trouble(output._replace(http_status=status), ended)
 
 
-def _policies(job: Job) -> list[Path]:
+def _policy_options(job: Job) -> list[str]:
     if job.writes and not job.may_use_shell:
         return []
     ours = job.scratch / "gemini-policy.toml"
     ours.write_text(_SHELL_POLICY if job.writes else _READING_POLICY)
     # Naming any policy hides the user's own, whose deny rules must still hold.
-    own = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "policies")
-    return [own, ours] if own.is_dir() else [ours]
+    own = user_folder() / "policies"
+    policies = each_after("--policy", [own, ours] if own.is_dir() else [ours])
+    # This outranks all that the user allows, but is ignored where the machine has such policies.
+    return policies if job.writes else [*policies, "--admin-policy", str(ours)]

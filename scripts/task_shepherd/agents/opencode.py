@@ -1,23 +1,10 @@
 """opencode. It is never known to be signed out, since some of its models need no sign-in."""
 
-import json
-import os
-
 from task_shepherd.agents.model_host import ModelHost, each_after
+from task_shepherd.agents.opencode_config import READER, ask_opencode, environment
 from task_shepherd.agents.output import Fields, ReportedUsage, token_count, tool_action
-from task_shepherd.agents.protocol import READING_COMMANDS, AgentOutput, Exit, Job, Launch, Trouble
-
-# The last rule that matches wins. Its `plan` agent will not do: there the shell still writes.
-_READING = {
-    "edit": "deny",
-    "task": "deny",
-    "bash": {
-        "*": "deny",
-        **{f"{command} *": "allow" for command in READING_COMMANDS},
-        "*--ou*": "deny",
-        "*>*": "deny",
-    },
-}
+from task_shepherd.agents.protocol import AgentOutput, Exit, Job, Launch, Trouble
+from task_shepherd.agents.versions import installed_version
 
 
 class Opencode(ModelHost):
@@ -25,15 +12,22 @@ class Opencode(ModelHost):
     sign_in_advice = "Run `opencode auth login`"
     reports_cost = True
     project_settings = (".opencode", "opencode.json", "opencode.jsonc")
+    oldest_versions = ((1, 18, 0), (2, 2, 0))
 
     def launch(self, job: Job) -> Launch:
+        major = 2 if installed_version(self.name) >= (2,) else 1
         argv = [
-            *("opencode", "run", "--format", "json", "--dir", str(job.workdir)),
+            *("opencode", "run", "--format", "json"),
+            # The service that version 2 shares would not see this job's environment.
+            *(["--dir", str(job.workdir)] if major == 1 else ["--standalone"]),
+            # It would ask a model for a title, and not report that cost.
+            *("--title", job.brief.partition("\n")[0].strip("#- ")[:100] or "Task Shepherd"),
             *each_after("--model", [job.model]),
             *each_after("--session", [job.session]),
             *job.arguments,
+            *([] if job.writes else ["--agent", READER]),
         ]
-        return Launch(argv, {"OPENCODE_PERMISSION": json.dumps(_permissions(job))})
+        return Launch(argv, {**environment(job, major), "PWD": str(job.workdir)})
 
     def read_event(self, output: AgentOutput, event: Fields) -> AgentOutput:
         output = output._replace(session=event["sessionID"].identifier or output.session)
@@ -43,7 +37,8 @@ class Opencode(ModelHost):
                 return output._replace(reply=part["text"].text, action=part["text"].text)
             case "tool_use":
                 action = tool_action(part["tool"], part["state"]["input"])
-                return output._replace(action=action, reply="")
+                usage = output.usage.plus(_usage_of_subagent(part))
+                return output._replace(action=action, reply="", usage=usage)
             case "step_finish":
                 return output._replace(usage=output.usage.plus(_usage_of(part)))
             case "error":
@@ -57,12 +52,24 @@ class Opencode(ModelHost):
         return super().trouble(output, ended)
 
 
-def _permissions(job: Job) -> dict[str, object]:
-    own = Fields.parse(os.environ.get("OPENCODE_PERMISSION", "")).value
-    # Left to ask, it refuses the access and then exits as if all were well.
-    folders = {"*": "deny", **{f"{folder}/*": "allow" for folder in job.readable}}
-    rules = {"external_directory": folders, **(own if isinstance(own, dict) else {})}
-    return rules if job.writes else {**rules, **_READING}
+def _usage_of_subagent(call: Fields) -> ReportedUsage:
+    """What a tool call spent in a session of its own, of which the events say nothing."""
+    state, usage = call["state"], ReportedUsage()
+    first, second = state["metadata"]["sessionId"], state["metadata"]["metadata"]["sessionID"]
+    if call["tool"].text == "task" and first.identifier:
+        exported = ask_opencode(["export", first.identifier])
+        messages = [each["info"] for each in exported["messages"].each()]
+    elif call["tool"].text == "subagent" and second.identifier:
+        exported = ask_opencode(["session", "export", "--standalone", second.identifier])
+        messages = exported["messages"].each()
+    else:
+        return usage
+    # The same subagent may have been called before, or since.
+    began, ended = (state["time"][key].amount or 0 for key in ("start", "end"))
+    for message in messages:
+        if began <= (message["time"]["created"].amount or 0) <= ended:
+            usage = usage.plus(_usage_of(message))
+    return usage
 
 
 def _usage_of(step: Fields) -> ReportedUsage:
@@ -74,7 +81,9 @@ def _usage_of(step: Fields) -> ReportedUsage:
 
 def _with_error(output: AgentOutput, error: Fields) -> AgentOutput:
     status = 401 if error["name"].text == "ProviderAuthError" else 0
+    message = error["data"]["message"].text or error["message"].text
     return output._replace(
-        error=error["data"]["message"].text or error["name"].text or "unknown error",
-        http_status=status or int(error["data"]["statusCode"].amount or 0),
+        error=message or error["name"].text or error["type"].text or "unknown error",
+        http_status=status
+        or int(error["data"]["statusCode"].amount or error["status"].amount or 0),
     )

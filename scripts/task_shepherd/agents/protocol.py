@@ -7,9 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.agents.output import Closing, Fields, ReportedUsage, closing_line, token_count
+from task_shepherd.system.git.checkouts import checkout_around
 
 # All that a read-only agent may run where the host has no read-only shell of its own.
 READING_COMMANDS = ("git diff", "git log", "git show", "git status", "git blame", "git ls-files")
+# The beginnings of their options that write a file, or read one that git does not track.
+REFUSED_OPTIONS = ("--ou", "--no-index", "--cont", " /dev/null")
+# Said after the brief, where a host would look for `@FILE` in the last text that it is given.
+AFTER_THE_BRIEF = "Do as the brief above says."
+
+Version = tuple[int, ...]
 
 
 class Job(NamedTuple):
@@ -25,11 +32,24 @@ class Job(NamedTuple):
     # The session to resume. Empty starts with no context.
     session: str = ""
     arguments: Sequence[str] = ()
+    brief: str = ""
+    plan_dir: Path | None = None
+
+    @property
+    def project_folders(self) -> list[Path]:
+        """Where the user keeps the project's settings. A worktree lacks the untracked ones."""
+        around = checkout_around(self.workdir)
+        of_plan = checkout_around(self.plan_dir) if self.plan_dir else None
+        roots = [around.main_root if around else self.workdir, *([of_plan.root] if of_plan else [])]
+        in_place = around is None or around.root in roots
+        return list(dict.fromkeys([*roots, *([self.workdir] if in_place else [])]))
 
 
 class Launch(NamedTuple):
     argv: Sequence[str]
     env: Mapping[str, str] = {}
+    # What it reads in place of the brief, where that must come in another form.
+    stdin: Path | None = None
 
 
 class AgentOutput(NamedTuple):
@@ -70,6 +90,12 @@ class Host(ABC):
     reports_cost = False
     # Files of a project that can make the host run programs, even in its read-only mode.
     project_settings: tuple[str, ...] = ()
+    # The oldest supported release of each major version, in order. Empty: any will do.
+    oldest_versions: tuple[Version, ...] = ()
+
+    def warnings(self, project: Path, may_use_shell: bool) -> list[str]:
+        """What a writing agent will not do in this project, though the user would expect it."""
+        return []
 
     def signed_out(self, arguments: Sequence[str]) -> bool:
         """Whether the user is signed out, as far as is known without asking a model."""
@@ -77,7 +103,7 @@ class Host(ABC):
 
     @abstractmethod
     def launch(self, job: Job) -> Launch:
-        """The command, which reads the brief from stdin."""
+        """The command, which reads the brief from stdin unless the launch says otherwise."""
 
     @abstractmethod
     def read_line(self, output: AgentOutput, line: str) -> AgentOutput:

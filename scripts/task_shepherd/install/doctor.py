@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from task_shepherd.agents import HOSTS
+from task_shepherd.agents.versions import dotted, installed_version, unsupported
 from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available
 from task_shepherd.errors import ShepherdError
@@ -71,10 +72,13 @@ def _git(project: Path) -> Iterator[Diagnosis]:
 def _agents(_project: Path) -> Iterator[Diagnosis]:
     installed = [host for name, host in HOSTS.items() if on_path(name)]
     for host in installed:
+        if fault := unsupported(host):
+            yield Diagnosis("problem" if fault.refused else "warning", fault.text, fault.mend)
         if host.signed_out([]):
             yield Diagnosis("problem", f"{host.name} is not signed in.", f"{host.sign_in_advice}.")
-        else:
-            yield Diagnosis("ok", f"{host.name} is at {on_path(host.name)}")
+        elif not fault:
+            version = dotted(installed_version(host.name))
+            yield Diagnosis("ok", f"{host.name} is at {on_path(host.name)}, version {version}")
     if not installed:
         mend = "Install one, or give `shepherd run` an --agent-cmd."
         yield Diagnosis("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)

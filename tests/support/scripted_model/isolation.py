@@ -14,11 +14,11 @@ KEY = "made-up-key-for-the-scripted-model"
 _TOOLS = CHECKOUT / ".tools" / "bin"
 
 
-def require(command):
+def require(command, folder=_TOOLS):
     """The path of an agent CLI. Skips the test where the pinned one is not installed."""
-    found = shutil.which(command, path=_TOOLS)
+    found = shutil.which(command, path=folder)
     if not found or not shutil.which("node"):
-        pytest.skip(f"needs Node.js and the pinned `{command}`: run .ci/install/agents.sh")
+        pytest.skip(f"needs Node.js and the pinned `{command}`: see .ci/install/")
     return found
 
 

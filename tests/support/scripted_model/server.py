@@ -20,6 +20,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = script if callable(script) else list(script)
         self.requests = []
+        # How many replies have reported usage, those left out of `requests` included.
+        self.served = 0
         self._errors = []
 
     def __enter__(self):
@@ -62,7 +64,10 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.reply_to(request)
         if isinstance(reply, Refuse):
             return self._refuse(reply)
-        events = wire.events(wire.shell(reply.command) if isinstance(reply, Shell) else reply, body)
+        self.server.served += 1
+        if isinstance(reply, Shell):
+            reply = wire.shell(reply.command, request.tools)
+        events = wire.events(reply, body)
         return self._send(200, "text/event-stream", "".join(map(_server_sent, events)))
 
     def do_GET(self):

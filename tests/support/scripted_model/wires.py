@@ -19,7 +19,7 @@ def _flat(content):
 class Anthropic:
     host = "claude"
 
-    def shell(self, command):
+    def shell(self, command, tools):
         return Call("Bash", {"command": command})
 
     def tools(self, body):
@@ -63,7 +63,7 @@ class Anthropic:
 class Responses:
     host = "codex"
 
-    def shell(self, command):
+    def shell(self, command, tools):
         return Call("exec_command", {"cmd": command, "yield_time_ms": 30_000, "login": False})
 
     def tools(self, body):
@@ -99,7 +99,7 @@ class Responses:
 class Gemini:
     host = "gemini"
 
-    def shell(self, command):
+    def shell(self, command, tools):
         return Call("run_shell_command", {"command": command})
 
     def tools(self, body):
@@ -132,7 +132,9 @@ class Gemini:
 class ChatCompletions:
     host = "opencode"
 
-    def shell(self, command):
+    def shell(self, command, tools):
+        if "shell" in tools:
+            return Call("shell", {"command": command})
         return Call("bash", {"command": command, "description": "scripted"})
 
     def tools(self, body):

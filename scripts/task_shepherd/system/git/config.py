@@ -1,5 +1,6 @@
 """How git is set up: its version, who commits, and what it ignores."""
 
+import os
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
@@ -35,6 +36,13 @@ def is_sparse(root: Path) -> bool:
 def git_dir(cwd: Path) -> Path:
     """The folder that holds this checkout's HEAD and index."""
     return Path(git(cwd, "rev-parse", "--absolute-git-dir"))
+
+
+def commit_hooks(cwd: Path) -> list[str]:
+    """The names of the hooks that can refuse a commit here."""
+    folder = try_git(cwd, "rev-parse", "--git-path", "hooks")
+    names = ("pre-commit", "commit-msg") if folder else ()
+    return [name for name in names if os.access(f"{cwd / (folder or '')}/{name}", os.X_OK)]
 
 
 def git_ignores(cwd: Path, path: str) -> bool:

@@ -28,8 +28,12 @@ def changed_between(root: Path, before: str, after: str) -> list[str]:
 
 
 def changed_since(cwd: Path, commit: str, among: Sequence[str]) -> list[str]:
-    """Those of the paths in which the checkout differs from a commit, quoted for showing."""
-    return git(cwd, "diff", "--name-only", commit, "--", *among).splitlines()
+    """Those of the paths in which the checkout differs from a commit, quoted for showing.
+
+    In any case of letters, which some disks do not tell apart.
+    """
+    paths = [f":(icase){path}" for path in among]
+    return git(cwd, "diff", "--name-only", commit, "--", *paths).splitlines()
 
 
 def incoming(root: Path, ours: str, theirs: str) -> list[str]:
