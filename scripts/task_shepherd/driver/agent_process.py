@@ -180,7 +180,7 @@ def _started(start: AgentStart) -> ProcessGroup:
     files, env = start.transcript, {**start.env, **start.launch.env}
     env[MARK] = str(files.folder)
     with (
-        files.brief.open("rb") as stdin,
+        (start.launch.stdin or files.brief).open("rb") as stdin,
         files.stdout.open("ab") as stdout,
         files.stderr.open("ab") as stderr,
     ):

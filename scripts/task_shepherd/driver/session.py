@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple, Protocol, TextIO
 
 from task_shepherd.driver import endings
+from task_shepherd.driver.host_checks import host_warnings, refuse_old_hosts
 from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.options import AgentChoice, Options
@@ -117,6 +118,7 @@ class _Questions:
                 _record_flags(entry.store, self._options)
                 said[entry] = share_out_items(entry.store, self._options.jobs)
                 choices[entry] = entry.foreseen()
+                refuse_old_hosts(choices[entry])
                 self._settle(entry, [] if self._options.command else list(choices[entry]), user)
         able = [each for each in choices if choices[each] and not (each.obstacle or each.fault)]
         hosts = {one.host for each in able for choice in choices[each] for one in choice.in_order}
@@ -125,6 +127,7 @@ class _Questions:
         for entry in choices:
             if entry in able:
                 said[entry] = [*_remarks(entry.store.read(), choices[entry]), *said[entry]]
+                said[entry] += host_warnings(choices[entry], entry.store)
             else:
                 said[entry] = [f"No agent can start. {entry.obstacle}"] if entry.obstacle else []
         self._say_together(said)

@@ -95,6 +95,9 @@ class Turn:
         host, limit = self._choice.host, budget.limits(store.read()).step_time
         seconds = STEP_SECONDS if limit is None else limit
         env, lock_fd = _environment_for(store.plan, ticket, job.workdir), self._shared.lock_fd
+        job = job._replace(
+            brief=account.transcript.brief.read_bytes().decode(), plan_dir=store.plan.path
+        )
         start = AgentStart(
             host, host.launch(job), job.workdir, env, account.transcript, seconds, lock_fd
         )
