@@ -35,6 +35,7 @@ ARGUMENTS = {name: ["missing"] for name in MODULES} | {
 NOT_RUN = {"doctor", "selftest", "hook"}
 BY_ARGUMENT = [
     "archive demo --force",
+    "audit main --rerun",
     "config house-rules on",
     "config --code-review none",
     "new p --task t --code-review none",

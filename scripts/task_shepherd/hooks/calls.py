@@ -16,6 +16,7 @@ _SKILL_FLAGS = ("--code-review", "--clarity-review")
 # By verb: the beginnings of the arguments that make it the user's.
 _USERS_ARGUMENTS = {
     "archive": ("--force",),
+    "audit": ("--rerun",),
     "config": _SKILL_FLAGS,
     "new": _SKILL_FLAGS,
     "review": _SKILL_FLAGS,

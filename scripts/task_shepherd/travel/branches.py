@@ -48,7 +48,10 @@ def placements(
                 "branch there, then repeat the command."
             )
         local = refs.branch_tip(root, branch)
-        unsent = bool(local) and not refs.is_ancestor(root, local, pushed.commit)
+        # What `force` replaces is kept under a name, even if it was pushed once.
+        unsent = bool(local) and not refs.is_ancestor(
+            root, local, commit if force else pushed.commit
+        )
         if unsent and not force:
             raise WentOn(
                 f"The branch {branch} has commits here that were never pushed with the plan. "

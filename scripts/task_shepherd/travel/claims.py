@@ -30,7 +30,8 @@ class WentOn(NotNow):
 def claim_plan(plan: PlanDir, seconds: float = CLAIM_SECONDS) -> Claim | None:
     """Take or renew the claim on a plan that was pushed or pulled here. It sends nothing else.
 
-    0 seconds gives it up. Raises `Claimed`, or `WentOn` if the plan must first be pulled.
+    A longer claim stays, and 0 seconds gives it up.
+    Raises `Claimed`, or `WentOn` if the plan must first be pulled.
     """
     record = travelled(plan)
     remote, name = Remote.around(plan.path, record.remote), record.name or plan.name
@@ -42,6 +43,8 @@ def claim_plan(plan: PlanDir, seconds: float = CLAIM_SECONDS) -> Claim | None:
         if seconds:
             refuse_if_claimed(remote, pushed)
             refuse_if_ahead(remote, pushed, plan, journals.history(plan))
+            if (held := live_claim(pushed.manifest)) and held["until"] > time.time() + seconds:
+                return held
         return set_claim(remote, pushed, seconds).manifest["claim"]
 
     with remote.turn(name):

@@ -10,9 +10,9 @@ from task_shepherd.system.files import read_if_there
 
 
 def history(plan: PlanDir) -> bytes:
-    """The journal, less the last events if they only say that the plan came here.
+    """The journal, less the last events if they concern this machine alone.
 
-    A clone that has only pulled has not gone on, and so is in nobody's way.
+    A clone that has only pulled, or run with nothing to do, has not gone on.
     """
     data = read_if_there(plan.journal) or b""
     end = journal_format.sound_end(data).size
@@ -25,7 +25,7 @@ def _is_local(line: bytes) -> bool:
     (event,) = journal_format.decode(line)
     if event["type"] == "action_started" or event["type"] == "action_ended":
         return event["name"] == SET_UP_HERE.name and "error" not in event
-    return event["type"] in ("arrived", "user_notified")
+    return event["type"] in ("arrived", "user_notified", "driver_started", "driver_stopped")
 
 
 def same_plan(one: bytes, other: bytes) -> bool:

@@ -70,7 +70,14 @@ def parse(data: bytes | None, where: str) -> Manifest:
         raise BadInput(f"{where} holds no plan that `shepherd push` sent.") from None
     for place, problem in schema_errors(manifest, "pushed-plan"):
         raise BadInput(f"{where}: plan.json is damaged at {place}: {problem}")
+    if not is_plain_name(manifest["name"]):
+        raise BadInput(f"{where}: {manifest['name']!r} cannot name a plan.")
     return manifest
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether it is safe as a folder's name and as a command's argument."""
+    return name.isprintable() and bool(name.strip()) and name[0] not in ".-" and "/" not in name
 
 
 def live_claim(manifest: Manifest) -> Claim | None:

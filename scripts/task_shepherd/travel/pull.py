@@ -23,6 +23,7 @@ from task_shepherd.text import one_line
 from task_shepherd.travel import acceptance, branches, claims, contents, journals
 from task_shepherd.travel.acceptance import NotAccepted
 from task_shepherd.travel.contents import File
+from task_shepherd.travel.manifest import is_plain_name
 from task_shepherd.travel.remote import FILES, Pushed, Remote
 
 
@@ -48,7 +49,7 @@ def pull_plan(
     Raises `NotAccepted` if it is new or edited and `accepts` denies its id. Raises
     `claims.Claimed` or `claims.WentOn`, unless `force` takes over and sets this clone's work aside.
     """
-    if not name.isprintable() or not name.strip() or name[0] in ".-" or "/" in name:
+    if not is_plain_name(name):
         raise BadInput(f"{name!r} cannot name a plan. `shepherd list --remote` shows their names.")
     known = next((each for each in project_plans() if each.name == name), None)
     source = Remote.around(Path.cwd(), remote or (travelled(known).remote if known else ""))
@@ -68,14 +69,13 @@ def _take(
     if pushed is None:
         raise BadInput(f"{remote.name} has no plan {name}. `shepherd list --remote` shows them.")
     manifest = pushed.manifest
-    if claim and not force:
-        claims.refuse_if_claimed(remote, pushed)
     if manifest["standing"]["state"] in ("passed", "partial"):
         claim = 0
-    folder = HAND_WRITTEN if manifest["hand_written"] else PLANS
-    plan = known or PlanDir.at(remote.root / folder / name)
+    if claim and not force:
+        claims.refuse_if_claimed(remote, pushed)
+    plan = known or PlanDir.at(folder_for(remote, pushed))
     own, mine = _own_state(plan, force), journals.history(plan)
-    if own and not force and claims.is_known(remote, pushed, plan, mine):
+    if own and claims.is_known(remote, pushed, plan, mine):
         return Taken(remote.name, _claimed(remote, pushed, claim), plan, False, [])
     theirs = remote.journal(pushed)
     if not (force or theirs.startswith(mine)):
@@ -103,6 +103,12 @@ def _take(
         # Last, so that a pull that was killed is simply made again.
         remarks += _write_journal(plan, theirs, mine, _arrival(remote, pushed, placed))
     return Taken(remote.name, pushed, plan, True, [*remarks, *_what_lapsed(state)])
+
+
+def folder_for(remote: Remote, pushed: Pushed) -> Path:
+    """Where a pushed plan belongs in this clone."""
+    manifest = pushed.manifest
+    return remote.root / (HAND_WRITTEN if manifest["hand_written"] else PLANS) / manifest["name"]
 
 
 def _own_state(plan: PlanDir, force: bool) -> State | None:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.engine import agenda, guards
-from task_shepherd.engine.branch import published
+from task_shepherd.engine.branch import is_task, published
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Step
 from task_shepherd.engine.requests import PLAN_EDIT, PLAN_INVALID, WORKTREE_GONE, Request
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 from task_shepherd.kinds.task.model.start import wants_worktree
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
+from task_shepherd.runner.commands import command
 from task_shepherd.runner.plan_edits import adopt_edit
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
@@ -23,7 +24,14 @@ from task_shepherd.system.git.files import uncommitted
 from task_shepherd.text import one_line
 from task_shepherd.travel import claims, contents, journals
 from task_shepherd.travel.contents import File
-from task_shepherd.travel.manifest import FORMAT, Branch, Manifest, Standing, live_claim
+from task_shepherd.travel.manifest import (
+    FORMAT,
+    Branch,
+    Manifest,
+    Standing,
+    is_plain_name,
+    live_claim,
+)
 from task_shepherd.travel.remote import BRANCH_REFS, FILES, Pushed, Remote
 
 # Their cause stays on this machine, so they do not hold up the next one.
@@ -97,6 +105,8 @@ def _pack(plan: PlanDir, remote: Remote) -> _Parcel:
 
 
 def _refuse_unfit(plan: PlanDir, state: State, remote: Remote) -> None:
+    if not is_plain_name(plan.name):
+        raise BadInput(f"A plan named {plan.name!r} cannot travel. Use a plain name.")
     follows = all(state.traits(each).follows for each in state.plan.segments)
     if not (state.worktree or wants_worktree(state) or follows):
         steps = (
@@ -116,6 +126,22 @@ def _refuse_unfit(plan: PlanDir, state: State, remote: Remote) -> None:
         )
     if not plan.workdir(state.plan.workdir).is_relative_to(remote.root):
         raise BadInput(f"{plan.name} has its `workdir` outside {remote.root}, so it cannot travel.")
+    if not state.worktree and wants_worktree(state) and (base := _local_base(state, remote)):
+        raise BadInput(
+            f"{plan.name} has no branch yet, and its base, {base}, means something else in another "
+            f"clone. Let `{command('next', plan)}` make its branch here, then push it."
+        )
+
+
+def _local_base(state: State, remote: Remote) -> str:
+    """The plan's base, if another clone that read that name would miss commits of this one."""
+    setup, root = state.plan.worktree, remote.root
+    base = setup.base if setup else "" if is_task(state) else "HEAD"
+    commit = refs.commit_named(root, base) if base else ""
+    if not commit or refs.commit_named(root, refs.REMOTES + base):
+        return ""
+    default = remotes.default_of(root, remote.name, ask=False)
+    return "" if default and refs.is_ancestor(root, commit, refs.REMOTES + default) else base
 
 
 def _standing(plan: PlanDir, state: State) -> Standing:

@@ -90,7 +90,7 @@ def files_of(root: Path, commit: str) -> dict[str, tuple[str, str]]:
 
 def trees_of(root: Path, commits: Collection[str]) -> dict[str, str]:
     """The tree of each of these commits that the repository has."""
-    wanted = [each for each in commits if each.isalnum()]
+    wanted = [each for each in commits if len(each) >= 40 and each.isalnum()]
     asked = "".join(f"{each}^{{tree}}\n" for each in wanted)
     told = git(root, "cat-file", "--batch-check", stdin=asked).splitlines() if wanted else []
     pairs = zip(wanted, map(str.split, told), strict=True)
@@ -150,3 +150,9 @@ def committer(root: Path) -> str:
     """The user's name and address as git has them."""
     ident = git(root, "var", "GIT_COMMITTER_IDENT", env=identity(root))
     return ident.rpartition(">")[0] + ">"
+
+
+def recent_trees(root: Path, commit: str, most: int) -> list[str]:
+    """The trees of a commit and its ancestors, its own first."""
+    log = ("log", "--no-show-signature", "--topo-order", "--format=%T", f"--max-count={most}")
+    return git(root, *log, commit, "--").split()

@@ -1,0 +1,114 @@
+"""The audit of one branch or commit."""
+
+from pathlib import Path
+from typing import TypedDict
+
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
+from task_shepherd.runner import journal_format
+from task_shepherd.system.git import diffs, exchange, refs, remotes
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.errors import RemoteUnreachable
+from task_shepherd.text import one_line
+from task_shepherd.travel import journals
+from task_shepherd.travel.audit import find
+from task_shepherd.travel.audit.evidence import Evidence, Item, required_checks
+from task_shepherd.travel.audit.rerun import rerun
+from task_shepherd.travel.pull import folder_files
+from task_shepherd.travel.remote import Remote
+
+_MOST_COMMITS = 20
+
+
+class Later(TypedDict):
+    """How the audited tree differs from one that evidence is for."""
+
+    since: str
+    commits: list[str]
+    files: list[str]
+
+
+class Audit(TypedDict):
+    ref: str
+    commit: str
+    tree: str
+    # Absent where no plan was found.
+    plan: str | None
+    source: str | None
+    passed: bool
+    rerun: bool
+    evidence: list[Item]
+    later: list[Later]
+    # What fails it, besides evidence that does not hold.
+    problems: list[str]
+    remarks: list[str]
+
+
+def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
+    """In the clone around the current folder. Only `run_again` runs any of the plan's commands."""
+    if not (checkout := checkout_around(Path.cwd())):
+        raise BadInput(f"{Path.cwd()} is in no git repository, so it has no branch to audit.")
+    has_remote = remote_name or remotes.names(checkout.root)
+    remote = Remote(checkout, remote_name) if has_remote else None
+    remarks: list[str] = []
+    candidates = list(find.local_plans(remarks))
+    unreachable = None
+    try:
+        candidates += find.pushed_plans(remote, remarks) if remote else ()
+    except RemoteUnreachable as error:
+        unreachable = error
+        remarks.append(f"Only this clone's plans were looked at: {one_line(str(error))}")
+    commit = find.commit_of(checkout, remote, ref)
+    tree = exchange.trees_of(checkout.root, [commit])[commit]
+    found = Audit(
+        ref=ref, commit=commit, tree=tree, plan=None, source=None, passed=False, rerun=False,
+        evidence=[], later=[], problems=[], remarks=remarks,
+    )  # fmt: skip
+    fitting = {each: each.journal() for each in find.behind(checkout, ref, commit, candidates)}
+    if fitting:
+        chosen = max(fitting, key=lambda each: _last_moment(fitting[each]))
+        _judge(found, checkout, chosen, fitting[chosen], run_again)
+    elif unreachable:
+        raise unreachable
+    else:
+        found["problems"].append("No plan is behind it. Its author sends one with `shepherd push`.")
+    found["passed"] = not found["problems"] and all(each["holds"] for each in found["evidence"])
+    return found
+
+
+def _last_moment(journal: bytes) -> float:
+    sound = journal[: journal_format.sound_end(journal).size]
+    return journal_format.decode(sound.splitlines(keepends=True)[-1])[0]["at"] if sound else 0
+
+
+def _judge(
+    found: Audit, checkout: Checkout, chosen: find.Candidate, journal: bytes, run_again: bool
+) -> None:
+    root, commit, tree = checkout.root, found["commit"], found["tree"]
+    state = journals.replay(journal, chosen.source)
+    found["plan"], found["source"] = chosen.name, chosen.source
+    evidence, checks = Evidence(root, journal, state, tree), required_checks(state)
+    recorded, others = [evidence.check(each) for each in checks], evidence.items()
+    end = _end(state)
+    if exchange.trees_of(root, [end]).get(end) != tree:
+        found["problems"].append(f"The plan's work ends at {end[:12]}, which is another tree.")
+    if not checks:
+        found["problems"].append("The plan has no check, so its work is only self-reported.")
+    if run_again and checks:
+        workdir = (chosen.folder / state.plan.workdir).resolve() if state.plan.workdir else root
+        files = folder_files(state, chosen.files())
+        recorded, found["rerun"] = rerun(checkout, workdir, state, files, commit, checks), True
+    found["evidence"] = [*recorded, *others]
+    stale = [each["commit"] or "" for each in found["evidence"] if not each["holds"]]
+    for since, its_tree in exchange.trees_of(root, dict.fromkeys([end, *stale])).items():
+        if its_tree != tree:
+            is_commit = since != its_tree
+            log = refs.subjects(root, since, commit, _MOST_COMMITS) if is_commit else ""
+            changed = diffs.changed_between(root, since, commit)
+            found["later"].append(Later(since=since, commits=log.splitlines(), files=changed))
+
+
+def _end(state: State) -> str:
+    """The last commit that the runner saw, or the last tree where the plan works in place."""
+    worktree = state.worktree
+    return (worktree.head or worktree.base) if worktree else state.last_content

@@ -1,0 +1,191 @@
+"""What does not travel, and what must be accepted first."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from task_shepherd.system.git import exchange
+from travel_support import STATE_REF, Clone, listed, remote_refs
+
+pytestmark = pytest.mark.process
+
+
+def test_nothing_of_a_plan_runs_or_is_written_until_it_is_accepted_as_shown(task, tmp_path):
+    ran = tmp_path / "ran"
+    mark = f"echo >> {ran}"
+    keys = {"worktree": {"setup": [f"{mark} # setup"]}, "notify": f"{mark} # notify"}
+    gated = {"id": "two", "gate": "Go on?", "checks": [f"{mark} # check"]}
+    task.plan("one", gated, **keys)
+    task.write(task.plan_dir / "helper.sh")
+    task.change("one@1", {"one.txt": "1\n"})
+    task.run("push", "demo")
+    second = Clone(task)
+    second.write(".git/hooks/post-checkout", f"#!/bin/sh\n{mark}\n").chmod(0o755)
+    ran.unlink()
+
+    shown = second.run("pull", "demo", code=3).stdout
+    assert all(each in shown for each in ("# setup", "# notify", "# check", "helper.sh"))
+    assert not second.plan_dir.exists() and listed(second)["demo"]["claim"] is None
+    accepting = shlex.split(shown.splitlines()[-1])[1:]
+    second.run(*accepting, code=3, env={**second.environment, "SHEPHERD_AGENT": "1"})
+
+    task.write(task.plan_dir / "helper.sh", "changed\n")
+    task.run("push", "demo")
+    second.run(*accepting, code=3)
+    second.accept()
+    assert not ran.exists()
+    assert second.git("status", "--porcelain", "--untracked-files=no") == ""
+
+    second.plan("one", {**gated, "checks": [*gated["checks"], "echo added"]}, **keys)
+    second.run("push", "demo")
+    shown = task.run("pull", "demo", code=3).stdout
+    assert "has changed since" in shown and "echo added" in shown
+    task.run(*shlex.split(shown.splitlines()[-1])[1:])
+    assert "echo added" in (task.plan_dir / "shepherd.yaml").read_text()
+    assert task.request("gate")
+
+
+def test_at_a_terminal_the_plan_is_accepted_with_a_yes(task):
+    task.plan("one", worktree={})
+    task.run("push", "demo")
+    second = Clone(task)
+    for answer, code in ((b"n\n", 3), (b"y\n", 0)):
+        keyboard, terminal = os.openpty()
+        process = second.start("pull", "demo", stdin=terminal, stderr=terminal)
+        os.write(keyboard, answer)
+        process.communicate()
+        assert b"Do one." in os.read(keyboard, 10_000)
+        assert (process.returncode, second.journal.exists()) == (code, not code)
+        os.close(keyboard), os.close(terminal)
+
+
+def test_leave_to_push_does_not_arrive_and_another_address_is_asked_about_anew(task):
+    task.new().through_verify()
+    approved = task.approve_and_crash()
+    task.run("push", "demo")
+    second, third = Clone(task), Clone(task, "third")
+    second.accept("--claim", "none")
+    assert second.request("ship")["id"] == approved["id"]
+    third.git("remote", "set-url", "origin", task.remote.as_uri())
+    third.accept()
+    assert task.remote.as_uri() in third.approve()["text"]
+    assert third.next()["outcome"] == "passed"
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("how", ["authorize", "standing", "approve"])
+@pytest.mark.parametrize("fake", ["github"], indirect=True)
+def test_leave_to_merge_does_not_arrive(fake, desk, tmp_path, how):
+    fake.requires_approval = True
+    pull = desk.open_pull()
+    pull.say("member", "", "approved")
+    job = fake.add_job(pull, "test", "passed" if how == "approve" else "running")
+    desk.follow(pull.number)
+    if how == "approve":
+        desk.approve_and_crash()
+    else:
+        desk.user("authorize", "merge", *["--standing"] * (how == "standing"))
+        desk.advance()
+    desk.run("push", desk.name)
+    job.state = "passed"
+
+    desk.root = tmp_path / "second"
+    desk.git("init", "-q", str(desk.root), cwd=tmp_path)
+    for key in desk.git("config", "--local", "--list", cwd=tmp_path / "checkout").splitlines():
+        desk.git("config", *key.split("=", 1))
+    desk.git("pull", "-q", "origin", "main")
+    desk.json("pull", "--accept", desk.json("pull", code=3)["id"])
+    desk.advance()
+    desk.wait()
+    assert (desk.next()["reason"], pull.state) == ("merge", "open")
+    desk.approve()
+    desk.advance()
+    assert pull.state == "merged"
+
+
+def test_a_plan_in_place_is_refused_and_travels_once_it_has_a_worktree(task):
+    task.plan("one", "two")
+    assert "Add `worktree: {}`" in task.run("push", "demo", code=2).stderr
+    assert not task.journal.exists()
+    task.begin("one@1")
+    task.write("one.txt")
+    task.finish("one@1")
+    task.begin("two@1")
+    assert "`worktree: {base: HEAD}`" in task.run("push", "demo", code=2).stderr
+    assert STATE_REF not in remote_refs(task)
+    task.git("add", "one.txt")
+    task.git("commit", "-qm", "One")
+    task.plan("one", "two", worktree={"base": "HEAD"})
+    assert task.approve()["reason"] == "plan-edit"
+    assert "means something else in another" in task.run("push", "demo", code=2).stderr
+    task.next()
+    task.run("push", "demo")
+    second = Clone(task)
+    second.accept()
+    second.change("two", {"two.txt": "2\n"})
+    assert second.workdir.is_relative_to(second.home) and (second.workdir / "one.txt").exists()
+
+
+def test_a_branch_that_lacks_the_journals_commit_or_holds_a_copied_file_is_refused(task):
+    task.write("local.cfg", "secret\n")
+    task.plan("one", "two", worktree={"copy": ["local.cfg"]})
+    task.begin("one@1")
+    task.edit({"one.txt": "1\n"})
+    task.finish("one@1")
+    done = task.git("rev-parse", "HEAD", cwd=task.workdir)
+    for command in (["commit", "-q", "--amend", "-m", "Other"], ["reset", "-q", "--hard", "HEAD^"]):
+        task.git(*command, cwd=task.workdir)
+        assert f"lacks {done[:12]}" in task.run("push", "demo", code=2).stderr
+    task.git("reset", "-q", "--hard", done, cwd=task.workdir)
+    task.commit(cwd=task.workdir)
+    assert "holds local.cfg" in task.run("push", "demo", code=2).stderr
+    assert list(remote_refs(task)) == ["refs/heads/main"]
+
+
+def test_what_is_damaged_on_the_remote_is_refused_and_changes_nothing(task):
+    task.plan("one", "two", worktree={})
+    task.change("one@1", {"one.txt": "1\n"})
+    task.run("push", "demo")
+    second, good = Clone(task), remote_refs(task)[STATE_REF]
+    accept = ("--accept", second.json("pull", code=3)["id"])
+    entries, journal = exchange.files_of(task.root, good), task.journal.read_bytes()
+    manifest = json.loads(task.git("show", f"{good}:plan.json"))
+    faults = {
+        "not as the runner wrote it": {"journal.jsonl": journal.replace(b"Do one", b"Do 1")},
+        "did not come with it": {},
+        "holds no plan": {"plan.json": b"<html>"},
+        "is damaged": {"plan.json": json.dumps({**manifest, "claim": 3}).encode()},
+        "newer Task Shepherd": {"plan.json": json.dumps({**manifest, "format": 2}).encode()},
+        "another name": {"plan.json": json.dumps({**manifest, "name": "other"}).encode()},
+        "cannot be a file": {"files/.run/begun": b""},
+    }
+    for message, files in faults.items():
+        blobs = {path: ("100644", exchange.store_blob(task.root, d)) for path, d in files.items()}
+        commit = exchange.commit_files(task.root, entries | blobs, [good] * bool(files), "Bad")
+        task.git("push", "-qf", "origin", f"{commit}:{STATE_REF}")
+        assert message in second.run("pull", "demo", *accept, code=2).stderr
+        assert ("plan.json" in files) == (not listed(second))
+    assert not (second.root / "shepherds").exists() and not second.git("branch", "--list", "shep*")
+
+
+def test_bad_names_remotes_and_checkouts_get_clear_errors(task, tmp_path):
+    task.plan("one", "two", worktree={})
+    task.change("one@1", {"one.txt": "1\n"})
+    assert "has no plans" in task.run("list", "--remote").stdout
+    assert "no remote nowhere" in task.run("push", "demo", "--remote=nowhere", code=2).stderr
+    task.run("push", "demo", "--claim", "soon", code=2)
+    task.run("push", "demo")
+    second = Clone(task)
+    assert "has a step for an agent" in second.run("list", "--remote", "origin").stdout
+    assert "has no plan other" in second.run("pull", "other", code=2).stderr
+    assert "cannot name a plan" in second.run("pull", "../demo", code=2).stderr
+    second.git("switch", "-q", "shepherd/demo")
+    accept = ("--accept", second.json("pull", code=3)["id"])
+    assert "is checked out in" in second.run("pull", "demo", *accept, code=3).stderr
+    second.plan("mine", worktree={})
+    assert "another plan named demo" in second.run("push", "demo", code=3).stderr
+    task.remote.rename(tmp_path / "away")
+    for command in (["push", "demo"], ["pull", "demo"], ["list", "--remote"]):
+        assert "failed" in task.run(*command, code=3).stderr
