@@ -8,8 +8,7 @@ import time
 import pytest
 
 from harness import until
-from task_shepherd.plan.directory import PlanDir
-from task_shepherd.travel.claims import holding
+from task_shepherd.travel import claims
 from travel_support import STATE_REF, Clone, hook, listed, on_remote, pushed_events, remote_refs
 
 pytestmark = pytest.mark.process
@@ -128,19 +127,32 @@ def test_a_run_claims_the_plan_and_goes_on_without_the_remote(first, tmp_path):
     assert listed(first)["demo"]["claim"]["here"] is True
     first.remote.rename(tmp_path / "away")
     done = first.run("run", "demo", "--agent-cmd", AGENT, "--max-steps", "none")
-    assert "without renewing its claim" in done.stderr
+    assert "without renewing its claim" in done.stdout
 
 
-def test_a_claim_is_renewed_until_another_machine_takes_over(first):
-    second, warnings, lost = Clone(first), [], []
-    accept = ("--accept", second.json("pull", code=3)["id"])
-    with holding(PlanDir.at(first.plan_dir), warnings.append, 3, lambda: lost.append(True)):
-        taken = remote_refs(first)[STATE_REF]
-        until(lambda: remote_refs(first)[STATE_REF] != taken)
-        take_over = ("pull", "demo", "--force", *accept)
-        until(lambda: not second.run(*take_over, code=None, separately=True).returncode)
-        until(lambda: lost)
-    assert "claimed by second" in warnings[-1]
+def test_a_run_renews_its_claim_and_stops_once_another_machine_takes_over(
+    first, monkeypatch, tmp_path
+):
+    second = Clone(first)
+    accept = second.json("pull", code=3)["id"]
+    agent = f"until [ -e {tmp_path}/noticed ]; do sleep 0.1; done; {AGENT}"
+    renew, held = claims.claim_plan, []
+
+    def claim_plan(*arguments):
+        if len(held) == 2:
+            second.run("pull", "demo", "--force", "--accept", accept, separately=True)
+        try:
+            held.append(renew(*arguments)["until"])
+        except claims.Claimed:
+            (tmp_path / "noticed").touch()
+            raise
+
+    monkeypatch.setattr(claims, "CLAIM_SECONDS", 3)
+    monkeypatch.setattr(claims, "claim_plan", claim_plan)
+    done = first.run("run", "demo", "--agent-cmd", agent, code=3)
+    assert held[0] < held[1]
+    assert "has taken demo over" in done.stdout + done.stderr
+    assert first.states()["three"] == "pending"
 
 
 @pytest.mark.parametrize(
