@@ -26,7 +26,7 @@ GROUPS: Final = {
     ),
     "For agents": ("next", "check", "restore", "finish", "wait", "claim", "hook"),
     "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),
-    "Other machines": ("push", "pull"),
+    "Other machines": ("push", "pull", "audit"),
     "Look after plans": ("export", "archive", "reset", "repair"),
 }  # fmt: skip
 

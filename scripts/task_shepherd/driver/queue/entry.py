@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from task_shepherd.driver import accounts, endings
 from task_shepherd.driver.backoff import Backoff
+from task_shepherd.driver.claim import claimed
 from task_shepherd.driver.endings import Ending
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.loop import DriverLoop
@@ -71,6 +72,7 @@ class Entry:
         self._own_notify, self.earlier_runs = state.plan.notify, list(state.agent_runs)
         with ExitStack() as stack:
             lock_fd = stack.enter_context(sole_driver(plan))
+            stack.enter_context(claimed(plan, common.display.say, self._give_up))
             accounts.settle_leftovers(self.store)
             name = "" if common.alone else plan.name
             self.progress = ProgressPrinter(common.display, self.store.read(), name)
@@ -111,6 +113,10 @@ class Entry:
                 raise
             self.obstacle = problem
             return {}
+
+    def _give_up(self, fault: Exception) -> None:
+        self.fault = self.fault or fault
+        self._common.wake.set()
 
     def look(self) -> None:
         self.status = self.loop.look()
