@@ -78,7 +78,7 @@ def test_a_stop_that_nothing_recorded_is_shown_and_the_next_run_notifies_it(fold
     from task_shepherd.runner.stops import record_start
     from task_shepherd.runner.store import Store
 
-    record_start(Store(PlanDir.at(folder.plan("a"))), ["demo"])
+    record_start(Store(PlanDir.at(folder.plan("a"))), ["demo"], 1.0)
     assert folder.status()["stopped"]["reason"] == "killed"
     folder.run("run", "demo", *agent())
     assert told.events == ["stopped demo", "complete demo"]

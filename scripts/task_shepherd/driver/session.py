@@ -11,7 +11,8 @@ from task_shepherd.driver.host_checks import host_warnings, refuse_old_hosts
 from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.options import AgentChoice, Options
-from task_shepherd.driver.progress import Display
+from task_shepherd.driver.progress import Display, describe_cost
+from task_shepherd.driver.queue import carry_over
 from task_shepherd.driver.queue.backlog import Backlog
 from task_shepherd.driver.queue.entry import Common, Entry
 from task_shepherd.driver.queue.scheduler import Result, Scheduler
@@ -83,7 +84,15 @@ def drive(orders: Orders, options: Options, user: Prompter | None, stream: TextI
         try:
             for plan, why in backlog.left_out.items() if backlog else ():
                 display.say(f"{plan.name}: left out. {why}")
+            counts = orders.totals._replace(until=None) != Totals()
+            since = carry_over.interrupted_since(plans, orders.arguments) if counts else None
+            common.since = since or common.since
             entries = scheduler.take(plans, first=True)
+            if since and (spent := carry_over.spent_since(since, plans)):
+                display.runs += spent
+                display.say(
+                    f"Going on with a run that was cut short: {describe_cost(spent)} so far."
+                )
             evening.prepare(entries, user)
             if common.alone:
                 entries[0].loop.watch()

@@ -9,6 +9,7 @@ from task_shepherd.engine.events import DriverStarted, DriverStopped, StopReason
 class DriverRecord(NamedTuple):
     # Those of `run`, to start it again.
     arguments: Sequence[str]
+    since: float
     # When it stopped, or else when it started.
     at: float
     # Empty until a stop is recorded.
@@ -19,12 +20,12 @@ class DriverRecord(NamedTuple):
 
 
 def started(event: DriverStarted) -> DriverRecord:
-    return DriverRecord(event.get("arguments", ()), event["at"])
+    return DriverRecord(event.get("arguments", ()), event.get("since", event["at"]), event["at"])
 
 
 def stopped(record: DriverRecord | None, event: DriverStopped) -> DriverRecord:
-    arguments = record.arguments if record else ()
-    return DriverRecord(arguments, event["at"], event["reason"], event.get("note", ""))
+    arguments, since = (record.arguments, record.since) if record else ((), event["at"])
+    return DriverRecord(arguments, since, event["at"], event["reason"], event.get("note", ""))
 
 
 def after(record: DriverRecord, event: StoredEvent) -> DriverRecord:

@@ -54,10 +54,10 @@ def stop_of(status: PlanStatus) -> Stop | None:
     return Stop(record.reason, record.note, record.at, record.arguments)
 
 
-def record_start(store: Store, arguments: Sequence[str]) -> None:
+def record_start(store: Store, arguments: Sequence[str], since: float) -> None:
     """For the holder of the driver's lock. First records a stop that the last driver could not."""
     record_stop(store, "killed", KILLED)
-    store.record({"type": "driver_started", "arguments": list(arguments)})
+    store.record({"type": "driver_started", "arguments": list(arguments), "since": since})
 
 
 def record_stop(store: Store, reason: StopReason, note: str, *, if_gone: bool = False) -> None:

@@ -1,5 +1,7 @@
 """The plans that `run --all` takes, and those that are made while it watches."""
 
+import re
+
 from task_shepherd.bundle import bundled
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
@@ -30,7 +32,7 @@ class Backlog:
     def take(self, having: set[PlanDir], *, at_once: bool = False) -> list[PlanDir]:
         """Those that are to join. Unless `at_once`, only if they are as at the last call: their
         author may still be writing."""
-        now = {plan: _signature(plan) for plan in project_plans() if plan not in having}
+        now = {plan: _signature(plan) for plan in _in_order() if plan not in having}
         changed = {plan: sign for plan, sign in now.items() if self._judged.get(plan) != sign}
         ready = [plan for plan in changed if at_once or self._changing.get(plan) == changed[plan]]
         self._changing = {plan: sign for plan, sign in changed.items() if plan not in ready}
@@ -55,6 +57,11 @@ class Backlog:
         elif not plan.begun and read_if_there(plan.path / PLAN_FILE) == _STARTER.read_bytes():
             self.left_out[plan] = "It is still the example that `new` wrote."
         return status.name != "complete" and plan not in self.left_out
+
+
+def _in_order() -> list[PlanDir]:
+    """By name, with issue-9 before issue-10."""
+    return sorted(project_plans(), key=lambda p: re.sub("[0-9]+", lambda n: n[0].zfill(20), p.name))
 
 
 def _was_driven(status: PlanStatus) -> bool:

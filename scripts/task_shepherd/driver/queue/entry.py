@@ -1,6 +1,7 @@
 """One plan in the driver's hands, from taking its lock to recording why it was let go."""
 
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -48,6 +49,7 @@ class Common:
             display,
             notice,
         )
+        self.since = round(time.time(), 3)
         # One plan was named: its faults are the command's, and its lines need no name.
         self.alone = alone
         self.chooser, self.pauses, self.wake = (
@@ -81,7 +83,7 @@ class Entry:
             self.loop = DriverLoop(self.store, common.chooser, shared, common.wake)
             if self.status.name != "complete":
                 common.notice.cover(plan)
-                stops.record_start(self.store, common.arguments)
+                stops.record_start(self.store, common.arguments, common.since)
             self._locks = stack.pop_all()
 
     @property

@@ -3,6 +3,7 @@
 One thread decides for all plans, so that no slot is given twice. The work itself is in threads.
 """
 
+import os
 import resource
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -168,10 +169,12 @@ class Scheduler:
     def _dispatch(self, entries: Iterable[Entry], with_agents: set[Entry]) -> None:
         jobs = self._common.options.jobs
         free = jobs - sum(each.loop.agents for each in self.entries)
-        # An installation is as heavy as an agent, so as few run at once.
+        # Installations and test suites gain nothing from outnumbering the cores, and few at a
+        # time let the first agents start sooner.
+        most_openings = min(jobs, os.cpu_count() or 1)
         openings = sum(each.is_opening and bool(each.loop.busy) for each in self.entries)
         for entry in entries:
-            if entry.fault or (entry.is_opening and (entry.loop.busy or openings >= jobs)):
+            if entry.fault or (entry.is_opening and (entry.loop.busy or openings >= most_openings)):
                 continue
             openings += entry.is_opening
             before = entry.loop.agents
@@ -190,7 +193,8 @@ class Scheduler:
             over = status.name == "complete"
             self._let_go(entry, Ending("complete") if over else Ending("limit", self.limit))
         elif due or (status.activities and not self.limit):
-            entry.progress.tell_waits(status)
+            # An action that waits for its turn is told of when it starts.
+            entry.progress.tell_waits(status if entry.loop.busy else status._replace(acts={}))
         elif status.name == "complete":
             self._let_go(entry, Ending("complete"))
         elif self._is_watching or not status.requests:
