@@ -287,6 +287,8 @@ StopReason = Literal["complete", "needs-user", "limit", "error", "signal", "kill
 class DriverStarted(_Event, total=False):
     type: Required[Literal["driver_started"]]
     arguments: Sequence[str]
+    # When the run began: the same in all its plans, and in a run that takes it up after a kill.
+    since: float
 
 
 class DriverStopped(_Event, total=False):
