@@ -34,7 +34,7 @@ def test_plans_that_need_the_user_come_first_and_a_broken_one_is_a_row(plain_pla
     launcher = Path(SHEPHERD).with_name("list_plans.py")
     lines = subprocess.check_output([launcher], cwd=task.root, encoding="utf-8").splitlines()
     assert " ".join(lines[1].split()) == "f-gated waiting 0/1 needs you: May I?"
-    assert any(line.endswith("shepherd status f-gated") for line in lines)
+    assert any(line.endswith("shepherd inbox") for line in lines)
 
 
 def test_an_empty_project_and_a_bundled_plan_under_way(plain_plan):

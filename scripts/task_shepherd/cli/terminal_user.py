@@ -65,7 +65,7 @@ def _answered(store: Store, request: Request) -> bool:
     if verb is None:
         return False
     if verb == "decide":
-        answers.answer(store, verb, request.id, the_user(verb), _decision(store, request))
+        answers.answer(store, verb, request.id, the_user(verb), decision(store, request))
         return True
     user = the_user(verb, click.prompt("Note", default="", show_default=False, err=True))
     show(*answers.answer(store, verb, request.id, user).remarks, err=True)
@@ -77,10 +77,9 @@ def _described(choice: Choice) -> str:
     return f"  {choice.verb}{words}: {choice.does}"
 
 
-def _decision(store: Store, request: Request) -> str:
-    question = f"Your decision, as in `{request.ask.example}`"
+def decision(store: Store, request: Request) -> str:
     if not FINDINGS.matches(request.ask):
-        return str(click.prompt(question, err=True))
-    question += ", or Enter to go through them"
+        return str(click.prompt(f"Your decision, as in `{request.ask.example}`", err=True))
+    question = "Your decision, as in `accept recommended`, or Enter to go through them"
     typed: str = click.prompt(question, default="", show_default=False, err=True)
     return typed or walk_through(store.read(), request.segment)

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from task_shepherd.engine import agenda
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan import find
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
@@ -52,6 +53,13 @@ def archive(store: Store, *, unfinished: bool = False) -> Path:
         for name, text in state.files.items():
             replace_file(target / name.replace("../", ""), text.encode())
         return _move_records(plan, target)
+
+
+def can_go_back(plan: PlanDir, state: State) -> bool:
+    """Whether `undo` and `reopen` still take the plan."""
+    if plan.path.parent.name != "archives":
+        return True
+    return plan.path.parent.match(str(find.ARCHIVES)) and state.plan.auto_archive
 
 
 def unarchived(store: Store) -> Store:

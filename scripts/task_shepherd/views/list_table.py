@@ -1,26 +1,42 @@
 """The table of `shepherd list`."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from rich.text import Text
 
 from task_shepherd.briefs.remarks import plan_cautions
-from task_shepherd.views.listing import ListedPlan
+from task_shepherd.text import counted
+from task_shepherd.views.listing import ListedPlan, spending, state_counts, without_bundled
 from task_shepherd.views.overview import Overview, Tone
-from task_shepherd.views.requests import command, shown_request
+from task_shepherd.views.requests import command, project_command, shown_request
 from task_shepherd.views.terminal import Column, Screen, cell, pasteable, toned
 from task_shepherd.views.usage import duration
 
-_COLUMNS = (Column("Plan"), Column("State"), Column("Done", right=True), Column(""))
+_COLUMNS = (
+    Column("Plan"),
+    Column("State"),
+    Column("Done", right=True),
+    Column("Cost", right=True),
+    Column(""),
+)
 
 
 def list_table(screen: Screen, plans: Sequence[ListedPlan]) -> list[Text]:
-    lines = screen.table(_COLUMNS, [_cells(each) for each in plans])
+    priced = any(each.price for each in plans)
+    kept = [priced or column.title != "Cost" for column in _COLUMNS]
+    rows = [list(compress(_cells(each), kept)) for each in plans]
+    lines = screen.table(list(compress(_COLUMNS, kept)), rows)
+    if own := without_bundled(plans):
+        states = ", ".join(f"{count:,} {word}" for word, count in state_counts(own).items())
+        lines += [Text(), *screen.wrap(f"{counted(len(own), 'plan')}: {states}.")]
+        lines += screen.wrap(spending(own))
     current = [each for each in plans if each.source == "project"]
-    wanting = [each for each in current if each.overview is None or each.overview.needs_user]
+    wanting = [e for e in current if not e.overview or e.overview.needs_user or e.overview.stop]
     if wanting:
+        one = command("status", wanting[0].plan)
         lines += [Text(), toned("To see what is asked of you:", "idle")]
-        lines += [pasteable(command("status", each.plan)) for each in wanting]
+        lines.append(pasteable(one if len(wanting) == 1 else project_command("inbox")))
     if not current:
         lines += [Text(), toned("This project has no plans. `shepherd new NAME` writes one.")]
     return lines
@@ -30,11 +46,12 @@ def _cells(listed: ListedPlan) -> list[Text]:
     overview, name = listed.overview, cell(listed.plan.name, "strong")
     if overview is None:
         fault = str(listed.error).replace(f"{listed.plan.path}/", "")
-        return [name, cell(listed.fault, "bad"), cell(""), cell(fault)]
+        return [name, cell(listed.fault, "bad"), cell(""), cell(""), cell(fault)]
     done = cell("/".join(map(str, overview.segments_finished)))
     source = "" if listed.source == "project" else f"({listed.source}) "
     tone: Tone = "warn" if overview.needs_user else "idle"
-    return [name, cell(*overview.verdict), done, cell(source + _remark(overview), tone)]
+    remark = cell(source + _remark(overview), tone)
+    return [name, cell(*overview.verdict), done, cell(listed.price), remark]
 
 
 def _remark(overview: Overview) -> str:
@@ -54,6 +71,8 @@ def _position(overview: Overview) -> str:
     if status.requests:
         lead = shown_request(status.state, status.requests[0]).lead
         return f"needs you: {lead.replace(f'{status.plan.path}/', '')}"
+    if stop := overview.stop:
+        return stop.why
     if not overview.begun:
         return status.state.plan.goal
     if status.name == "complete":

@@ -69,6 +69,11 @@ def command(verb: str, plan: PlanDir, *args: str) -> str:
     return shlex.join([*_program(), verb, _reference(plan), *args])
 
 
+def project_command(verb: str, *plans: PlanDir) -> str:
+    """The same for a command that takes any number of plans."""
+    return shlex.join([*_program(), verb, *map(_reference, plans)])
+
+
 def answers(plan: PlanDir, request: Request) -> list[str]:
     return choice_lines(plan, request, command)
 

@@ -17,6 +17,11 @@ _NARROWEST_NAME = 12
 _GUTTER = "  "
 # Stands for a space at which no line may break. Unicode keeps it for such uses.
 _GLUE = "\ufdd0"
+# A command that ends a line of a note, as in "To get them back: git ...", or has one to itself.
+_COMMAND = re.compile(
+    r"(?:^[ >]*|\bTo [a-z ]+: )"
+    r"((?:GIT_[A-Z_]+=|git -C |git show refs/|(?:'[^']*/shepherd'|\S*shepherd) [a-z-]+ ['/]).*)"
+)
 _STYLES: dict[Tone, str] = {
     "good": "green",
     "unproven": "magenta",
@@ -60,6 +65,9 @@ class Screen:
             return [line.rstrip()]
         words = line.lstrip(" >")
         margin = line[: min(len(line) - len(words), self.width // 2)]
+        if command := _COMMAND.search(line):
+            lead = line[: command.start(1)]
+            return [*self._wrapped(lead), f"{margin}  {command[1]}"] if lead.strip(" >") else [line]
         glued = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", _GLUE), line[len(margin) :])
         parts = Text(glued).wrap(self.console, self.width - len(margin))
         return [(margin + part.plain.replace(_GLUE, " ")).rstrip() for part in parts]

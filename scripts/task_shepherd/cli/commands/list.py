@@ -1,7 +1,7 @@
 import click
 
 from task_shepherd.cli.options import json_option, show_json
-from task_shepherd.views.listing import list_plans
+from task_shepherd.views.listing import list_plans, totals_json, without_bundled
 
 
 @click.command("list")
@@ -15,7 +15,7 @@ from task_shepherd.views.listing import list_plans
 )
 @json_option
 def command(archived: bool, remote: str | None, as_json: bool) -> None:
-    """List the plans and where each stands, those that need you first."""
+    """List the plans with their state and cost, those that need you first."""
     if remote is not None:
         from task_shepherd.cli.travel_output import print_remote_plans
 
@@ -23,7 +23,8 @@ def command(archived: bool, remote: str | None, as_json: bool) -> None:
         return
     plans = list_plans(archived=archived)
     if as_json:
-        show_json({"plans": [each.json() for each in plans]})
+        totals = totals_json(without_bundled(plans))
+        show_json({"plans": [each.json() for each in plans], "totals": totals})
         return
     from task_shepherd.views.list_table import list_table
     from task_shepherd.views.terminal import Screen

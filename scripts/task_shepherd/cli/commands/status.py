@@ -3,6 +3,7 @@ from typing import Final
 import click
 
 from task_shepherd.cli.options import open_store, plan_command, show_json
+from task_shepherd.errors import BadInput
 from task_shepherd.runner.store import Store
 from task_shepherd.views.overview import read_overview, status_json
 
@@ -13,8 +14,20 @@ _ROWS: Final = 25
 @click.option("--watch", is_flag=True, help="Stay live until the plan is complete, or Ctrl-C.")
 @click.option("--all", "unfolded", is_flag=True, help="Show every segment of a long plan.")
 def command(plan: str | None, watch: bool, unfolded: bool, as_json: bool) -> None:
-    """Show what needs you, and each segment's state, attempts, time and cost."""
-    store = open_store(plan, reading=True)
+    """Show what needs you, and each segment's state, attempts, time and cost.
+
+    Without PLAN it shows the one plan that is under way or, if there is no such one, the inbox.
+    """
+    try:
+        store = open_store(plan, reading=True)
+    except BadInput:
+        if plan is not None or watch:
+            raise
+        from task_shepherd.cli.commands.inbox import print_inbox
+        from task_shepherd.views.inbox.entries import read_inbox
+
+        print_inbox(read_inbox(), as_json)
+        return
     if as_json:
         _print_json(store, watch)
     else:

@@ -2,6 +2,8 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.base import Reviewing
 from task_shepherd.kinds.review.model.records import Entry, Round
 from task_shepherd.kinds.review.model.reviewer import Reviewer
+from task_shepherd.plan.directory import PlanDir
 from task_shepherd.system.git import diffs
 from task_shepherd.text import counted, plain
 from task_shepherd.views import requests, sentences, usage
@@ -38,11 +41,13 @@ _OUTCOME_TONES: dict[str, Tone] = {
 }
 
 
-def render(report: PlanReport) -> str:
+def render(report: PlanReport, home: str = "") -> str:
+    """`home` is the address of the inbox's page, if that leads here."""
     overview, state = report.overview, report.state
     rows, size = overview.rows, _SEGMENTS_IN_A_GROUP
-    page = _environment().get_template("page.html")
-    return page.render(
+    return filled(
+        "page.html",
+        home=home,
         overview=overview,
         plan=overview.status.plan,
         state=state,
@@ -67,18 +72,29 @@ def render(report: PlanReport) -> str:
     )
 
 
+def filled(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
 def save(report: PlanReport, path: Path) -> None:
-    plan = report.overview.status.plan
-    own = [plan.journal, *(plan.path / name for name in report.state.files)]
+    refuse_plans_file(path, report.overview.status.plan, report.state.files)
+    write(path, render(report))
+
+
+def refuse_plans_file(path: Path, plan: PlanDir, files: Iterable[str]) -> None:
+    own = [plan.journal, *(plan.path / name for name in files)]
     if path.resolve() in map(Path.resolve, own):
         raise BadInput(
             f"{path} belongs to the plan. Give --html another file, such as report.html."
         )
-    page = render(report)
+
+
+def write(path: Path, page: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),

@@ -1,0 +1,1 @@
+"""What plans leave behind once they are over, and removing what can go."""

@@ -1,0 +1,1 @@
+"""`shepherd inbox`: everything that needs the user, across plans."""

@@ -1,0 +1,112 @@
+"""What the inbox says, for the terminal and the page alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from task_shepherd.briefs import remarks
+from task_shepherd.engine.branch import published
+from task_shepherd.text import counted, joined
+from task_shepherd.views.inbox.entries import Entry, Inbox
+from task_shepherd.views.listing import spending
+from task_shepherd.views.overview import RowLabel, Tone
+
+# A plan's proof is told by these. The other labels only say how far it has come.
+_EVIDENCE: tuple[RowLabel, ...] = (
+    "failed", "waived", "skipped", "proven", "passed", "self-reported", "imported",
+)  # fmt: skip
+
+
+class Halt(NamedTuple):
+    """Plans that stopped together, as all of one `run` may."""
+
+    entries: Sequence[Entry]
+    why: str
+    command: str
+
+
+def headline(inbox: Inbox) -> str:
+    counts = [
+        counted(asked, "question") if (asked := _questions(inbox)) else "",
+        *(
+            f"{n:,} {why}"
+            for why in ("finished", "stopped", "unreadable")
+            if (n := len(inbox.of(why)))
+        ),
+    ]
+    return joined(", ", *counts) or "nothing needs you"
+
+
+def _questions(inbox: Inbox) -> int:
+    return sum(len(each.overview.status.requests) for each in inbox.of("question"))
+
+
+def footing(inbox: Inbox) -> str:
+    if not inbox.plans:
+        return "This project has no plans. `shepherd new NAME` writes one."
+    counts = inbox.other_counts
+    others = ", ".join(f"{count:,} {word}" for word, count in counts.items())
+    return joined(
+        " ",
+        others and f"Other plans: {others}.",
+        spending(inbox.plans),
+        "`shepherd gc` tidies up after merged work." if counts["merged"] else "",
+    )
+
+
+def need(entry: Entry) -> tuple[str, Tone]:
+    """What it waits for, in a word or two."""
+    if entry.why == "unreadable":
+        return entry.listed.fault, "bad"
+    status = entry.overview.status
+    if entry.why == "question":
+        first = status.requests[0]
+        ask, progress = first.ask, status.state.progress.get(first.segment)
+        if ask.blocks and progress and progress.hold and progress.hold.is_question:
+            return "question", "warn"
+        return ask.reason, "bad" if ask.blocks else "warn"
+    if entry.why == "stopped":
+        return "stopped", "bad"
+    return ("finished", "good") if status.outcome == "passed" else ("partial", "warn")
+
+
+def proof(entry: Entry) -> str:
+    counts = entry.overview.counts
+    return ", ".join(f"{counts[label]:,} {label}" for label in _EVIDENCE if label in counts)
+
+
+def cautions(entry: Entry) -> list[remarks.Remark]:
+    return remarks.plan_cautions(entry.overview.status.state)
+
+
+def facts(entry: Entry) -> str:
+    cost = entry.listed.price
+    flaky = f"{count:,} flaky" if (count := entry.overview.flaky) else ""
+    return joined("; ", entry.size.text, joined(", ", proof(entry), flaky), cost and f"cost {cost}")
+
+
+def evidence(entry: Entry) -> list[tuple[remarks.Remark, bool]]:
+    """The cautions, marked, and then the proofs. The question of shipping has them in its text."""
+    status = entry.overview.status
+    if any(each.ask.reason == "ship" for each in status.requests):
+        return []
+    proofs = remarks.plan_proofs(status.state) if entry.why == "finished" else []
+    return [*((each, True) for each in cautions(entry)), *((each, False) for each in proofs)]
+
+
+def whereabouts(entry: Entry) -> str:
+    """Where finished work is."""
+    state = entry.overview.status.state
+    if entry.pull_url:
+        return f"Its pull request is {entry.pull_url}"
+    if entry.take_over and state.worktree:
+        pushed = " It is pushed." if published(state) else ""
+        return f"The work is on the branch {state.worktree.branch}.{pushed}"
+    return "The work was done in place, and may be uncommitted." if entry.size.files else ""
+
+
+def halts(entries: Sequence[Entry]) -> list[Halt]:
+    together: dict[tuple[str, str], list[Entry]] = {}
+    for entry in entries:
+        if entry.why == "stopped" and (stop := entry.overview.stop):
+            together.setdefault((stop.why, stop.command), []).append(entry)
+    return [Halt(stopped, *how) for how, stopped in together.items()]
