@@ -151,6 +151,9 @@ def _complete(status: PlanStatus) -> str:
     )
     if remarks := to_pass_on(state):
         text += f"\n{say('turn.pass-on', remarks=bullets(remarks))}"
+        from task_shepherd.briefs.way_back import way_back
+
+        text += "".join(f"\n{does} {line}" for does, line in way_back(status))
     if not has_work(state):
         return text
     from task_shepherd.briefs.branch import branch_text

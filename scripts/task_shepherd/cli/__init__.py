@@ -19,7 +19,7 @@ _BUG: Final = os.EX_SOFTWARE
 # Each has a module in `commands/`, with a click `command`. `pr-status` is `pr_status.py`.
 GROUPS: Final = {
     "Start work": ("new", "do", "import", "validate", "run", "review", "follow"),
-    "Watch": ("status", "list", "diff", "log", "ledger", "report", "pr-status"),
+    "Watch": ("inbox", "status", "list", "diff", "log", "ledger", "report", "pr-status"),
     "Answer (the user's alone)": (
         "approve", "decline", "decide", "resume", "skip", "waive", "stop", "reopen", "undo",
         "revise", "note", "authorize",
@@ -27,7 +27,7 @@ GROUPS: Final = {
     "For agents": ("next", "check", "restore", "finish", "wait", "claim", "hook"),
     "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),
     "Other machines": ("push", "pull", "audit"),
-    "Look after plans": ("export", "archive", "reset", "repair"),
+    "Look after plans": ("export", "archive", "gc", "reset", "repair"),
 }  # fmt: skip
 
 

@@ -42,17 +42,23 @@ def recorded_answer(
 ) -> Output:
     since = store.read().seq
     answered = answers.answer(store, verb, reference, user, text)
+    done = carried_out(store, verb, answered, user)
+    return afterwards(store, done, None if answered.remarks or verb == "skip" else since)
+
+
+def carried_out(store: Store, verb: Verb, answered: answers.Answered, user: Speaker) -> str:
+    """Push what an answer has approved, and say what the answer did."""
     if answered.remarks:
-        return afterwards(store, "\n".join(answered.remarks))
+        return "\n".join(answered.remarks)
     subjects = ", ".join(each or "the plan's edit" for each in answered.segments)
     if verb == "skip":
-        return afterwards(store, f"Skipped {subjects}.")
+        return f"Skipped {subjects}."
     done = f"{_DONE[verb]}: {subjects}."
     if answered.reason == "ship" and verb == "approve":
         _push(store, answered.segments[0])
     elif answered.reason == "ship" and verb == "decline":
         done = joined("\n", done, _not_yet(store, user.note))
-    return afterwards(store, done, since)
+    return done
 
 
 def _push(store: Store, segment: str) -> None:

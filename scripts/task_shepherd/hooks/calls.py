@@ -18,6 +18,7 @@ _USERS_ARGUMENTS = {
     "archive": ("--force",),
     "audit": ("--rerun",),
     "config": _SKILL_FLAGS,
+    "gc": ("--yes",),
     "new": _SKILL_FLAGS,
     "review": _SKILL_FLAGS,
     "run": ("--max-", "--allow-shell", "--no-allow-shell", "--agent-args", "--agent-cmd"),

@@ -20,9 +20,11 @@ from task_shepherd.install.hosts import (
     skill_folder,
 )
 from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
+from task_shepherd.runner.gc.survey import survey
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_version, identity, require_recent_git
+from task_shepherd.views import remains
 
 # A warning limits what can be done; a problem stops what the set-up says the user wants.
 Level = Literal["ok", "warning", "problem"]
@@ -143,6 +145,14 @@ def _configuration(project: Path) -> Iterator[Diagnosis]:
             yield Diagnosis("ok", f"{key}: {values[key]}, from {settings.config_path(project)}")
 
 
+def _old_plans(_project: Path) -> Iterator[Diagnosis]:
+    if left := [each for plan in survey() for each in plan.remnants]:
+        # Only a worktree is large enough to be worth a warning.
+        large = any(each.kind == "worktree" for each in left)
+        text = f"Archived and merged plans have left {remains.in_words(left)}."
+        yield Diagnosis("warning" if large else "ok", text, remains.ADVICE)
+
+
 _SUBJECTS = {
     "git": _git,
     "agents": _agents,
@@ -150,4 +160,5 @@ _SUBJECTS = {
     "hooks": _hooks,
     "forge": _forge,
     "configuration": _configuration,
+    "disk": _old_plans,
 }

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
+from task_shepherd.briefs.way_back import way_back
 from task_shepherd.engine.chores import SETUP_TIME
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import NotNow
@@ -79,7 +80,7 @@ def requests(screen: Screen, overview: Overview, lines: int | None = _LONG_TEXT)
 def _request(screen: Screen, overview: Overview, request: Request, lines: int | None) -> list[Text]:
     shown = shown_request(overview.status.state, request)
     commands = answers(overview.status.plan, request)
-    text = _request_text(screen, shown)
+    text = request_text(screen, shown)
     if lines and len(text) > lines:
         text[lines - 1 :] = [toned("  … Read the rest first: `status --all` shows it.", "warn")]
     return [
@@ -94,7 +95,7 @@ def _request(screen: Screen, overview: Overview, request: Request, lines: int | 
     ]
 
 
-def _request_text(screen: Screen, shown: ShownRequest) -> list[Text]:
+def request_text(screen: Screen, shown: ShownRequest) -> list[Text]:
     lines = screen.wrap(shown.lead, indent=2)
     if shown.findings:
         cells = [[*map(cell, each), Text()] for each in shown.findings]
@@ -184,7 +185,12 @@ def _whats_next(screen: Screen, overview: Overview) -> list[Text]:
         return [toned("The next step:", "idle"), pasteable(command("next", status.plan))]
     if status.name == "complete" and (commands := branch_commands(status.plan, status.state)):
         return [toned("To take the work over and tidy up:", "idle"), *map(pasteable, commands)]
-    return []
+    return second_thoughts(overview)
+
+
+def second_thoughts(overview: Overview) -> list[Text]:
+    ways = way_back(overview.status, command)
+    return [line for does, how in ways for line in (cell(does, "idle"), pasteable(how))]
 
 
 def overviews(store: Store) -> Iterator[Overview]:
