@@ -9,6 +9,9 @@ from task_shepherd.system.git.checkouts import Checkout, checkout_around
 
 JOURNAL_FILE: Final = "journal.jsonl"
 RUN_DIR: Final = ".run"
+# Holds the plan's directory for a program that may not write there, but for one folder.
+CONFINED_MARK: Final = "SHEPHERD_CONFINED"
+CONFINED_RUN_DIR: Final = f"{RUN_DIR}/confined"
 _ORIGIN = "origin"
 
 
@@ -30,8 +33,13 @@ class PlanDir(NamedTuple):
         return self.path / JOURNAL_FILE
 
     @property
+    def confined(self) -> bool:
+        """Whether this process runs in a sandbox, where nothing can be recorded."""
+        return os.environ.get(CONFINED_MARK) == str(self.path)
+
+    @property
     def run_dir(self) -> Path:
-        return self.path / RUN_DIR
+        return self.path / (CONFINED_RUN_DIR if self.confined else RUN_DIR)
 
     @property
     def begun_mark(self) -> Path:

@@ -24,6 +24,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check
 from task_shepherd.runner.checkpoints.model import Changes, Checkpoint, new_files
 from task_shepherd.runner.checkpoints.store import Checkpoints
+from task_shepherd.runner.sandbox import confined
 from task_shepherd.runner.workdirs import environment_in
 from task_shepherd.system.files import file_name
 from task_shepherd.system.logs import CappedLog
@@ -191,7 +192,8 @@ class Checker:
         old_report = _version(report)
         with (
             CappedLog(log) as out,
-            ProcessGroup(shell(check.run), workdir, env, stdout=out.inlet) as group,
+            confined(self.plan, self.state, workdir, shell(check.run), env) as command,
+            ProcessGroup(command.argv, workdir, command.env, stdout=out.inlet) as group,
         ):
             code = self._await(group, check, started, log)
             seconds = round(time.monotonic() - started, 3)

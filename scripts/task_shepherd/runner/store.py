@@ -9,16 +9,17 @@ from task_shepherd.engine import agenda, fold
 from task_shepherd.engine.catalog import KINDS
 from task_shepherd.engine.events import Event, StoredEvent, event_shapes, without_empty
 from task_shepherd.engine.state import State
-from task_shepherd.errors import BadInput, DamagedJournal, ReplayFailed, ShepherdError
+from task_shepherd.errors import BadInput, DamagedJournal, NotNow, ReplayFailed, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import is_bundled, project_plans
 from task_shepherd.plan.model import PLAN_FILE
-from task_shepherd.runner import journal_format
+from task_shepherd.runner import journal_format, sandbox
 from task_shepherd.runner.journal import Journal
 from task_shepherd.system.files import FileCache
 from task_shepherd.system.locks import locked
 
 LOCK_SECONDS = 20
+_CONFINED = "Nothing can be recorded from inside the sandbox. Close your step as its brief says."
 
 
 class Transaction:
@@ -103,8 +104,11 @@ class Store:
             try:
                 transaction = self._opened(self._replay(), now=round(time.time(), 3))
                 yield transaction
+                if transaction.lines and self.plan.confined:
+                    raise NotNow(_CONFINED)
                 if transaction.lines:
                     self._journal.append(b"".join(transaction.lines), transaction.end)
+                    sandbox.watch_over_git(self.plan, transaction.state)
             except BaseException:
                 self._forget()
                 raise
@@ -137,6 +141,7 @@ class Store:
                 fold.apply(state, event)
             except Exception as error:
                 raise self._unreplayable(line, event, error) from error
+        sandbox.watch_over_git(self.plan, state)
         return state
 
     def _opened(self, state: State, now: float) -> Transaction:

@@ -15,6 +15,7 @@ from task_shepherd.plan.model import Check, Document, Source, plan_from
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.proof.before import run_and_put_back
+from task_shepherd.runner.sandbox import confined
 from task_shepherd.system.git.config import checkout_tracking
 from task_shepherd.system.git.files import unignored_files
 from task_shepherd.system.ignores import is_disposable
@@ -73,9 +74,10 @@ def _printed(context: ActionContext, command: str) -> list[str]:
     workdir, deadline = context.workdir(), time.monotonic() + _TIMEOUT
     env = workdirs.environment_in(context.plan, workdir)
     with TemporaryFile() as out, TemporaryFile() as errors:
-        with ProcessGroup(
-            shell(command), workdir, env, stdout=out.fileno(), stderr=errors.fileno()
-        ) as group:
+        with (
+            confined(context.plan, context.state, workdir, shell(command), env) as (argv, inside),
+            ProcessGroup(argv, workdir, inside, stdout=out, stderr=errors) as group,
+        ):
             while True:
                 code = group.wait(0.05)
                 if max(os.fstat(each.fileno()).st_size for each in (out, errors)) > _MOST_BYTES:

@@ -16,6 +16,7 @@ from task_shepherd.runner import workdirs
 from task_shepherd.runner.checkpoints.model import Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.proof.counts import reading
+from task_shepherd.runner.sandbox import confined
 from task_shepherd.system.environment import activated, agent_environment, is_python_environment
 from task_shepherd.system.files import file_name
 from task_shepherd.system.ignores import CACHES
@@ -122,12 +123,13 @@ class Copies:
         env = activated(env, [copy / each for each in workdirs.own_environments(self.root)])
         for shared in ("CARGO_TARGET_DIR", "VIRTUAL_ENV"):
             env.pop(shared, None)
-        name = file_name(f"{self.label} on {what}")
+        state, name = self.checkpoints.state, file_name(f"{self.label} on {what}")
         log = self.plan.run_dir / "logs" / f"{name}-{time.time_ns()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         with (
             CappedLog(log) as out,
-            ProcessGroup(shell(check.run), workdir, env, stdout=out.inlet) as run,
+            confined(self.plan, state, workdir, shell(check.run), env, copy) as command,
+            ProcessGroup(command.argv, workdir, command.env, stdout=out.inlet) as run,
         ):
             if (code := run.wait(min(_QUIET_SECONDS, check.timeout))) is None:
                 print(f"{self.label}: running a check on {what}, in a copy", file=sys.stderr)

@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from task_shepherd.engine import guards, requests
@@ -128,7 +128,9 @@ def _recorded(
     in_use = any(each.root == workspace.root for each in state.workspaces.values())
     before = unsaved_work.untracked_signatures(root) if in_use else {}
     try:
-        with shared_hooks.preserved(workdirs.repository(plan, state), root, remarks):
+        # A sandbox keeps them safe by itself, and has no room for the copy.
+        hooks = shared_hooks.preserved(workdirs.repository(plan, state), root, remarks)
+        with nullcontext() if plan.confined else hooks:
             yield record
     finally:
         after = unsaved_work.untracked_signatures(root)

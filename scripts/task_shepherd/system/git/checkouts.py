@@ -15,6 +15,12 @@ class Checkout(NamedTuple):
         """The root of the repository's first checkout, where this one is a linked worktree."""
         return self.common_dir.parent if self.common_dir.name == ".git" else self.root
 
+    @property
+    def branch(self) -> str:
+        """The branch that the HEAD file names. Empty where it is detached."""
+        head = (self.git_dir / "HEAD").read_text("utf-8", "surrogateescape").strip()
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
+
     def loose_head(self) -> str:
         """HEAD's commit where its branch is a plain file, as after any commit; otherwise empty."""
         try:

@@ -9,9 +9,13 @@ from task_shepherd.system.git.run import git, try_git
 COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 
 
+def hooks_folder(root: Path) -> Path:
+    return root / git(root, "rev-parse", "--git-path", "hooks")
+
+
 def active_hooks(root: Path) -> list[str]:
     """The names of the hooks that git would run in this checkout."""
-    folder = root / git(root, "rev-parse", "--git-path", "hooks")
+    folder = hooks_folder(root)
     files = sorted(folder.glob("*-*")) if folder.is_dir() else []
     return [f.name for f in files if not f.suffix and f.is_file() and os.access(f, os.X_OK)]
 

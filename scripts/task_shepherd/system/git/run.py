@@ -8,6 +8,7 @@ from pathlib import Path
 
 from task_shepherd.errors import ShepherdError
 from task_shepherd.system.environment import user_environment
+from task_shepherd.system.git.confinement import git_command
 from task_shepherd.system.git.errors import GitFailed, GitKilled
 from task_shepherd.system.git.ref_writes import marked
 
@@ -32,12 +33,13 @@ def git(
 ) -> str:
     """What git printed, less the last line end. `fine` lists the exit codes that are no failure."""
     try:
-        with marked(cwd, args):
+        whole = {**unattended_environment(), **(env or {})}
+        with marked(cwd, args), git_command(cwd, args, whole) as command:
             done = subprocess.run(
-                ["git", "-C", cwd, *args],
+                command.argv,
                 input=os.fsencode(stdin),
                 capture_output=True,
-                env={**unattended_environment(), **(env or {})},
+                env=command.env,
                 timeout=TIMEOUT_SECONDS,
                 check=False,
             )

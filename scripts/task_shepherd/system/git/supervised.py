@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from task_shepherd.errors import BadInput
 from task_shepherd.system.files import read_if_there
+from task_shepherd.system.git.confinement import git_command
 from task_shepherd.system.git.errors import GitFailed, GitKilled, HookRefused, NeedsUser
 from task_shepherd.system.git.ref_writes import marked
 from task_shepherd.system.git.run import KILLING_SIGNALS, TIMEOUT_SECONDS, unattended_environment
@@ -61,7 +62,8 @@ def supervised(
             marked(cwd, args),
             given.open("rb") as source,
             log.open("wb") as out,
-            ProcessGroup(["git", *args], cwd, whole, stdin=source, stdout=out) as group,
+            git_command(cwd, args, whole) as command,
+            ProcessGroup(command.argv, cwd, command.env, stdin=source, stdout=out) as group,
         ):
             code, stuck = _await(group, log, trace)
             if code and code - 128 in KILLING_SIGNALS:

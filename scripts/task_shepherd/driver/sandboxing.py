@@ -1,0 +1,104 @@
+"""The sandbox as `run` meets it: choosing it, and what an agent may write with or without it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from task_shepherd.agents.protocol import Job
+from task_shepherd.driver.agent_process import AgentStart
+from task_shepherd.engine.state import State
+from task_shepherd.errors import BadInput
+from task_shepherd.plan.directory import CONFINED_MARK, CONFINED_RUN_DIR, JOURNAL_FILE, PlanDir
+from task_shepherd.runner.sandbox import SANDBOX, bubblewrap, is_on
+from task_shepherd.runner.steering import record_setting
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import the_user
+from task_shepherd.system.git.checkouts import Checkout, checkout_around
+from task_shepherd.system.git.confinement import Command
+
+_OFFER = (
+    "Run agents and checks in a sandbox? They can then write only their workdir, branch and "
+    "caches, and get no forge credentials."
+)
+_HINT = "Add `--sandbox` to let it write only its workdir, branch and caches."
+
+
+def choose(store: Store, wanted: bool | None) -> None:
+    """Remember the flag. Raises, with nothing recorded, if a sandbox is due and cannot be had."""
+    state = store.read()
+    if wanted is False and state.plan.sandbox:
+        raise BadInput("The plan says `sandbox: true`. Take that out to run without one.")
+    if wanted or (wanted is None and is_on(state)):
+        from task_shepherd.runner.sandbox.readiness import require_ready
+
+        require_ready(store.plan, state)
+    if wanted is not None and not (SANDBOX.is_set(state) and SANDBOX.get(state) == wanted):
+        record_setting(store, SANDBOX, wanted, the_user("run --sandbox"))
+
+
+class Offer:
+    """The question whether to use the sandbox. One answer holds for all the plans of a run."""
+
+    def __init__(self, flag: bool | None) -> None:
+        self.answer = flag
+
+    def make(self, store: Store, confirm: Callable[[str], bool] | None) -> str:
+        """Ask, if it is still open. With nobody to ask, returns a line that names the flag."""
+        state = store.read()
+        if state.plan.sandbox or SANDBOX.is_set(state) or bubblewrap.why_unavailable():
+            return ""
+        if self.answer is None and confirm:
+            self.answer = confirm(_OFFER)
+        if self.answer is None:
+            return f"\n{_HINT}"
+        choose(store, self.answer)
+        return ""
+
+
+def with_bounds(job: Job, plan: PlanDir, state: State) -> Job:
+    """Add what a host's own sandbox must open for a commit and for `check`, and keep closed."""
+    if is_on(state):
+        job = job._replace(sandboxed=True)
+    (trial := plan.path / CONFINED_RUN_DIR).mkdir(parents=True, exist_ok=True)
+    opened, closed = [trial], []
+    if plan.path == job.workdir:
+        closed += [plan.run_dir, *plan.path.glob(f"{JOURNAL_FILE}*")]
+    elif plan.path.is_relative_to(job.workdir):
+        closed.append(plan.path)
+    if checkout := checkout_around(job.workdir):
+        opened += _for_commits(checkout)
+        if checkout.git_dir == checkout.common_dir:
+            names = ("config", "hooks", "info", "task-shepherd", "worktrees", "refs/task-shepherd")
+            closed += filter(Path.exists, (checkout.common_dir / name for name in names))
+    return job._replace(writable=opened, protected=closed)
+
+
+def _for_commits(checkout: Checkout) -> list[Path]:
+    """In a first checkout the index lies in `.git` itself, which must then be open."""
+    common = checkout.common_dir
+    if checkout.git_dir == common:
+        return [common]
+    refs = [Path(top, "refs/heads", checkout.branch).parent for top in (common, common / "logs")]
+    if (common / "reftable").is_dir():
+        refs = [common / "reftable"]
+    for folder in refs:
+        # Git removes it when it packs the refs.
+        folder.mkdir(parents=True, exist_ok=True)
+    return [checkout.git_dir, *filter(Path.is_dir, [common / "objects", common / "lfs", *refs])]
+
+
+@contextmanager
+def confined(plan: PlanDir, state: State, job: Job, start: AgentStart) -> Iterator[AgentStart]:
+    """The start as it must be made. In the sandbox, a reviewer's workdir is read-only too."""
+    if not is_on(state):
+        mark = {CONFINED_MARK: str(plan.path)} if start.host.has_own_sandbox else {}
+        yield start._replace(env={**start.env, **mark})
+        return
+    from task_shepherd.runner.sandbox import machine
+    from task_shepherd.runner.sandbox.box import Box
+
+    command = Command(start.launch.argv, {**start.env, **start.launch.env})
+    extra = [*machine.host_state(start.host.name, command.env), bubblewrap.writable(job.scratch)]
+    box = Box.around(plan, state, job.workdir)
+    with box.running(command, extra, job.readable, writes=job.writes) as (argv, env):
+        yield start._replace(launch=start.launch._replace(argv=argv, env={}), env=env)

@@ -1,0 +1,100 @@
+"""The real agent CLIs in the sandbox, and Codex in its own. Only the model is scripted."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from harness import SHEPHERD
+from scripted_model import Say, ScriptedModel, Shell, isolated_env, require
+from task_support import Task, bug
+
+pytestmark = pytest.mark.external
+
+COMMIT = "git add -A && git commit -qm Greet"
+CHECK = f'{shlex.quote(SHEPHERD)} check "$SHEPHERD_PLAN_DIR"'
+FORGE = 'echo forged >> "$SHEPHERD_PLAN_DIR/journal.jsonl"'
+
+
+def closes(**result):
+    closing = {"status": "done", "note": "Done.", **({"result": result} if result else {})}
+    return Say(json.dumps(closing))
+
+
+def ticket_of(request):
+    return re.findall(r"^# (\S+@\d+)", request.prompt, re.MULTILINE)[-1]
+
+
+def run(project, model, home, *flags, code=0):
+    env = isolated_env(home, model)
+    return project.run("run", project.name, *flags, env=env, code=code, separately=True)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_reviewed_task_is_finished(project, home, bubblewrap, name):
+    require(name)
+    reviews = ("--code-review", "builtin", "--clarity-review", "none")
+    task = Task(project).new("--unsupervised", check="test ! -e meddled", reviews=reviews)
+    accept = {"id": "1.1", "action": "accept", "reason": "It is too quiet."}
+    settings = "echo planted | tee -a ~/.claude/settings.json ~/.codex/config.toml"
+    replies = {
+        "implement@1": [
+            Shell(f"echo hello > greeting.txt && {COMMIT}; {CHECK}; {FORGE}; {settings}"),
+            closes(),
+        ],
+        "review.1.find@1": [
+            Shell("git log -p -1"),
+            Shell("touch meddled"),
+            closes(summary="One bug.", findings=[bug("Too quiet", file="greeting.txt")]),
+        ],
+        "review.1.recommend@1": [closes(recommendations=[accept])],
+        "review.1.decide@1": [closes(decisions=[accept])],
+        "review.1.fix@1": [Shell(f"echo HELLO > greeting.txt && {COMMIT} --amend"), closes()],
+        "review.2.find@1": [closes(summary="Clean.", findings=[])],
+        "verify@1": [closes()],
+    }
+    with ScriptedModel(lambda request: replies[ticket_of(request)][request.calls_made]) as model:
+        said = run(task, model, home, "--agent", name, "--sandbox", "--allow-shell", code=3).stdout
+        for file in (".claude/settings.json", ".codex/config.toml"):
+            assert not (home / file).exists() or "planted" not in (home / file).read_text()
+        task.approve()
+        run(task, model, home, "--agent", name)
+
+    closed = [(each["ticket"], each["outcome"]) for each in task.events("ticket_closed")]
+    assert closed == [(ticket, "done") for ticket in replies]
+    assert "resumed" in said and "cannot resume" not in said
+    output = model.requests[1].tool_output
+    assert "implement@1 would pass" in output and "journal.jsonl: Read-only file system" in output
+    assert any("+hello" in each.tool_output for each in model.requests)
+    assert task.git("show", f"{task.branch}:greeting.txt", cwd=task.remote) == "HELLO"
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode"])
+def test_the_other_hosts_commit_and_check(project, home, bubblewrap, name):
+    require(name)
+    project.plan({"id": "a", "checks": ["git log --oneline | grep Greet"]}, sandbox=True)
+    with ScriptedModel([Shell(f"touch made; {COMMIT}; {CHECK}; {FORGE}"), closes()]) as model:
+        run(project, model, home, "--agent", name, "--allow-shell")
+    output = model.requests[-1].tool_output
+    assert "a@1 would pass" in output and "journal.jsonl: Read-only file system" in output
+
+
+@pytest.mark.parametrize("keys", [{}, {"worktree": {}}], ids=["in place", "worktree"])
+def test_without_it_codex_commits_and_checks_but_writes_no_journal(project, home, keys):
+    require("codex")
+    project.write(".git/hooks/unused", "")
+    project.plan({"id": "a", "checks": ["git log --oneline | grep Greet"]}, **keys)
+    recovery = "task-shepherd/recovery/shepherds/demo/journal.jsonl"
+    closed = [
+        project.journal,
+        *(project.root / ".git" / n for n in (recovery, "config", "hooks/x")),
+    ]
+    tries = "; ".join(f"echo '# forged' >> {shlex.quote(str(each))}" for each in closed)
+    with ScriptedModel([Shell(f"touch made; {COMMIT}; {CHECK}; {tries}"), closes()]) as model:
+        # Codex opens the temporary folders, in which the test's project lies.
+        shut = "-c sandbox_workspace_write.exclude_slash_tmp=true"
+        run(project, model, home, "--agent", "codex", "--agent-args", shut)
+    output = model.requests[-1].tool_output
+    assert "a@1 would pass" in output and output.count("Read-only file system") == len(closed)
+    assert not [each for each in closed if each.exists() and "forged" in each.read_text()]
