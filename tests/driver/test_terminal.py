@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from scripted_model import Say, ScriptedModel, isolated_env, require
+from task_shepherd.runner.sandbox.bubblewrap import why_unavailable
 
 pytestmark = pytest.mark.process
 
@@ -76,6 +77,9 @@ def test_shell_and_budget_are_asked_once_before_the_first_agent(folder, home):
     with ScriptedModel(lambda _: Say('{"status": "done"}')) as model:
         env = isolated_env(home, model)
         with at_a_terminal(folder, env=env, code=3) as screen:
+            if not why_unavailable():
+                screen.expect("in a sandbox?")
+                screen.expect("[y/n]", "y")
             screen.expect("May claude run shell commands")
             screen.expect("[y/n]", "y")
             screen.expect("US dollars [none]", "lots")
@@ -86,6 +90,8 @@ def test_shell_and_budget_are_asked_once_before_the_first_agent(folder, home):
         with at_a_terminal(folder, "--max-cost", "5", env=env) as screen:
             screen.expect("complete: passed")
     assert len(model.requests) == 2
+    settings = {each["key"]: each["value"] for each in folder.events("setting_recorded")}
+    assert settings.get("sandbox") or why_unavailable()
 
 
 def test_end_of_input_at_a_question_is_no_answer(folder, agent):

@@ -15,6 +15,7 @@ _PROVIDER_FLAG = re.compile(r"--oss|-p$|--profile|--remote|.*model_provider")
 class Codex(ModelHost):
     name = "codex"
     sign_in_advice = "Run `codex login`, or set CODEX_API_KEY"
+    has_own_sandbox = True
     reports_running_totals = True
     project_settings = (".codex",)
     oldest_versions = ((0, 150, 0),)

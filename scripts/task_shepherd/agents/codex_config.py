@@ -25,9 +25,22 @@ def user_config() -> Path:
 def sandbox_options(job: Job) -> list[str]:
     """`--sandbox` replaces the user's permission profile, so its denials go into one of ours."""
     denied = dict.fromkeys(_denied_paths(job), "deny")
-    if not denied:
+    if job.sandboxed and not denied:
+        # Codex's mode for a sandbox around it. Many systems allow no second one inside.
+        return ["--sandbox", "danger-full-access"]
+    paths = dict.fromkeys(map(str, job.protected if job.writes else ()), "read") | denied
+    if not paths:
         return ["--sandbox", "workspace-write" if job.writes else "read-only"]
-    profile = {"extends": ":workspace" if job.writes else ":read-only", "filesystem": denied}
+    profile: dict[str, object] = {
+        "extends": ":workspace" if job.writes else ":read-only",
+        "filesystem": paths,
+    }
+    # A profile also replaces the user's settings for `workspace-write`.
+    usual = _layers(job)[0]["sandbox_workspace_write"]
+    if job.writes and usual["network_access"].value is True:
+        profile["network"] = {"enabled": True}
+    for root in usual["writable_roots"].each() if job.writes else ():
+        paths.setdefault(root.text, "write")
     return _overrides({"default_permissions": _PROFILE, f"permissions.{_PROFILE}": profile})
 
 

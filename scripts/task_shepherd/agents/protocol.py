@@ -32,6 +32,10 @@ class Job(NamedTuple):
     # The session to resume. Empty starts with no context.
     session: str = ""
     arguments: Sequence[str] = ()
+    # What lies in the workdir or in a writable folder, and must not be written.
+    protected: Sequence[Path] = ()
+    # It runs in the runner's sandbox, inside which the host may be unable to make its own.
+    sandboxed: bool = False
     brief: str = ""
     plan_dir: Path | None = None
 
@@ -85,6 +89,8 @@ class Host(ABC):
     sign_in_advice: str
     # Headless, the host refuses shell commands unless they were allowed beforehand.
     asks_for_shell = False
+    # It holds a writing agent to the workdir and the job's `writable`.
+    has_own_sandbox = False
     # Usage covers the whole session, earlier processes included.
     reports_running_totals = False
     reports_cost = False

@@ -32,6 +32,7 @@ class Options(NamedTuple):
     arguments: Mapping[str, Sequence[str]] = {}
     # None: as answered before.
     allow_shell: bool | None = None
+    sandbox: bool | None = None
     limits: Limits = {}
     jobs: int = 1
     watch: bool = False

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple, Protocol, TextIO
 
-from task_shepherd.driver import endings
+from task_shepherd.driver import endings, sandboxing
 from task_shepherd.driver.host_checks import host_warnings, refuse_old_hosts
 from task_shepherd.driver.item_jobs import share_out_items
 from task_shepherd.driver.kill_notice import KillNotice
@@ -25,6 +25,7 @@ from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Budget
+from task_shepherd.runner import sandbox
 from task_shepherd.runner.actions import perform
 from task_shepherd.runner.advance import read_and_notify
 from task_shepherd.runner.request_text import describe_request
@@ -117,6 +118,7 @@ class _Questions:
         self._sign_ins: dict[tuple[AgentChoice, ...], list[str]] = {}
         # Also holds for the plans that join later.
         self._allows_shell = common.options.allow_shell
+        self._sandbox = sandboxing.Offer(common.options.sandbox)
 
     def prepare(self, entries: list[Entry], user: Prompter | None) -> None:
         """Settle what can be, and say who will work. What is left stops a plan at its next step."""
@@ -185,14 +187,17 @@ class _Questions:
         if key not in self._sign_ins:
             self._sign_ins[key] = _sign_ins(choices)
         left = list(self._sign_ins[key])
-        if (question := _shell_question(choices)) and not ALLOW_SHELL.is_set(store.read()):
-            if self._allows_shell is None and user and not left:
+        if _shell_question(choices) and not ALLOW_SHELL.is_set(store.read()):
+            if user and not left:
                 self._common.display.pause()
+            hint = self._sandbox.make(store, user.allows_shell if user and not left else None)
+            question = _shell_question(choices, in_sandbox=bool(self._sandbox.answer))
+            if self._allows_shell is None and user and not left:
                 self._allows_shell = user.allows_shell(question)
             if self._allows_shell is not None:
                 _remember(store, "run --allow-shell", ALLOW_SHELL, self._allows_shell)
             elif user is None:
-                left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.")
+                left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.{hint}")
         if left and self._common.alone and not entry.needs_no_agent_now:
             asked = [describe_request(store.plan, each) for each in _opened(store).requests]
             raise NotNow("\n\n".join(["No agent was started.", *left, *asked]))
@@ -252,13 +257,14 @@ def _record_flags(store: Store, options: Options) -> None:
         _remember(store, "run --max-...", budget.LIMITS, limits)
 
 
-def _shell_question(choices: list[AgentChoice]) -> str:
+def _shell_question(choices: list[AgentChoice], *, in_sandbox: bool = False) -> str:
     choices = [each for choice in choices for each in choice.in_order]
     asking = sorted({c.host.name for c in choices if c.host.asks_for_shell and not c.read_only})
     if not asking:
         return ""
+    how = "in the sandbox" if in_sandbox else "with your rights"
     return (
-        f"May {' and '.join(asking)} run shell commands, with your rights and without asking? "
+        f"May {' and '.join(asking)} run shell commands, {how} and without asking? "
         "Otherwise only your own allow rules hold, and it may be unable to test or commit."
     )
 
@@ -284,6 +290,7 @@ def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
             for agent, its in roles.items()
         ),
         *([f"Fallback: {', '.join(fallbacks)}"] if fallbacks else []),
+        *(["Sandbox: on"] if sandbox.is_on(state) else []),
         f"Budget: {', '.join(given) or 'none'}",
         *(
             f"warning: {name} reports no cost, so only the token, time and step limits hold it."

@@ -11,7 +11,7 @@ from task_shepherd.agents.output import STATUSES
 from task_shepherd.agents.protocol import AgentOutput, Job, Trouble
 from task_shepherd.briefs import brief
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.driver import corrections, outcomes
+from task_shepherd.driver import corrections, outcomes, sandboxing
 from task_shepherd.driver.accounts import INTERRUPTED, CostRecord
 from task_shepherd.driver.agent_process import AgentStart, Ended, Transcript, run_agent
 from task_shepherd.driver.backoff import TROUBLES, Backoff
@@ -34,8 +34,6 @@ from task_shepherd.runner.finish import AgentReport, finish, vetted
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.system.git import diffs
-from task_shepherd.system.git.checkouts import checkout_around
-from task_shepherd.system.git.config import git_dir
 from task_shepherd.text import joined
 
 ALLOW_SHELL: Setting[bool] = Setting("allow-shell", False)
@@ -84,6 +82,7 @@ class Turn:
     def _ask_agent(self, store: Store, ticket: Ticket) -> AgentReport | None:
         with TemporaryDirectory(prefix="shepherd-") as scratch:
             job = _job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
+            job = sandboxing.with_bounds(job, store.plan, store.read())
             outcome, report = self._run_agent(store, ticket, job)
             if outcome == SESSION_LOST:
                 self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new agent")
@@ -104,7 +103,7 @@ class Turn:
         stand_in = "" if self._choice == self._wanted else f"in place of {self._wanted}"
         who = joined(", ", str(self._choice), stand_in, job.session and "resumed")
         self._shared.progress.started(ticket, who)
-        with self.agent_alive:
+        with self.agent_alive, sandboxing.confined(store.plan, store.read(), job, start) as start:
             ended = run_agent(
                 start, partial(self._on_output, ticket, account), partial(self._tell, ticket)
             )
@@ -218,8 +217,6 @@ def _job_for(
         writes=not choice.read_only,
         may_use_shell=ALLOW_SHELL.get(state),
         readable=[path for path in dict.fromkeys(outside) if not path.is_relative_to(workdir)],
-        # Trying the checks writes to the plan directory.
-        writable=[plan.path, *_git_dirs(workdir)],
         model=choice.model,
         session=_session_to_resume(state, ticket, choice),
         arguments=choice.arguments,
@@ -256,16 +253,6 @@ def _named_folders(plan: PlanDir, state: State, ticket: Ticket) -> list[Path]:
     skill = skills.setup(state).get("skills", {}).get(ticket.segment)
     files = [*references, Path(skill["path"])] if skill and skill["path"] else references
     return [plan.path, *(file.parent for file in files if not file.is_relative_to(plan.path))]
-
-
-def _git_dirs(workdir: Path) -> list[Path]:
-    """Git's folders, for a sandbox. A linked worktree has one of its own as well."""
-    checkout = checkout_around(workdir)
-    if checkout is None:
-        return []
-    if (checkout.root / ".git").is_dir():
-        return [checkout.common_dir]
-    return [checkout.common_dir, git_dir(workdir)]
 
 
 def _refuse_foreign_settings(

@@ -21,6 +21,7 @@ from task_shepherd.install.hosts import (
 )
 from task_shepherd.kinds.pulls.sites import forge_of, forge_site, locate
 from task_shepherd.runner.gc.survey import survey
+from task_shepherd.runner.sandbox import bubblewrap
 from task_shepherd.system.git import refs, worktrees
 from task_shepherd.system.git.checkouts import checkout_around
 from task_shepherd.system.git.config import git_version, identity, require_recent_git
@@ -84,6 +85,15 @@ def _agents(_project: Path) -> Iterator[Diagnosis]:
     if not installed:
         mend = "Install one, or give `shepherd run` an --agent-cmd."
         yield Diagnosis("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)
+
+
+def _sandbox(_project: Path) -> Iterator[Diagnosis]:
+    if why := bubblewrap.why_unavailable():
+        # To have none is a choice. One that is there and fails would come as a surprise.
+        level: Level = "warning" if on_path("bwrap") else "ok"
+        yield Diagnosis(level, f"only `run --sandbox` cannot be used: {why}")
+    else:
+        yield Diagnosis("ok", f"bubblewrap works, at {on_path('bwrap')}")
 
 
 def _skill(project: Path) -> Iterator[Diagnosis]:
@@ -156,6 +166,7 @@ def _old_plans(_project: Path) -> Iterator[Diagnosis]:
 _SUBJECTS = {
     "git": _git,
     "agents": _agents,
+    "sandbox": _sandbox,
     "skill": _skill,
     "hooks": _hooks,
     "forge": _forge,

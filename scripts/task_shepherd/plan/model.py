@@ -138,6 +138,7 @@ class Plan(NamedTuple):
     fallback: Sequence[str] = ()
     # Archived as soon as it is complete.
     auto_archive: bool = False
+    sandbox: bool = False
 
     @property
     def unsupervised(self) -> bool:

@@ -198,7 +198,8 @@ def check(store: Store, reference: str | None) -> tuple[Ticket, Verdict]:
             verdict = foreseen(judge, verdict)
         if verdict.passed and ticket.step.writes:
             verdict = cautioned(judge, verdict, {})
-        store.record(*verdict.checked.event(segment))
+        if not plan.confined:
+            store.record(*verdict.checked.event(segment))
     return ticket, verdict
 
 

@@ -8,7 +8,7 @@ from typing import Final, Literal
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.runner import workdirs
+from task_shepherd.runner import sandbox, workdirs
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import PlanStatus
@@ -61,7 +61,8 @@ def send(plan: PlanDir, state: State, occasion: Occasion, text: str, request: st
     """Run the plan's command in its workdir, or else the user's in their checkout."""
     if state.plan.notify:
         workdir = workdirs.workdir_of(plan, state)
-        folder = workdir if workdir.is_dir() else home_of(plan)
+        # It runs outside the sandbox, so it must find no program of the agent's.
+        folder = workdir if workdir.is_dir() and not sandbox.is_on(state) else home_of(plan)
         run(state.plan.notify, plan, folder, occasion, text, request)
     elif users := users_command():
         run(users, plan, home_of(plan), occasion, text, request)

@@ -59,6 +59,11 @@ from task_shepherd.system.environment import AGENT_MARK
     help="Whether Claude Code and Gemini CLI may run shell commands. Remembered.",
 )
 @click.option(
+    "--sandbox/--no-sandbox",
+    default=None,
+    help="Run agents, set-up and checks under bubblewrap. Remembered.",
+)
+@click.option(
     "--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Agents at once, in all."
 )
 @click.option(
@@ -93,6 +98,7 @@ def command(
     agent_cmd: str | None,
     agent_args: tuple[str, ...],
     allow_shell: bool | None,
+    sandbox: bool | None,
     jobs: int,
     watch: bool,
     total_cost: str | None,
@@ -119,6 +125,7 @@ def command(
         command=agent_cmd or "",
         arguments=extra_arguments(agent_args),
         allow_shell=allow_shell,
+        sandbox=sandbox,
         limits=cast(Limits, given),
         jobs=jobs,
         watch=watch,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from task_shepherd.driver import accounts, endings
+from task_shepherd.driver import accounts, endings, sandboxing
 from task_shepherd.driver.backoff import Backoff
 from task_shepherd.driver.claim import claimed
 from task_shepherd.driver.endings import Ending
@@ -67,6 +67,7 @@ class Entry:
         self.obstacle: ShepherdError | None = None
         # It starts nothing more, and is let go when its running work has ended.
         self.fault: Exception | None = None
+        sandboxing.choose(self.store, common.options.sandbox)
         self.status: PlanStatus = read_and_notify(self.store)
         self.foreseen()
         refuse_invalid(self.status.requests)
