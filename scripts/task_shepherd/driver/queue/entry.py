@@ -9,6 +9,7 @@ from task_shepherd.driver import accounts, endings, sandboxing
 from task_shepherd.driver.backoff import Backoff
 from task_shepherd.driver.claim import claimed
 from task_shepherd.driver.endings import Ending
+from task_shepherd.driver.host_checks import refuse_old_hosts
 from task_shepherd.driver.kill_notice import KillNotice
 from task_shepherd.driver.loop import DriverLoop
 from task_shepherd.driver.options import AgentChoice, AgentChooser, Options
@@ -110,12 +111,14 @@ class Entry:
 
     def foreseen(self) -> dict[AgentChoice, set[str]]:
         try:
-            return self._common.chooser.foreseen(self.store.read())
+            choices = self._common.chooser.foreseen(self.store.read())
+            refuse_old_hosts(choices)
         except BadInput as problem:
             if not self.needs_no_agent_now:
                 raise
             self.obstacle = problem
             return {}
+        return choices
 
     def _give_up(self, fault: Exception) -> None:
         self.fault = self.fault or fault
