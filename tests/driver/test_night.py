@@ -102,7 +102,10 @@ def test_a_night(project, agent, told):
     assert sorted([*waiting, *stopped, *complete]) == sorted(plans)
     assert sorted(waiting) == ["00-gate", "02-asks", "04-hook"]
     assert "Which colour" in waiting["02-asks"]["text"]
-    assert "no forbidden files" in project.run("status", "04-hook").stdout
+    inbox = json.loads(project.run("inbox", "--json").stdout)["inbox"]
+    reasons = {each["name"]: each["stopped"] or each.get("requests") for each in inbox}
+    assert {name for name in reasons if reasons[name]} == {*waiting, *stopped}
+    assert "no forbidden files" in project.run("inbox").stdout
     assert complete >= {"01-asks", "03-limited", "05-lower", "06-upper", "07-slow"}
     assert stopped and all("--total-cost" in each["why"] for each in stopped.values())
     assert project.git("show", "shepherd/06-upper:05-lower.txt").split() == ["a@1", "b@1"]

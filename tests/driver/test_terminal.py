@@ -119,6 +119,7 @@ def test_at_a_terminal_all_plans_ask_before_any_agent_starts(project, agent):
     project.plan("a", name="needy", worktree={"setup": ["exit 9"]})
     project.name = "--all"
     with at_a_terminal(project, "-j", "2", *agent("await go; say done"), code=3) as screen:
+        screen.expect("needy: Setting up the worktree")
         screen.expect("gated: It needs you.")
         screen.expect("Answer (", "approve")
         screen.expect("Note", "")
@@ -129,3 +130,15 @@ def test_at_a_terminal_all_plans_ask_before_any_agent_starts(project, agent):
         screen.expect("Plans: 2 working, 1 for you")
         agent.release("go")
         screen.expect("3 plans: 2 passed, 1 needs you.")
+
+
+def test_a_choice_of_skills_that_is_kept_answers_for_every_plan(project, agent):
+    for name in "pq":
+        project.run("new", name, "--task", "Do it.", "--check", "true")
+    project.name = "--all"
+    with at_a_terminal(project, *agent("say blocked Why?"), code=3) as screen:
+        screen.expect("Answer (", "decide")
+        screen.expect("Your decision", "builtin always")
+        screen.expect("You can leave.")
+        screen.expect("2 plans: 2 need you.")
+    assert agent.started == ["implement@1"] * 2

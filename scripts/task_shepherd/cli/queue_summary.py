@@ -49,9 +49,12 @@ def sum_up(night: Night) -> tuple[Output, int]:
         return Output("No plan has work to do. `shepherd list` shows the plans.", fields), 0
     table = Screen().table(_COLUMNS, [list(map(cell, row[:4])) for row in rows])
     tokens = "" if spent.tokens is None else counted(spent.tokens, "token")
+    tallies = [
+        f"{n} {'need you' if word == 'needs you' and n > 1 else word}" for word, n in counts.items()
+    ]
     text = joined(
         "\n",
-        f"{counted(len(rows), 'plan')}: {', '.join(f'{n} {word}' for word, n in counts.items())}.",
+        f"{counted(len(rows), 'plan')}: {', '.join(tallies)}.",
         f"This run spent: {joined(', ', describe_cost(night.runs), tokens)}." if night.runs else "",
         night.limit if counts["stopped"] else "",
         *(f"Left out: {plan.name}. {why}" for plan, why in night.left_out.items()),

@@ -8,6 +8,7 @@ from functools import partial
 from queue import SimpleQueue
 
 from task_shepherd.driver.options import AgentChooser
+from task_shepherd.driver.remarks import say_remarks_with
 from task_shepherd.driver.threads import share_one_heap, start_thread
 from task_shepherd.driver.turn import Shared, Turn
 from task_shepherd.engine import budget, order
@@ -45,8 +46,8 @@ class _WorkersStore(Store):
 class Workers:
     """The threads that work on segments. They are daemons: the next `run` resumes an action."""
 
-    def __init__(self, plan: PlanDir, wake: threading.Event) -> None:
-        self._plan, self._wake = plan, wake
+    def __init__(self, plan: PlanDir, wake: threading.Event, say: Callable[[str], None]) -> None:
+        self._plan, self._wake, self._say = plan, wake, say
         self.cache, self.looks = FileCache(), IdleLooks()
         self.stopping = threading.Event()
         self.busy: list[str] = []
@@ -85,6 +86,7 @@ class Workers:
 
     def _work(self, segment: str, store: Store, work: Callable[[Store], object]) -> None:
         error = None
+        say_remarks_with(self._say)
         try:
             work(store)
         except BaseException as raised:
@@ -108,7 +110,7 @@ class DriverLoop:
         self, store: Store, chooser: AgentChooser, shared: Shared, wake: threading.Event
     ) -> None:
         self._store, self._chooser, self._shared = store, chooser, shared
-        self._workers = Workers(store.plan, wake)
+        self._workers = Workers(store.plan, wake, shared.progress.say)
         store.share(self._workers.cache)
         self._turns: dict[str, Turn] = {}
         self._news_seq = 0

@@ -1,7 +1,7 @@
 """One `shepherd run`: take the plans, settle the foreseeable questions, and start the loop."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 from typing import NamedTuple, TextIO
 
@@ -15,6 +15,7 @@ from task_shepherd.driver.queue.backlog import Backlog
 from task_shepherd.driver.queue.entry import Common
 from task_shepherd.driver.queue.scheduler import Result, Scheduler
 from task_shepherd.driver.queue.totals import Totals
+from task_shepherd.driver.remarks import remarks_by_plan
 from task_shepherd.engine.records import AgentRun
 from task_shepherd.plan.directory import PlanDir
 
@@ -48,7 +49,8 @@ def drive(orders: Orders, options: Options, user: Prompter | None, stream: TextI
     """Drive the plans until each is complete, needs the user or has stopped."""
     backlog = Backlog() if orders.plans is None else None
     plans = backlog.take(set(), at_once=True) if backlog else list(orders.plans or ())
-    with KillNotice() as notice, closing(_display(stream)) as display:
+    remarks = nullcontext() if orders.is_one_plan else remarks_by_plan()
+    with KillNotice() as notice, closing(_display(stream)) as display, remarks:
         common = Common(options, orders.arguments, display, notice, alone=orders.is_one_plan)
         scheduler = Scheduler(common, orders.totals, backlog)
         evening = Questions(scheduler, common)
