@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the forge tests need into .tools/: gh, glab and GitHub's published GraphQL schema.
+# They also need ssh, to read a host alias.
 set -euo pipefail
 
 GH=2.102.0
@@ -10,6 +11,11 @@ tools="$(cd "$(dirname "$0")/../.." && pwd)/.tools"
 clients="$tools/forge-clients-$GH-$GLAB"
 schema="$tools/github-schema-$SCHEMA"
 mkdir -p "$tools/bin"
+
+if ! command -v ssh >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends openssh-client
+fi
 
 if [ ! -x "$clients/bin/glab" ]; then
     micromamba create --quiet --yes --prefix "$clients" --override-channels --channel conda-forge \

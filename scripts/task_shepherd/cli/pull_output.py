@@ -6,9 +6,11 @@ from typing import TypedDict
 import click
 
 from task_shepherd.cli.options import Output
+from task_shepherd.config.settings import read_config
 from task_shepherd.forges.model import CheckState, PullProgress
 from task_shepherd.kinds.pulls.model.feedback import PullSummary, obstacles, state_line, summary_of
 from task_shepherd.kinds.pulls.model.remote import Site
+from task_shepherd.kinds.pulls.sites import read_progress
 from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.commands import command
@@ -31,7 +33,8 @@ class PullJson(PullSummary):
 
 
 def status_output(targets: Targets) -> Output:
-    found = [_pull_json(targets.forge.progress(pull.number)) for pull in targets.pulls]
+    config = read_config(targets.checkout)
+    found = [_pull_json(read_progress(targets.forge, config, e.number)) for e in targets.pulls]
     none = f"This branch has no pull request, and you have no open one in {targets.site.path}."
     text = "\n\n".join(_pull_text(each, targets.site) for each in found) or none
     return Output(text, {"pull_requests": found})

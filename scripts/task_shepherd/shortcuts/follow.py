@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from task_shepherd.config.defaults import read_defaults, with_defaults
 from task_shepherd.errors import NotNow
-from task_shepherd.kinds.pulls.merge_authority import followers
+from task_shepherd.kinds.pulls.authority import followers
 from task_shepherd.kinds.pulls.model.remote import Site
 from task_shepherd.kinds.pulls.targets import Targets
 from task_shepherd.plan.create import create_plan

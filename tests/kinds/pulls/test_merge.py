@@ -6,6 +6,7 @@ import pytest
 
 from fake_forge.desk import only_on
 from fake_forge.server import bad_gateway
+from fake_forge.world import Job
 
 pytestmark = pytest.mark.external
 
@@ -26,6 +27,14 @@ def green(fake, pull):
     return pull
 
 
+@pytest.fixture
+def steady(desk, green):
+    """Seen green twice, so that authority merges it at once."""
+    desk.advance()
+    desk.wait()
+    return green
+
+
 def test_approval_with_no_checks_or_running_checks_writes_nothing(fake, desk, pull):
     desk.user("authorize", "merge")
     desk.advance()
@@ -34,6 +43,7 @@ def test_approval_with_no_checks_or_running_checks_writes_nothing(fake, desk, pu
     desk.wait()
     assert fake.writes == []
     job.state = "passed"
+    desk.wait()
     desk.wait()
     assert (fake.kinds, pull.merged_by) == (["merge", "delete"], "squash")
     assert desk.next()["outcome"] == "passed"
@@ -63,7 +73,7 @@ def test_approving_a_merge_covers_only_that_head(fake, desk, green):
 
 
 @only_on("github")
-def test_standing_authority_can_be_revoked_and_wakes_a_waiting_plan(fake, desk, green):
+def test_standing_authority_can_be_revoked_and_wakes_a_waiting_plan(fake, desk, green, steady):
     desk.run("authorize", "merge", "--standing")
     desk.run("authorize", "merge", "--standing", "--revoke")
     desk.approve()
@@ -84,13 +94,13 @@ def test_feedback_that_arrives_just_before_the_merge_stops_it(fake, desk, green)
     assert ("this leaks" in desk.next()["brief"], fake.writes) == (True, [])
 
 
-def test_a_kill_after_the_merge_does_not_merge_twice(fake, desk, green):
+def test_a_kill_after_the_merge_does_not_merge_twice(fake, desk, steady):
     desk.user("authorize", "merge")
     assert desk.next_killed_at_every_write() == 2
     assert (fake.kinds, desk.next()["state"]) == (["merge", "delete"], "complete")
 
 
-def test_a_502_after_the_merge_does_not_merge_twice(fake, desk, green):
+def test_a_502_after_the_merge_does_not_merge_twice(fake, desk, steady):
     desk.user("authorize", "merge")
     desk.fail_after_every_write(bad_gateway())
     desk.advance()
@@ -98,7 +108,7 @@ def test_a_502_after_the_merge_does_not_merge_twice(fake, desk, green):
     assert (fake.kinds, desk.advance().name) == (["merge", "delete"], "complete")
 
 
-def test_a_queued_merge_is_not_merged_yet(fake, desk, green):
+def test_a_queued_merge_is_not_merged_yet(fake, desk, green, steady):
     fake.merge_queue = True
     desk.user("authorize", "merge")
     desk.advance()
@@ -115,7 +125,7 @@ def test_a_queued_merge_is_not_merged_yet(fake, desk, green):
 
 
 @only_on("gitlab")
-def test_a_branch_that_others_build_on_is_kept(fake, desk, green):
+def test_a_branch_that_others_build_on_is_kept(fake, desk, steady):
     desk.open_pull("stacked", base="feature")
     desk.user("authorize", "merge")
     assert (desk.advance().name, fake.kinds) == ("complete", ["merge"])
@@ -131,3 +141,107 @@ def test_the_request_to_merge_counts_the_threads_left_open(fake, desk):
     desk.advance()
     desk.wait()
     assert "with 1 unresolved thread" in desk.next()["requests"][0]["text"]
+
+
+@only_on("github")
+def test_one_early_pass_is_not_taken_for_green(fake, desk, pull):
+    fake.add_job(pull, "cla", "passed", external=True)
+    desk.user("authorize", "merge")
+    desk.advance()
+    desk.user("authorize", "merge")
+    assert (desk.next()["reason"], fake.writes) == ("outside", [])
+    suite = fake.add_job(pull, "suite", "running", external=True)
+    assert 40 < desk.wait() <= 45
+    suite.state = "passed"
+    desk.wait()
+    assert fake.writes == []
+    desk.wait()
+    assert fake.kinds == ["merge", "delete"]
+
+
+@only_on("github")
+def test_a_declined_optional_check_leads_to_a_question_and_then_a_merge(fake, desk, green):
+    fake.add_job(green, "coverage", "failed", external=True)
+    desk.user("authorize", "merge")
+    desk.respond("escalate")
+    desk.user("decline", desk.next()["requests"][0]["id"])
+    desk.push_as_another("feature", {"late.py": "late\n"})
+    test = fake.add_job(green, "test", "running", required=True)
+    fake.add_job(green, "coverage", "failed", external=True)
+    assert desk.next()["reason"] == "outside"
+    test.state = "passed"
+    desk.wait()
+    desk.wait()
+    assert (len(desk.events("ticket_begun")), fake.writes) == (1, [])
+    assert "not required, have failed: coverage" in desk.approve()["text"]
+    assert (desk.advance().name, fake.kinds) == ("complete", ["merge", "delete"])
+
+
+@only_on("github")
+def test_a_declined_required_check_still_stops_the_merge(fake, desk, green):
+    fake.add_job(green, "audit", "failed", required=True)
+    desk.user("authorize", "merge")
+    desk.respond("escalate")
+    desk.user("decline", desk.next()["requests"][0]["id"])
+    desk.wait()
+    desk.wait()
+    assert (desk.next()["requests"], fake.writes) == ([], [])
+
+
+@only_on("github")
+def test_an_approval_of_green_does_not_cover_a_later_failure_that_is_allowed(fake, desk, green):
+    desk.approve()
+    fake.add_job(green, "nightly", "failed", optional=True)
+    desk.advance()
+    desk.wait()
+    assert (desk.events("ticket_begun"), fake.writes) == ([], [])
+    assert "a check that is not required has failed" in desk.approve()["text"]
+    assert desk.advance().name == "complete"
+
+
+def test_who_may_not_merge_goes_on_following(fake, desk, steady):
+    fake.members.discard("me")
+    desk.wait()
+    desk.user("authorize", "merge")
+    assert "a maintainer must merge it" in desk.run("next", desk.name).stdout
+    assert desk.next()["requests"] == []
+    steady.state = "merged"
+    desk.wait()
+    assert (desk.next()["outcome"], fake.writes) == ("passed", [])
+
+
+def test_without_squash_the_repositorys_own_method_is_used(fake, desk, green):
+    fake.methods = ["merge", "rebase"]
+    assert "by merge?" in desk.approve()["text"]
+    desk.advance()
+    assert green.merged_by == "merge"
+
+
+@only_on("gitlab")
+def test_a_named_method_that_is_not_allowed_is_replaced_only_on_the_users_word(fake, desk):
+    fake.methods, pull = ["squash"], desk.open_pull()
+    fake.add_job(pull, "test", "passed")
+    desk.follow(pull.number, "--merge-method", "rebase")
+    desk.user("authorize", "merge")
+    assert "does not allow rebase, which `merge_method` names" in desk.approve()["text"]
+    desk.advance()
+    assert pull.merged_by == "squash"
+
+
+@only_on("gitlab")
+def test_manual_jobs_can_be_made_blocking_in_child_pipelines_too(fake, desk, green):
+    fake.add_job(green, "release", "passed", triggers="child")
+    fake.jobs["child"].append(Job("sign", "manual", optional=True))
+    desk.run("config", "manual-jobs", "always", code=2)
+    desk.run("config", "manual-jobs", "blocking")
+    desk.user("authorize", "merge")
+    shown = desk.run("pr-status", green.number).stdout
+    assert "manual: deploy" in shown and "manual: release / sign" in shown
+    for job in (fake.jobs[green.head][1], fake.jobs["child"][0]):
+        desk.wait()
+        desk.wait()
+        assert fake.writes == []
+        job.state = "passed"
+    desk.wait()
+    desk.wait()
+    assert fake.kinds == ["merge", "delete"]

@@ -1,32 +1,20 @@
 """Ship, with and without a forge, and the tracker and follow that come after it."""
 
-from pathlib import Path
+import json
 
 import pytest
 
 from fake_forge.desk import only_on
 from fake_forge.server import bad_gateway
 from fake_forge.world import Refusal, git
+from shipping import implement
+from task_shepherd.forges import posted
 
 DRAFT = {"title": "Add export", "body": "@notes.txt says why.\n/merge"}
 FINDINGS = [
     {"title": "Slow on big files", "severity": "important", "pass": "scope", "file": "app.py"},
     {"title": "Vague name", "severity": "nit", "pass": "compliance", "file": "app.py", "line": 1},
 ]
-
-
-def implement(project, *later, **keys):
-    """A plan whose first segment is done. Returns the worktree and its commit."""
-    segments = [{"id": each, "kind": each} if isinstance(each, str) else each for each in later]
-    project.plan(
-        {"id": "implement", "kind": "implement", "instructions": "Export."}, *segments, **keys
-    )
-    step = project.next()
-    worktree = Path(step["workdir"])
-    project.write(worktree / "app.py", "export\n")
-    commit = project.commit("Add export", cwd=worktree)
-    project.finish(step["ticket"])
-    return worktree, commit
 
 
 def review_with_a_deferred_item(desk, *later):
@@ -153,6 +141,8 @@ def test_an_existing_pull_is_adopted_and_followed_in_the_plans_worktree(fake, de
     desk.advance()
     fake.add_job(pull, "test", "passed")
     desk.user("authorize", "merge")
+    desk.advance()
+    desk.wait()
     assert desk.next()["outcome"] == "passed"
     assert fake.kinds == ["push", "push", "reply", "resolve", "merge", "delete"]
     assert not worktree.exists()
@@ -210,3 +200,51 @@ def test_a_new_task_comes_from_an_issue(fake, desk):
     desk.run("new", desk.name, "--issue", "#1", "--follow", "--check", "true")
     assert list(desk.states())[-4:] == ["ship", "tracker", "follow", "cleanup"]
     assert "Commas: quote them." in (desk.plan_dir / "shepherd.yaml").read_text()
+
+
+@pytest.mark.external
+@only_on("github")
+def test_a_long_text_is_cut_before_it_is_shown_and_a_finding_closes_nothing(fake, desk):
+    review = {"id": "review", "kind": "review", "options": {"skill": "builtin"}}
+    implement(desk, review, "ship")
+    nits = [{**FINDINGS[1], "title": f"Fixes #{n}, says @all"} for n in range(5)]
+    desk.step(result={"findings": [{**each, "file": "b" * 5000} for each in nits]})
+    desk.step(result={**DRAFT, "body": "/kind bug\n" + "x" * 39_980})
+    asked = desk.approve()["text"]
+    desk.advance()
+    [pull] = fake.pulls.values()
+    assert posted.unsigned(pull.body) in asked and pull.body.startswith("/kind bug\n")
+    assert "[Cut here" in pull.body and "- Fixes `#3`, says @\u200ball" in pull.body
+
+
+@pytest.mark.external
+@only_on("gitlab")
+def test_a_new_title_leaves_the_text_alone_and_a_confidential_issue_is_marked(fake, desk):
+    issue = fake.add_issue("Leak", "Steps:\r\n/etc is read\n", confidential=True)
+    implement(desk, "tracker")
+    brief = desk.next()["brief"]
+    assert "#1 [confidential] Leak" in brief and "are not public" in brief
+    desk.step(result={"proposals": [{"action": "edit", "issue": 1, "title": "Small leak"}]})
+    assert "([confidential] Leak)" in desk.approve()["text"]
+    assert desk.next_killed_at_every_write() == 1
+    assert (issue.title, issue.body) == ("Small leak", "Steps:\r\n/etc is read\n")
+    assert desk.status()["segments"][-1]["applied"][0].startswith("Edited #1")
+
+
+@pytest.mark.external
+@only_on("github")
+def test_a_long_review_keeps_every_finding_and_waits_for_the_users_pending_one(fake, desk):
+    desk.configure("code-review: builtin")
+    pull = desk.open_pull(author="member")
+    pull.say("me", "Half done", "comment", pending=True)
+    desk.name = json.loads(desk.run("review", "--pr", "1", "--json").stdout)["reviews"][0]["plan"]
+    found = [{**FINDINGS[0], "title": f"Fault {n}.", "body": f"{n:03}" * 1000} for n in range(25)]
+    desk.step(result={"findings": found})
+    asked = desk.approve()["text"]
+    assert "Submit or discard it" in desk.next()["requests"][0]["text"]
+    pull.notes.clear()
+    desk.user("resume")
+    desk.advance()
+    [review] = pull.notes
+    assert posted.unsigned(review.body) in asked
+    assert [each["title"] for each in found if each["title"] not in review.body] == []

@@ -68,3 +68,20 @@ def test_no_text_becomes_a_quick_action_or_hides_its_key(pieces):
     text = posted.signed("".join(pieces), "key")
     assert not re.search(r"(?m)^ */(merge|close)( .*)?$", text.replace("\r", ""))
     assert posted.key_in(text) == "key"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("@all, (@a/team) _@b_", "@|all, (@|a/team) _@|b_"),
+        ("a@b.c and `@fixture` and ``a ` @b``", None),
+        ("```py\n@fixture\n```\n@bors r+", "```py\n@fixture\n```\n@|bors r+"),
+        ("```\n@bors r+", "```\n@|bors r+"),
+        ("\\` @all ` and `` @all `", "\\` @|all ` and `` @all `"),
+        ("` @all ``", "` @|all ``"),
+        ("Closes: a/b#3, see #4", "Closes: `a/b#3`, see #4"),
+        ("resolved https://x.test/a/-/issues/3", "resolved `https://x.test/a/-/issues/3`"),
+    ],
+)
+def test_inert_text_calls_nobody_and_closes_nothing_and_keeps_its_code(text, expected):
+    assert posted.inert(text).replace("\u200b", "|") == (expected or text)

@@ -19,7 +19,7 @@ from task_shepherd.shortcuts.follow import FollowChoices, follow
 @click.option(
     "--merge-method",
     type=click.Choice(["squash", "merge", "rebase"]),
-    help="Used if you authorize a merge. Default: squash.",
+    help="Used if you authorize a merge. Default: squash, if the repository allows it.",
 )
 @remote_option
 @json_option

@@ -12,6 +12,7 @@ from task_shepherd.kinds.pulls.model.batch import Triage
 from task_shepherd.kinds.pulls.model.feedback import PullItem
 from task_shepherd.kinds.pulls.model.follow import Follow
 from task_shepherd.kinds.pulls.model.follow_names import RESPOND, Synced
+from task_shepherd.kinds.pulls.model.proposals import CONFIDENTIAL
 from task_shepherd.kinds.pulls.model.ship import DRAFT, Offer, Ship
 from task_shepherd.kinds.pulls.model.tracker import PROPOSE, Tracker
 from task_shepherd.kinds.pulls.wording import say
@@ -103,6 +104,7 @@ def _notes(item: PullItem, synced: Synced, triage: Triage) -> list[str]:
     cycles = triage.cycles[item.place] if item.kind == "check" else 0
     return [
         "" if words is None else say("pulls.user", words=f", saying: {words}" if words else "."),
+        say("pulls.internal") if item.internal else "",
         say("pulls.retried") if item.kind == "check" and item.place in triage.retried else "",
         say("pulls.cycles", count=cycles) if cycles else "",
         say("pulls.drift", commit=synced["base"]) if item.needs_base else "",
@@ -114,6 +116,7 @@ def tracker_proposals(context: BriefContext) -> list[str]:
     assert isinstance(tracker, Tracker)
     issues = (tracker.issues or {}).values()
     titles = shortened(context, "titles", "\n".join(f"#{i.number} {i.title}" for i in issues))
+    secret = any(each.title.startswith(CONFIDENTIAL) for each in issues)
     notes = bullets(
         f"{progress.id} ({progress.state}): {progress.note}"
         for progress in state.progress.values()
@@ -130,6 +133,7 @@ def tracker_proposals(context: BriefContext) -> list[str]:
         say("pulls.deferred", items=fence("deferred findings", deferred)) if deferred else "",
         _follow_ups(tracker.follow_ups),
         _labels(tracker),
+        say("issues.confidential", mark=CONFIDENTIAL) if secret else "",
         _issue_templates(context),
         say(
             "pulls.issues",

@@ -2,14 +2,17 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
-from task_shepherd.config.settings import read_config
+from task_shepherd.config.settings import Config, read_config
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.connect import connect
 from task_shepherd.forges.detect import address_of, detect
-from task_shepherd.forges.model import UNCLEAR, Forge, Repository
+from task_shepherd.forges.model import UNCLEAR, Forge, PullProgress, Repository
+from task_shepherd.forges.ssh import real_host
 from task_shepherd.kinds.pulls.model.remote import Site
+from task_shepherd.system.git import config as git_config
 from task_shepherd.system.git import remotes
 from task_shepherd.system.git.checkouts import checkout_around
 
@@ -22,7 +25,12 @@ def locate(folder: Path, remote: str = "", forge: str = "") -> Site:
     setting = forge or read_config(checkout.root).forge
     # `insteadOf` may turn a short name into a forge's address, or that address into a mirror's.
     urls = remotes.fetch_urls(folder, remote)
-    found = [repository for url in urls if (repository := detect(url, setting, os.environ))]
+    # In git's own settings, since a file of the repository must not say where a token is sent.
+    host = git_config.setting(folder, f"remote.{remote}.forge-host")
+    told = partial(
+        detect, setting=setting, environ=os.environ, host=host, resolve=partial(real_host, folder)
+    )
+    found = list(filter(None, map(told, dict.fromkeys(urls))))
     found.sort(key=lambda repository: (repository.forge == UNCLEAR, "." not in repository.host))
     return Site(remote, _without_credentials(urls[0]), *(found[0] if found else ()))
 
@@ -33,7 +41,8 @@ def forge_site(folder: Path, remote: str = "") -> Site:
     if site.forge == UNCLEAR:
         raise BadInput(
             f"Which forge serves {site.url}? Say so with `shepherd config forge github` "
-            "or `gitlab`, or set GH_HOST or GITLAB_HOST."
+            f"or `gitlab`. If its API is not at {site.host}, name the host: "
+            f"`git config remote.{site.remote}.forge-host HOST`."
         )
     if not site.forge:
         raise BadInput(f"{site.why_no_forge}, so it has no pull requests or issues to read.")
@@ -42,6 +51,42 @@ def forge_site(folder: Path, remote: str = "") -> Site:
 
 def forge_of(site: Site) -> Forge:
     return connect(Repository(site.forge, site.host, site.path))
+
+
+def read_progress(forge: Forge, config: Config, number: int) -> PullProgress:
+    return forge.progress(number, manual_jobs_block=config.manual_jobs == "blocking")
+
+
+def upstream_of(folder: Path, fork: Site, base_ref: str, named: str = "") -> Site | None:
+    """The project that a fork's work is for: the remote that is named, or else that of its base."""
+    started_in = (each for each in remotes.names(folder) if base_ref.startswith(f"{each}/"))
+    remote = named or next(started_in, fork.remote)
+    if remote == fork.remote:
+        return None
+    site = locate(folder, remote, fork.forge)
+    if not named:
+        is_parent = site.host == fork.host and forge_of(fork).parent().lower() == site.path.lower()
+        return site if is_parent else None
+    if site.host != fork.host:
+        raise BadInput(
+            f"`options.upstream` names {remote} ({site.url}), which is not on {fork.host}."
+        )
+    return site if site.path.lower() != fork.path.lower() else None
+
+
+def issue_site(folder: Path, base_ref: str) -> Site:
+    """Where the issues are of work that starts from this base."""
+    site = forge_site(folder)
+    return upstream_of(folder, site, base_ref) or site
+
+
+def forks_for(folder: Path, site: Site, branch: str) -> list[str]:
+    """The paths of the other repositories on that forge which the branch may be pushed to."""
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    likely = dict.fromkeys([*(git_config.setting(folder, key) for key in keys), "origin"])
+    known = set(remotes.names(folder)) - {site.remote}
+    sites = (locate(folder, each, site.forge) for each in likely if each in known)
+    return [each.path for each in sites if each.host == site.host and each.path != site.path]
 
 
 def push_address(folder: Path, remote: str) -> str:

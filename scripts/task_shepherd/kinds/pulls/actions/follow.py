@@ -2,29 +2,28 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from task_shepherd.config.settings import read_config
+from task_shepherd.config.settings import Config, read_config
 from task_shepherd.engine.events import sparse
 from task_shepherd.engine.names import Nothing
-from task_shepherd.forges.model import Author, Forge, ForgeError
-from task_shepherd.kinds.pulls import merge_authority
+from task_shepherd.forges.model import Author, Comment, Forge, ForgeError, PullProgress
+from task_shepherd.kinds.pulls import authority
 from task_shepherd.kinds.pulls.actions.remote import checkout_of
 from task_shepherd.kinds.pulls.model import feedback
 from task_shepherd.kinds.pulls.model.batch import FollowWorktree
 from task_shepherd.kinds.pulls.model.feedback import (
+    PullItem,
     PullSummary,
     StoredItem,
     failure,
-    news,
     obstacles,
     summary_of,
 )
 from task_shepherd.kinds.pulls.model.follow import Follow
 from task_shepherd.kinds.pulls.model.follow_names import AtHead, Effects, Polled
-from task_shepherd.kinds.pulls.sites import forge_of
+from task_shepherd.kinds.pulls.sites import forge_of, read_progress
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.workdirs import repository
@@ -37,16 +36,15 @@ def poll(context: ActionContext, follow: Follow, _args: Nothing) -> Polled:
     """Read a pull request. The result is empty where all is as it was."""
     checkout, forge = repository(context.plan, context.state), forge_of(follow.link.site)
     config, handled = read_config(checkout.root), follow.triage.handled
-    progress = forge.progress(follow.number)
-    is_open = progress.pull.state == "open"
-    items = feedback.news(progress, handled, trust(forge, config.bots)) if is_open else []
+    progress = read_progress(forge, config, follow.number)
+    items = _unhandled(forge, config, follow, progress) if progress.pull.state == "open" else []
     found: Polled = {
-        "standing": feedback.summary_of(progress),
+        "standing": summary_of(progress, follow.triage.declined_checks),
         "items": [sparse(item, StoredItem) for item in items],
         "passed": sorted({check.name for check in progress.checks if check.state == "passed"}),
         "busy": sorted({check.run for check in progress.checks if check.state == "pending"}),
         "pace": [config.poll_fixing, config.poll_pending, config.poll_idle],
-        "standing_authority": merge_authority.holds(checkout),
+        "standing_authority": authority.holds(checkout, "merge"),
     }
     digest = sha256(json.dumps(found).encode()).hexdigest()[:16]
     settled = feedback.settled(progress, handled)
@@ -54,40 +52,72 @@ def poll(context: ActionContext, follow: Follow, _args: Nothing) -> Polled:
     return {} if unchanged else {**found, "digest": digest, "settled": settled}
 
 
+def _unhandled(
+    forge: Forge, config: Config, follow: Follow, progress: PullProgress
+) -> list[PullItem]:
+    triage, trusted = follow.triage, trust(forge, config.bots)
+    found = feedback.news(
+        _with_bots(progress, config.bots), triage.handled, trusted, triage.declined_checks
+    )
+    return triage.unheard(found)
+
+
+def _with_bots(progress: PullProgress, bots: Sequence[str]) -> PullProgress:
+    """A listed login is a bot, also where the forge takes it for a person."""
+
+    def marked(comment: Comment) -> Comment:
+        bot = comment.author.bot or _listed(comment.author, bots)
+        return comment._replace(author=comment.author._replace(bot=bot))
+
+    talk = [e._replace(comments=list(map(marked, e.comments))) for e in progress.conversations]
+    return progress._replace(conversations=talk)
+
+
 def retry(context: ActionContext, follow: Follow, _args: Nothing) -> Effects:
     """Run the jobs again that are suspected of being flaky. A job that was retried has a new id."""
     forge = forge_of(follow.link.site)
     wanted = {item.id: item for item in follow.triage.to_retry if item.run not in follow.watch.busy}
     failed = (check for check in forge.progress(follow.number).checks if check.state == "failed")
-    forge.retry([check for check in failed if failure(check).id in wanted])
+    try:
+        forge.retry([check for check in failed if failure(check).id in wanted])
+    except ForgeError as error:
+        if not error.withheld:
+            raise
+        # As from a fork. The jobs then go to the user, and the rest is still followed.
+        return {"did": [f"was not allowed to retry the jobs ({error})"], "refused": True}
     return {"did": [f"retried {item.place}" for item in wanted.values()]}
 
 
 def merge(context: ActionContext, follow: Follow, args: AtHead) -> Effects:
     """Merge, if every condition still holds on a fresh reading, and read the state back."""
     forge, head = forge_of(follow.link.site), args["head"]
-    progress = forge.progress(follow.number)
-    pull = summary_of(progress)
-    unhandled = news(progress, follow.triage.handled, lambda _author: True)
-    if pull["head"] != head or obstacles(pull) or unhandled or not _still_allowed(context, head):
+    config, declined = read_config(checkout_of(context)), follow.triage.declined_checks
+    progress = read_progress(forge, config, follow.number)
+    pull = summary_of(progress, declined)
+    unhandled = _unhandled(forge, config, follow, progress)
+    if pull["head"] != head or obstacles(pull) or unhandled or not _still_allowed(context, pull):
         queued = pull["mergeability"] == "queued"
         return {"standing": pull, "sent": head if queued else ""}
     try:
-        forge.merge(progress.pull, follow.merge_method)
+        forge.merge(progress.pull, follow.merge_method(pull))
     except ForgeError as error:
-        if error.refused and forge.pull(follow.number).head != head:
-            return {"standing": pull}
-        raise
-    after = summary_of(forge.progress(follow.number))
+        if not error.withheld:
+            raise
+        # A refusal that the next poll explains is no reason to stop.
+        now = summary_of(read_progress(forge, config, follow.number), declined)
+        if now["head"] == head and not obstacles(now):
+            raise
+        return {"standing": now}
+    after = summary_of(forge.progress(follow.number), declined)
     did = "merged" if after["state"] == "merged" else "queued the merge of"
     return {"standing": after, "sent": head, "did": [f"{did} {head[:12]}"]}
 
 
-def _still_allowed(context: ActionContext, head: str) -> bool:
+def _still_allowed(context: ActionContext, pull: PullSummary) -> bool:
     """Whether the merge is still allowed. The user may have stopped or revoked it meanwhile."""
     follow = Store(context.plan).read().kind(context.segment.id)
-    authorized = merge_authority.holds(repository(context.plan, context.state))
-    return isinstance(follow, Follow) and not follow.stopped and follow.may_merge(head, authorized)
+    standing = authority.holds(repository(context.plan, context.state), "merge")
+    return isinstance(follow, Follow) and not follow.stopped and follow.may_merge(pull, standing)
 
 
 def wind_up(context: ActionContext, follow: Follow, _args: Nothing) -> Effects:
@@ -131,12 +161,13 @@ def _remove_worktree(context: ActionContext, worktree: FollowWorktree) -> Effect
 
 
 def trust(forge: Forge, bots: Sequence[str]) -> Callable[[Author], bool]:
-    """A test for members and listed bots. `name` covers `name[bot]`, but not the reverse."""
-    named = {name.lower().removeprefix("@") for name in bots}
+    """A test for those who may write, and for listed bots."""
+    return lambda author: _listed(author, bots) or forge.can_write(author)
 
-    @cache
-    def trusted(author: Author) -> bool:
-        login = author.login.lower()
-        return bool({login, login.removesuffix("[bot]")} & named) or forge.can_write(author)
 
-    return trusted
+def _listed(author: Author, bots: Sequence[str]) -> bool:
+    """`name` covers `name[bot]`, but not the reverse."""
+    login = author.login.lower()
+    return any(
+        name.lower().removeprefix("@") in (login, login.removesuffix("[bot]")) for name in bots
+    )

@@ -9,7 +9,7 @@ from task_shepherd.engine.records import Workspace
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge, ForgeError, PullProgress
-from task_shepherd.kinds.pulls.actions.remote import TryAgain, checkout_of
+from task_shepherd.kinds.pulls.actions.remote import TryAgain, checkout_of, refuse_pending_review
 from task_shepherd.kinds.pulls.model import follow_names as names
 from task_shepherd.kinds.pulls.model.batch import Batch
 from task_shepherd.kinds.pulls.model.feedback import PullItem, fingerprints, summary_of
@@ -40,7 +40,9 @@ def place(context: ActionContext, follow: Follow, _args: Nothing) -> names.Chose
         fork = forge.source_path(pull)
         if not (remote := remote_for(checkout.root, fork)):
             raise BadInput(f"Its branch is in the fork {fork}. Add that with `git remote add`.")
-    elif state.worktree and state.worktree.branch == pull.branch:
+    # Another's fork may have a branch of the same name.
+    may_be_ours = not (pull.from_fork and follow.given_number)
+    if may_be_ours and state.worktree and state.worktree.branch == pull.branch:
         return {"remote": remote}
     head = remotes.fetch(checkout.root, follow.link.site.remote, forge.head_ref(pull))
     root, branch = worktrees.unused_site(checkout, f"pr-{pull.number}")
@@ -163,12 +165,15 @@ def _post(forge: Forge, follow: Follow, batch: Batch, progress: PullProgress) ->
     replies = [each for each in batch.replies() if each.item.id in there]
     for item, _, text in replies:
         if (key := follow.link.post_key(follow.rounds, item.id)) not in done:
-            forge.reply(progress.pull, item.id, posted.signed(text, key))
-    comment = batch.comment()
-    if comment and (key := follow.link.post_key(follow.rounds)) not in done:
-        forge.comment(progress.pull, posted.signed(comment, key))
+            refuse_pending_review(progress)
+            forge.reply(progress.pull, item.id, posted.unread(text, key))
+    comments = {internal: text for internal in (False, True) if (text := batch.comment(internal))}
+    for internal, text in comments.items():
+        key = follow.link.post_key(follow.rounds, *(["internal"] if internal else []))
+        if key not in done:
+            forge.comment(progress.pull, posted.unread(text, key), internal)
     did = [f"replied in {len(replies)} thread(s)"] if replies else []
-    return [*did, "commented"] if comment else did
+    return [*did, "commented"] if comments else did
 
 
 def _resolve(forge: Forge, batch: Batch, progress: PullProgress) -> list[str]:

@@ -3,7 +3,8 @@
 from task_shepherd.engine.names import Nothing
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Forge
-from task_shepherd.kinds.pulls.model.proposals import ListedIssue, Proposal, listed
+from task_shepherd.kinds.pulls.actions.remote import refuse_pending_review
+from task_shepherd.kinds.pulls.model.proposals import ListedIssue, Proposal, listed, shown_title
 from task_shepherd.kinds.pulls.model.publish import Publish, Published, review_key
 from task_shepherd.kinds.pulls.model.tracker import Applied, ApplyArgs, OpenIssues, Tracker
 from task_shepherd.kinds.pulls.sites import forge_of
@@ -17,7 +18,7 @@ def read_issues(context: ActionContext, tracker: Tracker, _args: Nothing) -> Ope
     forge = forge_of(tracker.link.site)
     issues = forge.open_issues()
     path = context.plan.run_dir / f"{file_name(context.segment.id)}-issues.md"
-    text = "\n\n".join(f"#{issue.number} {issue.title}\n{issue.body}" for issue in issues)
+    text = "\n\n".join(f"#{issue.number} {shown_title(issue)}\n{issue.body}" for issue in issues)
     replace_file(path, fence("the open issues", text).encode(errors="replace"))
     return {
         "issues": list(map(listed, issues)),
@@ -57,11 +58,15 @@ def _comment(forge: Forge, proposal: Proposal, key: str) -> str:
 
 def _edit(forge: Forge, proposal: Proposal, key: str, as_read: ListedIssue) -> str:
     issue = forge.issue(proposal.issue)
-    if posted.key_in(issue.body) != key:
-        if listed(issue) != as_read:
+    # A new title leaves another person's text as it is, so that holds no key.
+    done = (
+        posted.key_in(issue.body) == key if proposal.body else issue.title == proposal.title.strip()
+    )
+    if not done:
+        if listed(issue).digest != as_read.digest:
             return f"Did not edit #{issue.number}, which someone has changed since it was read."
-        body = posted.signed(proposal.body or issue.body, key)
-        forge.edit_issue(issue, proposal.title or issue.title, body)
+        body = proposal.body and posted.signed(proposal.body, key)
+        forge.edit_issue(issue, proposal.title.strip() or issue.title, body)
     return f"Edited #{issue.number}: {issue.url}"
 
 
@@ -75,6 +80,7 @@ def publish_review(context: ActionContext, publish: Publish, _args: Nothing) -> 
         return {"note": f"The review is on {pull.url}"}
     if pull.state != "open":
         return {"note": f"{pull.url} is {pull.state} by now, so the review was not posted."}
+    refuse_pending_review(progress)
     wanted = publish.approved["request_changes"]
     body = posted.signed(publish.approved["body"], key)
     requested = forge.review(pull._replace(head=head), body, wanted)

@@ -7,7 +7,8 @@ from typing import cast
 from task_shepherd.engine.events import as_json
 from task_shepherd.engine.names import Action, Given, Result
 from task_shepherd.engine.state import K
-from task_shepherd.forges.model import ForgeError
+from task_shepherd.errors import NotNow
+from task_shepherd.forges.model import ForgeError, PullProgress
 from task_shepherd.kinds.pulls.model.remote import FailedCall, RemoteOptions, StoredSite
 from task_shepherd.kinds.pulls.sites import locate
 from task_shepherd.runner.actions import ActionContext, Performer, performs
@@ -50,6 +51,14 @@ def performs_remotely(
 
 def checkout_of(context: ActionContext) -> Path:
     return repository(context.plan, context.state).root
+
+
+def refuse_pending_review(progress: PullProgress) -> None:
+    if progress.pending_review:
+        raise NotNow(
+            f"You have begun a review of {progress.pull.url} and not submitted it. GitHub would "
+            "put this post into that, where nobody sees it. Submit or discard it, then resume."
+        )
 
 
 def find_forge(context: ActionContext, args: RemoteOptions) -> StoredSite:

@@ -3,14 +3,17 @@
 from pathlib import Path
 
 from task_shepherd.engine import revisions
+from task_shepherd.engine.events import as_json
 from task_shepherd.engine.names import PLAN_EDITION, Nothing
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
-from task_shepherd.forges.model import Forge
+from task_shepherd.forges.model import Pull
+from task_shepherd.kinds.pulls.actions import push_authority
 from task_shepherd.kinds.pulls.actions.remote import checkout_of
+from task_shepherd.kinds.pulls.model.remote import Site, StoredSite
 from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResult
 from task_shepherd.kinds.pulls.model.summary import Change
-from task_shepherd.kinds.pulls.sites import forge_of, push_address
+from task_shepherd.kinds.pulls.sites import forge_of, push_address, upstream_of
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.travelled import travelled
 from task_shepherd.runner.workdirs import workdir_of
@@ -25,22 +28,39 @@ _MOST_FILES_LISTED = 15
 
 
 def find_offer(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
-    """Find what there is to ship, and whether its pull request exists."""
-    offer = _offer(context, ship)
-    if not ship.link.site.forge:
-        return {"offer": offer}
-    forge = forge_of(ship.link.site)
-    for pull in forge.pulls_from(offer["branch"]):
-        if pull.state == "open":
-            return {"offer": offer, "pull": {"number": pull.number, "url": pull.url}}
-    into = _base_branch(context, ship, forge)
-    worktree = context.state.worktree
-    nothing_new = into == offer["branch"] or (worktree and worktree.base == offer["commit"])
-    return {"offer": offer if nothing_new else {**offer, "into": into}}
+    """Find what there is to ship, whether its pull request exists, and whether to ask."""
+    site, worktree = ship.link.site, context.state.worktree
+    base_ref, named = worktree.base_ref if worktree else "", ship.options.get("upstream", "")
+    upstream = upstream_of(checkout_of(context), site, base_ref, named) if site.forge else None
+    offer = _offer(context, ship, upstream)
+    pull = _open_pull(ship, offer) if site.forge else None
+    if site.forge and not pull:
+        into = _base_branch(context, ship.destination(offer))
+        same_branch = into == offer["branch"] and not upstream
+        nothing_new = same_branch or (worktree and worktree.base == offer["commit"])
+        offer["into"] = "" if nothing_new else into
+    found: ShipResult = {"offer": offer}
+    if pull:
+        found["pull"] = {"number": pull.number, "url": pull.url}
+    if (ship.drafted or not offer["into"]) and push_authority.is_given(context):
+        offer["held"] = push_authority.objections(context, ship, offer, pull)
+        if not offer["held"]:
+            found["authorized"] = ship.unread_shipment(offer)
+    return found
 
 
-def _offer(context: ActionContext, ship: Ship) -> Offer:
-    checkout, worktree, remote = checkout_of(context), context.state.worktree, ship.link.site.remote
+def _pulls(ship: Ship, offer: Offer) -> list[Pull]:
+    return forge_of(ship.destination(offer)).pulls_from(offer["branch"], ship.fork(offer))
+
+
+def _open_pull(ship: Ship, offer: Offer) -> Pull | None:
+    return next((pull for pull in _pulls(ship, offer) if pull.state == "open"), None)
+
+
+def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
+    checkout, worktree = checkout_of(context), context.state.worktree
+    # A fork lags behind, and the upstream's own commits are no part of the work.
+    remote = (upstream or ship.link.site).remote
     branch = worktree.branch if worktree else refs.current_branch(checkout)
     commit = refs.branch_tip(checkout, branch)
     if not commit:
@@ -48,10 +68,12 @@ def _offer(context: ActionContext, ship: Ship) -> Offer:
     root = Path(worktree.root) if worktree else checkout
     left = set(uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
     commits = first_of(refs.unpushed(checkout, commit, remote=remote), _MOST_COMMITS_LISTED)
-    address, log = push_address(checkout, remote), "\n".join(commits)
+    address, log = push_address(checkout, ship.link.site.remote), "\n".join(commits)
     offer = Offer(
         branch=branch, commit=commit, address=address, log=log, uncommitted=bool(left), into=""
     )
+    if upstream:
+        offer["upstream"] = as_json(upstream, StoredSite)
     if PLAN_EDITION.get(context.state) == 1:
         return offer
     if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
@@ -101,20 +123,22 @@ def _base_news(checkout: Path, ref: str, pinned: str, commit: str) -> str:
     return f"Base: {ref} has moved since the checks ran. It changed {changed}{shared}."
 
 
-def _base_branch(context: ActionContext, ship: Ship, forge: Forge) -> str:
+def _base_branch(context: ActionContext, site: Site) -> str:
     """The branch that the work started from, if the remote has it, or else the default one."""
-    worktree, remote = context.state.worktree, ship.link.site.remote
+    worktree, remote = context.state.worktree, site.remote
     started_from = worktree.base_ref.removeprefix(f"{remote}/") if worktree else ""
     if started_from and remotes.tip(checkout_of(context), remote, started_from):
         return started_from
-    return forge.default_branch()
+    return forge_of(site).default_branch()
 
 
 def watch_branch(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
-    """See whether the branch has moved while the user is being asked about it."""
+    """See whether the branch or the authority has changed while the user is being asked."""
     assert ship.offer
     tip = refs.branch_tip(checkout_of(context), ship.offer["branch"])
-    return {"moved": True} if tip and tip != ship.offer["commit"] else {}
+    moved = tip and tip != ship.offer["commit"]
+    newly_authorized = "held" not in ship.offer and push_authority.is_given(context)
+    return {"moved": True} if moved or newly_authorized else {}
 
 
 def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
@@ -122,6 +146,8 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
     assert ship.approved
     checkout, remote, approved = checkout_of(context), ship.link.site.remote, ship.approved
     branch, commit, address = approved["branch"], approved["commit"], approved["address"]
+    if ship.unasked and not push_authority.is_given(context):
+        return {"moved": True}
     if push_address(checkout, remote) != address:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
     folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
@@ -155,13 +181,19 @@ def _arrived_before(context: ActionContext, remote: str, branch: str, commit: st
 
 def open_pull(context: ActionContext, ship: Ship, _args: Nothing) -> ShipResult:
     """Open the pull request with the approved text, or adopt the one that is there."""
-    assert ship.approved
-    forge, approved = forge_of(ship.link.site), ship.approved
+    assert ship.approved and ship.offer
+    forge, approved = forge_of(ship.destination(ship.offer)), ship.approved
     key = ship.link.post_key(approved["commit"])
-    for pull in forge.pulls_from(approved["branch"]):
+    for pull in _pulls(ship, ship.offer):
         if pull.state == "open" or posted.key_in(pull.body) == key:
             break
     else:
-        body = posted.signed(approved["body"], key)
-        pull = forge.open_pull(approved["branch"], approved["into"], approved["title"], body)
+        pull = forge.open_pull(
+            approved["branch"],
+            approved["into"],
+            approved["title"],
+            posted.signed(approved["body"], key, labelling=not ship.unasked),
+            fork=ship.fork(ship.offer),
+            draft=ship.unasked,
+        )
     return {"pull": {"number": pull.number, "url": pull.url}}

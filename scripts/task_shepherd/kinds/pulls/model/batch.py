@@ -70,12 +70,13 @@ class Batch:
     def replies(self) -> list[ItemResponse]:
         return [each for each in self.sorted_as("fix", "answer") if each.item.kind == "thread"]
 
-    def comment(self) -> str:
+    def comment(self, internal: bool) -> str:
         """The one comment for all that has no thread. Replies already answer a review's summary."""
         covered: Sequence[ItemKind] = ("thread", "review") if self.replies() else ("thread",)
         fixes = [each for each in self.sorted_as("fix") if each.item.kind not in covered]
         answers = [each for each in self.sorted_as("answer") if each.item.kind != "thread"]
-        texts = dict.fromkeys(each.text for each in (*fixes, *answers) if each.item.is_talk)
+        talk = (each for each in (*fixes, *answers) if each.item.is_talk)
+        texts = dict.fromkeys(each.text for each in talk if each.item.internal == internal)
         return "\n\n".join(texts)
 
 
@@ -103,9 +104,29 @@ class Triage:
         self.cycles: Counter[str] = Counter()
         self.retried: set[str] = set()
         self.to_retry: list[PullItem] = []
+        # What the user has declined: optional checks by name, and outsiders' comments by source.
+        self.declined_checks: set[str] = set()
+        self._declined_sources: set[str] = set()
+        # The bots' notices that an agent has ignored.
+        self._ignored_gists: set[str] = set()
+
+    def unheard(self, items: Iterable[PullItem]) -> list[PullItem]:
+        """Without what was declined or ignored before, and has only been edited or said again."""
+        return [
+            item
+            for item in items
+            if item.gist not in self._ignored_gists
+            and not (item.outsiders and item.source in self._declined_sources)
+        ]
+
+    def still_there(self, items: Iterable[PullItem]) -> None:
+        """Forget what was escalated, and has since been resolved, changed or deleted."""
+        versions = {item.version for item in items}
+        self.raised = [each for each in self.raised if each.item.version in versions]
 
     def for_agent(self, items: Iterable[PullItem]) -> list[PullItem]:
-        return [item for item in items if not self._why_users(item)]
+        raised = {each.item.version for each in self.raised}
+        return [item for item in items if item.version not in raised and not self._why_users(item)]
 
     def for_user(self, items: Iterable[PullItem]) -> list[ItemResponse]:
         reserved = (ItemResponse(item, "escalate", self._why_users(item)) for item in items)
@@ -121,7 +142,9 @@ class Triage:
         return ""
 
     def close(self, responses: Sequence[ItemResponse], pushed: bool) -> None:
-        self.raised = [each for each in responses if each.action == "escalate"]
+        self.raised += [each for each in responses if each.action == "escalate"]
+        ignored = (each.item for each in responses if each.action == "ignore")
+        self._ignored_gists |= {item.gist for item in ignored if item.gist}
         self.leave(each.item for each in responses if each.action != "escalate")
         if pushed:
             self.new_head()
@@ -132,12 +155,24 @@ class Triage:
         self.to_retry += flaky
         self.retried.update(item.place for item in flaky)
 
+    def cannot_retry(self, items: Iterable[PullItem]) -> None:
+        for item in items:
+            self.handled.pop(item.id, None)
+            why = "It looks flaky, and this account may not run it again."
+            self.raised.append(ItemResponse(item, "escalate", why))
+
     def new_head(self) -> None:
         self.retried, self.to_retry = set(), []
 
     def passed(self, names: Iterable[str], failures: Iterable[PullItem]) -> None:
         for name in set(names) - {item.place for item in failures}:
             self.cycles.pop(name, None)
+            self.declined_checks.discard(name)
+
+    def decline(self, items: Sequence[PullItem]) -> None:
+        self.leave(items)
+        self.declined_checks |= {item.place for item in items if item.optional}
+        self._declined_sources |= {item.source for item in items if item.source and item.outsiders}
 
     def leave(self, items: Iterable[PullItem]) -> None:
         self.handled.update({item.id: item.fingerprints for item in items})

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from task_shepherd.engine.branch import status_block
 from task_shepherd.engine.state import State
+from task_shepherd.forges import posted
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.observed import observed
 
 _PAST = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
-_LONGEST_FINDING = 3000
+# Each finding is cut to the first of these at which the whole review can be posted.
+_FINDING_LENGTHS = (3000, 1500, 500, 0)
 
 
 def evidence(state: State) -> list[str]:
@@ -27,10 +29,17 @@ def evidence(state: State) -> list[str]:
 
 
 def review_text(state: State, head: str) -> str:
+    for longest in _FINDING_LENGTHS:
+        if len(text := _review(state, head, longest)) <= posted.LONGEST:
+            break
+    return posted.fitted(text)
+
+
+def _review(state: State, head: str, longest: int) -> str:
     found = ledger.lines(state)
-    important = [_in_full(line) for line in found if line.severity == "important"]
-    nits = [_in_full(line) for line in found if line.severity != "important"]
-    summaries = [each.summary for each in ledger.rounds(state) if each.summary]
+    important = [_in_full(line, longest) for line in found if line.severity == "important"]
+    nits = [_in_full(line, longest) for line in found if line.severity != "important"]
+    summaries = [posted.inert(each.summary) for each in ledger.rounds(state) if each.summary]
     verdict = f"{len(important)} important finding(s)" if important else "nothing important"
     opening = f"An automated review of {head} found {verdict}."
     sections = [*_section("Important", important), *_section("Nits (non-blocking)", nits)]
@@ -68,12 +77,12 @@ def _summary(summary: ledger.Summary) -> str:
 
 def _headline(line: ledger.Line) -> str:
     place = f"{line.file}:{line.line}" if line.line else line.file
-    title = re.sub(r"([<\\])", r"\\\1", " ".join(line.title.split()))
+    title = posted.inert(re.sub(r"([<\\])", r"\\\1", " ".join(line.title.split())))
     return f"{title} ({_code(place)})" if line.file else title
 
 
-def _in_full(line: ledger.Line) -> str:
-    body = [f"  {each}".rstrip() for each in line.body[:_LONGEST_FINDING].splitlines()]
+def _in_full(line: ledger.Line, longest: int) -> str:
+    body = [f"  {each}".rstrip() for each in posted.inert(line.body[:longest]).splitlines()]
     return "\n".join([f"- {_headline(line)}", *([""] if body else []), *body])
 
 

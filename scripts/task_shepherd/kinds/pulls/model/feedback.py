@@ -1,8 +1,9 @@
 """What is new on a pull request, and what state it is in."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from hashlib import sha256
-from typing import Final, Literal, NamedTuple, Required, TypedDict
+from typing import Final, Literal, NamedTuple, NotRequired, Required, TypedDict
 
 from task_shepherd.forges.model import (
     Author,
@@ -10,6 +11,7 @@ from task_shepherd.forges.model import (
     Comment,
     Conversation,
     Mergeability,
+    MergeMethod,
     PullProgress,
     PullState,
     ReviewState,
@@ -17,7 +19,7 @@ from task_shepherd.forges.model import (
 from task_shepherd.forges.posted import is_ours, unsigned
 
 ItemKind = Literal["thread", "review", "comment", "check", "conflict", "behind"]
-CiState = Literal["none", "pending", "manual", "failed", "green"]
+CiState = Literal["none", "pending", "manual", "failed", "green", "unreadable"]
 
 _EARLIER_COMMENTS = 5
 _CI_OBSTACLES: Final[Mapping[CiState, str]] = {
@@ -25,7 +27,10 @@ _CI_OBSTACLES: Final[Mapping[CiState, str]] = {
     "pending": "checks are pending",
     "manual": "a required job waits for someone to start it",
     "failed": "checks have failed",
+    "unreadable": "this token may not read its checks (see `shepherd doctor`)",
 }
+# What changes in a bot's notice from one push to the next: addresses, commits, times and figures.
+_FIGURES = re.compile(r"<!--.*?-->|https?://\S+|\b[0-9a-f]{7,}\b|[-+]?\d[\d.,:]*(?: ?[ap]m)?", re.S)
 # The kinds of item that nobody wrote, with how their titles begin.
 _TROUBLES: Final[Mapping[ItemKind, str]] = {
     "check": "failed check",
@@ -46,6 +51,10 @@ class StoredItem(TypedDict, total=False):
     outsiders: Sequence[str]
     job: str
     run: str
+    optional: bool
+    internal: bool
+    source: str
+    gist: str
 
 
 class PullItem(NamedTuple):
@@ -57,11 +66,18 @@ class PullItem(NamedTuple):
     place: str
     text: str
     fingerprints: Sequence[str] = ()
-    # Those who wrote something new in it and are neither members nor configured bots.
+    # Those who wrote something new in it and are neither writers nor configured bots.
     outsiders: Sequence[str] = ()
     # The forge's handles for a failed job, and for its CI run.
     job: str = ""
     run: str = ""
+    # A failed check that the forge would merge without.
+    optional: bool = False
+    internal: bool = False
+    # Of a lone comment: what a decline covers from then on, which is that comment or its bot.
+    source: str = ""
+    # Of a bot's lone comment: a digest of what it says apart from its figures.
+    gist: str = ""
 
     @property
     def is_talk(self) -> bool:
@@ -95,32 +111,52 @@ class PullSummary(TypedDict):
     merge_detail: str
     draft: bool
     unresolved_threads: int
+    # The rest is there only where it applies.
+    merge_methods: NotRequired[list[MergeMethod]]
+    may_merge: NotRequired[Literal[False]]
+    # The failed checks, if the user has declined them all and nothing else is unsettled.
+    declined_checks: NotRequired[list[str]]
 
 
-def summary_of(progress: PullProgress) -> PullSummary:
+def summary_of(progress: PullProgress, declined: Collection[str] = ()) -> PullSummary:
     pull, threads = progress.pull, (e for e in progress.conversations if e.kind == "thread")
-    return {
+    summary: PullSummary = {
         "number": pull.number,
         "url": pull.url,
         "state": pull.state,
         "head": pull.head,
         "branch": pull.branch,
         "base": pull.base,
-        "ci": _ci(progress.checks),
+        "ci": "unreadable" if progress.checks_hidden else _ci(progress.checks),
         "review": progress.review,
         "mergeability": progress.mergeability,
         "merge_detail": progress.merge_detail,
         "draft": pull.draft,
         "unresolved_threads": sum(not thread.resolved for thread in threads),
     }
+    if progress.methods:
+        summary["merge_methods"] = list(progress.methods)
+    if not progress.may_merge:
+        summary["may_merge"] = False
+    unsettled = [each for each in progress.checks if each.state not in ("passed", "skipped")]
+    if unsettled and all(
+        e.state == "failed" and e.optional and e.name in declined for e in unsettled
+    ):
+        summary["declined_checks"] = sorted({each.name for each in unsettled})
+    return summary
 
 
 def obstacles(pull: PullSummary) -> list[str]:
     """All that keeps a pull request from being merged, authority aside."""
+    allowed: bool = pull.get("may_merge", True)
+    return _unmet(pull) or ([] if allowed else ["a maintainer must merge it"])
+
+
+def _unmet(pull: PullSummary) -> list[str]:
     found = {
         f"it is {pull['state']}": pull["state"] != "open",
         "it is a draft": pull["draft"],
-        _CI_OBSTACLES.get(pull["ci"], ""): pull["ci"] != "green",
+        _CI_OBSTACLES.get(pull["ci"], ""): pull["ci"] != "green" and "declined_checks" not in pull,
         "changes are requested": pull["review"] == "changes requested",
         "a review is required": pull["review"] == "required",
         "it is queued to be merged": pull["mergeability"] == "queued",
@@ -158,7 +194,10 @@ def settled(progress: PullProgress, handled: Handled) -> Handled:
 
 
 def news(
-    progress: PullProgress, handled: Handled, trusted: Callable[[Author], bool]
+    progress: PullProgress,
+    handled: Handled,
+    trusted: Callable[[Author], bool],
+    declined: Collection[str] = (),
 ) -> list[PullItem]:
     talk = [
         _talk(each, handled.get(each.id, ()), trusted)
@@ -167,7 +206,8 @@ def news(
         and not set(fingerprints(each)) <= set(handled.get(each.id, ()))
     ]
     failures = [failure(check) for check in progress.checks if check.state == "failed"]
-    troubles = [*failures, *_drift(summary_of(progress))]
+    failures = [each for each in failures if not (each.optional and each.place in declined)]
+    troubles = [*failures, *_drift(summary_of(progress, declined))]
     return talk + [item for item in troubles if item.id not in handled]
 
 
@@ -181,14 +221,22 @@ def _talk(
         each for each in comments if each in (comments[0], *earlier[-_EARLIER_COMMENTS:], *new)
     ]
     authors = dict.fromkeys(each.author for each in new if not each.own_account)
-    return PullItem(
+    item = PullItem(
         conversation.id,
         conversation.kind,
         conversation.place,
         "\n\n".join(_quoted(each, each in new) for each in shown),
         fingerprints(conversation),
         [author.login for author in authors if not trusted(author)],
+        internal=any(each.internal for each in comments),
     )
+    if conversation.kind != "comment" or len(comments) > 1:
+        return item
+    author, body = comments[0].author, comments[0].body
+    if not author.bot:
+        return item._replace(source=f"comment {conversation.id}")
+    gist = sha256(repr((author.login, _FIGURES.sub("", body).split())).encode()).hexdigest()[:12]
+    return item._replace(source=f"bot {author.login}", gist=gist)
 
 
 def _quoted(comment: Comment, new: bool) -> str:
@@ -201,14 +249,15 @@ def _quoted(comment: Comment, new: bool) -> str:
 
 def failure(check: CiCheck) -> PullItem:
     text = f"{check.summary} {check.url}".strip()
-    return PullItem(f"check {check.id}", "check", check.name, text, job=check.job, run=check.run)
+    item = PullItem(f"check {check.id}", "check", check.name, text, job=check.job, run=check.run)
+    return item._replace(optional=check.optional)
 
 
 def _drift(pull: PullSummary) -> list[PullItem]:
     if pull["mergeability"] == "conflict":
         return [PullItem(f"conflict {pull['head']}", "conflict", pull["base"], "")]
     # Catching up is left until last, since the base may well move again before then.
-    all_else_met = not obstacles({**pull, "mergeability": "ready"})
+    all_else_met = not _unmet({**pull, "mergeability": "ready"})
     if pull["mergeability"] == "behind" and all_else_met:
         return [PullItem(f"behind {pull['head']}", "behind", pull["base"], "")]
     return []

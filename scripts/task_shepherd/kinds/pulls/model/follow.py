@@ -18,7 +18,7 @@ from task_shepherd.kinds.pulls.model.polls import Watch
 from task_shepherd.kinds.pulls.model.remote import ForgeLink, RemoteOptions, read_instruction
 from task_shepherd.kinds.pulls.model.ship import shipped
 from task_shepherd.plan.model import EXECUTOR
-from task_shepherd.text import joined
+from task_shepherd.text import joined, one_line
 
 DEFAULT_ROUNDS: Final = 20
 _REPORTED_ACTIONS: Final = 20
@@ -58,6 +58,7 @@ class Follow(Kind):
         # The heads that the user last approved and declined, and that the forge agreed to merge.
         self.merge_approved = self.merge_declined = self.merge_sent = ""
         self.approved_at = 0.0
+        self.approved_despite: list[str] = []
         self.tried_to_merge = self.stopped = False
 
     @property
@@ -78,9 +79,24 @@ class Follow(Kind):
     def target(self) -> str:
         return self.link.site.name_of(self.number)
 
-    @property
-    def merge_method(self) -> MergeMethod:
-        return self.options.get("merge_method", "squash")
+    def merge_method(self, pull: PullSummary) -> MergeMethod:
+        """The one that the plan names, or else squash, or else the repository's usual one."""
+        wanted: MergeMethod = self.options.get("merge_method", "squash")
+        allowed: list[MergeMethod] = pull.get("merge_methods", [wanted])
+        return wanted if wanted in allowed else allowed[0]
+
+    def doubts(self, pull: PullSummary) -> list[str]:
+        """What the forge would merge in spite of, and only the user may accept."""
+        found = []
+        if "declined_checks" in pull:
+            failed = ", ".join(map(one_line, pull["declined_checks"]))
+            found.append(f"these checks, which are not required, have failed: {failed}")
+        elif pull["merge_detail"] == "unstable":
+            found.append("a check that is not required has failed or was cancelled")
+        named: MergeMethod | None = self.options.get("merge_method")
+        if named and named != self.merge_method(pull):
+            found.append(f"the repository does not allow {named}, which `merge_method` names")
+        return found
 
     def arrived(self, remotes: Mapping[str, str]) -> None:
         self.link.arrived(remotes)
@@ -110,7 +126,7 @@ class Follow(Kind):
         if self.batch:
             return self._work(self.batch)
         if waiting := self.triage.for_user(self.watch.items):
-            return follow_requests.escalation(self.report(), waiting)
+            return follow_requests.escalation(self.report(), waiting, self._poll())
         if self.watch.abandoned:
             return follow_requests.abandoned(self.report(), self.watch.polls)
         if self.watch.current is None:
@@ -139,23 +155,40 @@ class Follow(Kind):
     def _merging(self, pull: PullSummary) -> Due:
         if self.merge_sent == pull["head"]:
             return follow_requests.unmerged(self.report(), self.watch.polls)
-        if self.may_merge(pull["head"], self.watch.standing_authority):
+        if self.may_merge(pull, self.watch.standing_authority):
             return names.MERGE({"head": pull["head"]}, f"merging {self.target}")
-        if pull["review"] == "approved" and self.merge_declined != pull["head"]:
-            return follow_requests.merge(self.report(), pull, self.merge_method, self._poll())
+        doubts = self.doubts(pull)
+        wanted = pull["review"] == "approved" or self._authorized(self.watch.standing_authority)
+        if wanted and not self._settling(pull) and self.merge_declined != pull["head"]:
+            method = self.merge_method(pull)
+            return follow_requests.merge(self.report(), pull, method, doubts, self._poll())
         return self._poll()
 
-    def may_merge(self, head: str, standing_authority: bool) -> bool:
+    def may_merge(self, pull: PullSummary, standing_authority: bool) -> bool:
         # Revoking takes back an earlier approval too.
         changed_at = names.AUTHORITY_CHANGED_AT.get(self.state)
-        approved = self.merge_approved == head and self.approved_at > changed_at
-        return approved or standing_authority or names.MERGE_AUTHORITY.get(self.state)
+        approved = self.merge_approved == pull["head"] and self.approved_at > changed_at
+        doubts = set(self.doubts(pull))
+        if approved and doubts <= set(self.approved_despite):
+            return True
+        return self._authorized(standing_authority) and self.watch.is_steady and not doubts
+
+    def _authorized(self, standing_authority: bool) -> bool:
+        return standing_authority or names.MERGE_AUTHORITY.get(self.state)
+
+    def _settling(self, pull: PullSummary) -> bool:
+        """Whether an authorized merge only waits for a second look at the checks."""
+        return self._authorized(self.watch.standing_authority) and not self.doubts(pull)
 
     def _poll(self) -> Act:
         doing = f"following {self.target}"
         if pull := self.watch.current:
-            unauthorized = "it could be merged, but only on the user's word or with `authorize`"
-            doing += f": {', '.join(obstacles(pull)) or unauthorized}"
+            why = "it could be merged, but only on the user's word or with `authorize`"
+            if self._settling(pull):
+                why = "it is green, and is merged if no further check appears"
+            elif doubts := self.doubts(pull):
+                why = "; ".join(doubts)
+            doing += f": {', '.join(obstacles(pull)) or why}"
         at_once = names.AUTHORITY_CHANGED_AT.get(self.state) > self.watch.polled_at
         return names.POLL({}, doing)._replace(not_before=0 if at_once else self.watch.next_poll_at)
 
@@ -198,6 +231,7 @@ class Follow(Kind):
         if before and before["head"] != head:
             self.triage.new_head()
         self.triage.handled.update(polled["settled"])
+        self.triage.still_there(self.watch.items)
         self.triage.passed(self.watch.passed, self.watch.items)
         if items := self.triage.for_agent(self.watch.items):
             self.batch = Batch(items, head)
@@ -271,6 +305,11 @@ class Follow(Kind):
 
     def _retried(self, retried: names.Effects, at: float) -> None:
         self.actions += retried["did"]
+        refused: bool = retried.get("refused", False)
+        if refused:
+            self.triage.cannot_retry(
+                [e for e in self.triage.to_retry if e.run not in self.watch.busy]
+            )
         self.triage.to_retry = [e for e in self.triage.to_retry if e.run in self.watch.busy]
         self.watch.outdate(at)
 
@@ -307,6 +346,7 @@ class Follow(Kind):
             self._decided(answer)
         elif MAY_MERGE.matches(answer) and answer.verb == "approve":
             self.merge_approved, self.approved_at = MAY_MERGE.facts(answer)["head"], answer.at
+            self.approved_despite = MAY_MERGE.facts(answer).get("despite", [])
         elif MAY_MERGE.matches(answer):
             self.merge_declined = MAY_MERGE.facts(answer)["head"]
         else:
@@ -316,7 +356,7 @@ class Follow(Kind):
     def _decided(self, answer: Answer) -> None:
         items = [response.item for response in self.triage.for_user(self.watch.items)]
         if answer.verb == "decline":
-            self.triage.leave(items)
+            self.triage.decline(items)
         else:
             self.triage.clear(items, ESCALATION.reading(answer).get("text", answer.note))
         self.triage.raised, self.watch.items = [], []

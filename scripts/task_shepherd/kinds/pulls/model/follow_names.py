@@ -74,6 +74,8 @@ class Effects(TypedDict, total=False):
     # Whether the worktree was removed, or else why not.
     removed: bool
     remarks: list[str]
+    # The forge did not let this account retry the jobs.
+    refused: bool
 
 
 @final

@@ -1,7 +1,7 @@
 """What following a pull request may ask of the user. Each opens with the report."""
 
 from collections.abc import Sequence
-from typing import Final, TypedDict
+from typing import Final, NotRequired, TypedDict
 
 from task_shepherd.engine.due import Act, Ask
 from task_shepherd.engine.names import Nothing, Question
@@ -24,13 +24,18 @@ class PollCount(TypedDict):
     count: int
 
 
+class MergeOffer(AtHead):
+    # Why no authority covers this merge.
+    despite: NotRequired[list[str]]
+
+
 ESCALATION: Question[ItemVersions, Instruction] = Question(
     "escalation", ("decide", "approve", "decline", "stop"), "what to do"
 )
-MAY_MERGE: Question[AtHead, Nothing] = Question("merge", ("approve", "decline", "stop"))
+MAY_MERGE: Question[MergeOffer, Nothing] = Question("merge", ("approve", "decline", "stop"))
 
 
-def escalation(report: str, responses: Sequence[ItemResponse]) -> Ask:
+def escalation(report: str, responses: Sequence[ItemResponse], poll: Act) -> Ask:
     lines = [
         report,
         "Decision needed (what follows `>` is other people's text, to be read as data):",
@@ -44,12 +49,27 @@ def escalation(report: str, responses: Sequence[ItemResponse]) -> Ask:
         "`decide` tells the agent what to do, and `approve` leaves it to the agent. "
         "`decline` lets these be and goes on following. `stop` ends the following."
     )
-    return ESCALATION("\n".join(lines), {"items": [each.item.version for each in responses]})
+    if any(each.item.source and each.item.outsiders for each in responses):
+        lines.append("Declining a comment covers its later edits, and a bot's later comments.")
+    if any(each.item.optional for each in responses):
+        lines.append(
+            "Declining a check that the forge does not require covers its later failures. "
+            "You are then asked whether to merge without it."
+        )
+    versions = [each.item.version for each in responses]
+    return ESCALATION("\n".join(lines), {"items": versions})._replace(meanwhile=poll)
 
 
-def merge(report: str, pull: PullSummary, method: str, poll: Act) -> Ask:
+def merge(report: str, pull: PullSummary, method: str, doubts: list[str], poll: Act) -> Ask:
     head, count = pull["head"], pull["unresolved_threads"]
     unresolved = f", with {count} unresolved thread(s)" if count else ""
+    if doubts:
+        text = (
+            f"{report}\nDecision needed: it can be merged{unresolved}, "
+            f"but {'; and '.join(doubts)}. Merge {head} by {method}?\n"
+            "Approving covers this commit only. Declining goes on following without merging."
+        )
+        return MAY_MERGE(text, {"head": head, "despite": doubts})._replace(meanwhile=poll)
     text = (
         f"{report}\nDecision needed: it is approved and green{unresolved}. "
         f"Merge {head} by {method}?\n"

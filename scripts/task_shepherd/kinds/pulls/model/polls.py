@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.kinds.pulls.model.feedback import PullItem, PullSummary
+from task_shepherd.kinds.pulls.model.feedback import PullItem, PullSummary, obstacles
 from task_shepherd.kinds.pulls.model.follow_names import Polled
 
 _QUICK_POLLS = 3
@@ -32,10 +32,17 @@ class Watch:
         self.digest = ""
         self.polls = self.unchanged = self.quick_polls = 0
         self.polled_at = self.changed_at = 0.0
+        # The head with its passed checks, since when it has had those, and for how long at the
+        # last poll.
+        self._green: tuple[str, Sequence[str]] = ("", ())
+        self._green_since = self._green_for = 0.0
 
     def polled(self, data: Polled, at: float) -> None:
         self.polls, self.polled_at = self.polls + 1, at
         self.quick_polls = max(0, self.quick_polls - 1)
+        if data and (green := (data["standing"]["head"], data["passed"])) != self._green:
+            self._green, self._green_since = green, at
+        self._green_for = at - self._green_since
         if not data:
             self.unchanged += 1
             return
@@ -60,6 +67,14 @@ class Watch:
         return self.pull if self.digest else None
 
     @property
+    def is_steady(self) -> bool:
+        """Whether two polls, some time apart, saw the same checks pass.
+
+        Just after a push, one quick check may have passed while the others do not exist yet.
+        """
+        return self._green_for >= self.pace.fixing
+
+    @property
     def next_poll_at(self) -> float:
         return self.polled_at and self.polled_at + self._interval()
 
@@ -67,7 +82,8 @@ class Watch:
         if self.unchanged >= _POLLS_UNTIL_IDLE:
             return self.pace.idle
         computing = self.pull is not None and self.pull["mergeability"] == "unknown"
-        return self.pace.fixing if self.quick_polls or computing else self.pace.pending
+        settling = self.pull is not None and not self.is_steady and not obstacles(self.pull)
+        return self.pace.fixing if self.quick_polls or computing or settling else self.pace.pending
 
     @property
     def abandoned(self) -> bool:

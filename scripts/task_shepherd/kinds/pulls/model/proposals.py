@@ -11,6 +11,7 @@ from task_shepherd.text import first_of, joined
 
 ProposalAction = Literal["comment", "edit", "create"]
 
+CONFIDENTIAL = "[confidential]"
 _CHOICE = re.compile(
     r"(?:(?:approve|accept|apply)\s+)?(?:only\s+)?"
     r"(?:(?P<none>none)|(?P<all>all)(?:,?\s+(?:except|but)\s+(?P<less>.+))?|(?P<some>.+))"
@@ -52,7 +53,11 @@ class Proposal(NamedTuple):
 
 def listed(issue: Issue) -> ListedIssue:
     digest = sha256(repr((issue.title, issue.body)).encode()).hexdigest()[:12]
-    return ListedIssue(issue.number, issue.title, digest)
+    return ListedIssue(issue.number, shown_title(issue), digest)
+
+
+def shown_title(issue: Issue) -> str:
+    return f"{CONFIDENTIAL} {issue.title}" if issue.confidential else issue.title
 
 
 def read(result: Proposed) -> list[Proposal]:
@@ -84,6 +89,8 @@ def _problem(proposal: Proposal, issues: Mapping[int, ListedIssue]) -> str:
         return "`issue` must be the number of an open issue."
     if proposal.action == "create" and not proposal.title.strip():
         return "a new issue needs a `title`."
+    if proposal.title.startswith(CONFIDENTIAL):
+        return f"{CONFIDENTIAL} is a mark, and no part of a title. A new issue is public."
     retitles = proposal.action == "edit" and proposal.title.strip()
     return "" if retitles or proposal.body.strip() else "it needs a `body`."
 

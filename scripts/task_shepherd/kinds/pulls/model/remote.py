@@ -56,6 +56,8 @@ _WHICH: Question[Nothing, ChosenForge] = Question("forge", ("decide",), "|".join
 _SIGN_IN: Question[RetryTime, ChosenForge] = Question("forge", ("resume", "decide", "skip"), "none")
 _DOWN: Question[RetryTime, Nothing] = Question("forge-down", ("resume", "skip"))
 _CHOSEN: Setting[ForgeChoice | None] = Setting("forge", None)
+# The remote in which a `ship` from a fork has its pull request. The issues are there too.
+UPSTREAM: Setting[str] = Setting("upstream", "")
 
 
 class Site(NamedTuple):
@@ -127,7 +129,9 @@ class ForgeLink:
         """The segment's options, over those of the plan's first `ship` segment."""
         state = self._kind.state
         ships = (each.options for each in state.plan.segments.values() if each.kind == "ship")
-        options = cast(RemoteOptions, {**next(ships, {}), **self._kind.segment.options})
+        upstream = UPSTREAM.get(state) if self._kind.segment.kind != "ship" else ""
+        inherited = {**next(ships, {}), **({"remote": upstream} if upstream else {})}
+        options = cast(RemoteOptions, {**inherited, **self._kind.segment.options})
         forge = _CHOSEN.get(state) or options.get("forge", "")
         return {"remote": options.get("remote", ""), "forge": forge}
 

@@ -1,18 +1,22 @@
-"""Pushing one commit, and opening its pull request, once the user has approved exactly that."""
+"""Pushing one commit, and opening its pull request, once the user has approved or authorized it."""
 
 from collections.abc import Mapping
 from typing import NotRequired, Required, TypedDict, cast
 
 from task_shepherd.engine.due import IMPLEMENTER, Ask, Due, End, Facts, Step, Verb
 from task_shepherd.engine.kind import Kind
-from task_shepherd.engine.names import Action, Brief, Nothing, Question
+from task_shepherd.engine.names import Action, Brief, Nothing, Question, Setting
 from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
+from task_shepherd.forges import posted
 from task_shepherd.kinds.pulls.model.evidence import evidence
 from task_shepherd.kinds.pulls.model.remote import (
+    UPSTREAM,
     ForgeLink,
     Instruction,
     RemoteOptions,
+    Site,
+    StoredSite,
     read_instruction,
 )
 from task_shepherd.kinds.pulls.model.summary import Change, summary
@@ -26,6 +30,7 @@ class ShipOptions(RemoteOptions, total=False):
     """`schemas/options/ship.schema.json`"""
 
     issue: int
+    upstream: str
 
 
 class PullDraft(TypedDict):
@@ -52,15 +57,21 @@ class Offer(PushArgs):
     into: str
     # Absent in a plan of the first edition, whose question stays as it was and so keeps its id.
     change: NotRequired[Change]
+    # Where the pull request is, if the push goes to a fork of that.
+    upstream: NotRequired[StoredSite]
+    # There only if the push is authorized: why the user is asked all the same.
+    held: NotRequired[list[str]]
 
 
 class Shipment(PushArgs, total=False):
-    """What the user approves. The last three are there if a pull request is to be opened."""
+    """What the user approves. The last four are there if a pull request is to be opened."""
 
     address: Required[str]
     into: str
     title: str
     body: str
+    # The path of the fork's upstream, if it is opened there.
+    upstream: str
 
 
 class PullLink(TypedDict):
@@ -71,6 +82,9 @@ class PullLink(TypedDict):
 class ShipResult(TypedDict, total=False):
     offer: Offer
     pull: PullLink
+    # What the user's authority lets go out unasked.
+    authorized: Shipment
+    # The offer no longer holds.
     moved: bool
     remarks: list[str]
 
@@ -85,6 +99,7 @@ WATCH_BRANCH: Action[Nothing, ShipResult] = Action("ship_glance", probe=True)
 PUSH: Action[PushArgs, ShipResult] = Action("ship_push")
 OPEN_PULL: Action[Nothing, ShipResult] = Action("ship_open")
 DRAFT: Brief[Nothing, PullDraft] = Brief("pull_draft", "pull-draft")
+PUSH_AUTHORITY: Setting[bool] = Setting("push-authority", False)
 _MAY_PUSH: Question[Shipment, Nothing] = Question("ship")
 _MAY_OPEN: Question[Shipment, Instruction] = Question(
     "ship", ("approve", "decline", "decide"), "what to change in the text"
@@ -107,6 +122,8 @@ class Ship(Kind):
         self.drafted = self.pushed = False
         self.requested_edits: list[str] = []
         self.approved: Shipment | None = None
+        # Nobody has read what is shipped, so it is opened as a draft.
+        self.unasked = False
         self.remarks: list[str] = []
         self.pull: PullLink | None = None
         self.ending: End | None = None
@@ -118,9 +135,19 @@ class Ship(Kind):
     def arrived(self, remotes: Mapping[str, str]) -> None:
         self.link.arrived(remotes)
         if not self.pushed:
-            self.approved = None
+            self.approved, self.unasked = None, False
             if self.offer and self.offer["address"] not in remotes.values():
                 self.offer = None
+            # These were found with the other machine's authority and remotes.
+            if self.offer and ("held" in self.offer or "upstream" in self.offer):
+                self.offer = None
+
+    def destination(self, offer: Offer) -> Site:
+        """The repository that has the pull request."""
+        return Site(**offer["upstream"]) if "upstream" in offer else self.link.site
+
+    def fork(self, offer: Offer) -> str:
+        return self.link.site.path if "upstream" in offer else ""
 
     def due(self) -> Due:
         return self.ending or self.link.due(self._shipping)
@@ -144,11 +171,37 @@ class Ship(Kind):
         if offer["into"] and not self.pull:
             return OPEN_PULL({}, f"opening the pull request for {branch}")
         pushed = f"Pushed {commit} to {branch} on {site.remote}."
+        if self.unasked:
+            draft = " The pull request is a draft." if self.pull else ""
+            pushed += f" The user had authorized the push, and was not asked.{draft}"
         return End(note=joined("\n", pushed, *self.remarks, self._pull_line()))
+
+    def shipment(self, offer: Offer) -> Shipment:
+        pushed = Shipment(commit=offer["commit"], branch=offer["branch"], address=offer["address"])
+        if not offer["into"]:
+            return pushed
+        title, appendix = " ".join(self.draft["title"].split()), self.appendix()
+        text = posted.fitted(self.draft["body"].strip(), posted.LONGEST - len(appendix) - 2)
+        opened: Shipment = {**pushed, "into": offer["into"], "title": title}
+        opened["body"] = joined("\n\n", text, appendix)
+        if "upstream" in offer:
+            opened["upstream"] = offer["upstream"]["path"]
+        return opened
+
+    def unread_shipment(self, offer: Offer) -> Shipment:
+        """As `shipment`, with an agent's text that calls nobody and closes no issue."""
+        shipment = self.shipment(offer)
+        if offer["into"]:
+            appendix = self.appendix()
+            text = posted.inert(shipment["body"].removesuffix(appendix))
+            shipment["title"] = posted.inert(shipment["title"])[: posted.LONGEST_DRAFT_TITLE]
+            shipment["body"] = text + appendix
+        return shipment
 
     def _question(self, offer: Offer) -> Ask:
         commit, branch, address = offer["commit"], offer["branch"], offer["address"]
-        facts: Shipment = {"commit": commit, "branch": branch, "address": address}
+        facts = self.shipment(offer)
+        held: list[str] = offer.get("held", [])
         verified = verified_commit(self.state) or commit
         # An open request keeps its id only if its text stays, so older journals keep their word.
         tried = "checked" if any(each.checkpoint for each in self.state.attempts) else "verified"
@@ -161,14 +214,14 @@ class Ship(Kind):
             if verified != commit
             else "",
             f"That updates {self._pull_line()}" if self.pull else "",
+            f"`authorize push` does not cover this: {'; '.join(held)}." if held else "",
             *self._about(offer),
         )
         if not (into := offer["into"]):
             return _MAY_PUSH(text, facts)
-        title = " ".join(self.draft["title"].split())
-        body = joined("\n\n", self.draft["body"].strip(), self.appendix())
-        text += f"\nThis is then opened against {into}:\n\n{title}\n\n{body}"
-        return _MAY_OPEN(text, {**facts, "into": into, "title": title, "body": body})
+        where = f"{into} of {facts['upstream']}" if "upstream" in facts else into
+        text += f"\nThis is then opened against {where}:\n\n{facts['title']}\n\n{facts['body']}"
+        return _MAY_OPEN(text, facts)
 
     def _about(self, offer: Offer) -> list[str]:
         # A new pull request's text, which is shown below, has the evidence.
@@ -180,7 +233,8 @@ class Ship(Kind):
     def appendix(self) -> str:
         """What the runner adds below the drafted text, from its own records."""
         issue: int | None = self.options.get("issue")
-        return joined("\n\n", f"Closes #{issue}." if issue else "", *evidence(self.state))
+        whole = joined("\n\n", f"Closes #{issue}." if issue else "", *evidence(self.state))
+        return posted.fitted(whole, posted.LONGEST // 2)
 
     def _pull_line(self) -> str:
         pull = self.pull
@@ -191,8 +245,14 @@ class Ship(Kind):
             return
         if found := FIND_OFFER.result(outcome):
             self.offer, self.pull = found["offer"], found.get("pull", self.pull)
+            if "upstream" in self.offer:
+                UPSTREAM.put(self.state, self.offer["upstream"]["remote"])
+            if "authorized" in found:
+                self.approved, self.unasked = found["authorized"], True
         elif WATCH_BRANCH.result(outcome) and not self.approved:
             self.offer = None
+        elif "moved" in (PUSH.result(outcome) or {}):
+            self.offer, self.approved, self.unasked = None, None, False
         elif (pushed := PUSH.result(outcome)) is not None:
             self.pushed, self.last_pushed = True, PUSH.args(outcome)["commit"]
             self.remarks += pushed.get("remarks", ())
