@@ -31,6 +31,7 @@ class Config(NamedTuple):
     # Empty: told from the remote.
     forge: str = ""
     bots: Sequence[str] = ()
+    manual_jobs: str = "optional"
     poll_fixing: float = 45
     poll_pending: float = 180
     poll_idle: float = 600
@@ -49,6 +50,7 @@ class Config(NamedTuple):
             "escalate": self.escalate,
             "forge": self.forge,
             "bots": self.bots,
+            "manual-jobs": self.manual_jobs,
             "poll-fixing": self.poll_fixing,
             "poll-pending": self.poll_pending,
             "poll-idle": self.poll_idle,

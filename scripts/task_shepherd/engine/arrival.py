@@ -10,7 +10,7 @@ from task_shepherd.engine.names import Action, Nothing, Setting
 from task_shepherd.engine.state import START, Baseline, State
 
 # Leave that the user of one machine gave, which the user of the next must give again.
-AUTHORITY: Final = ("merge-authority", "allow-shell")
+AUTHORITY: Final = ("push-authority", "merge-authority", "allow-shell")
 
 
 class SetUpHere(TypedDict):

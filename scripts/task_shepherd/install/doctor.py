@@ -134,7 +134,13 @@ def _forge(project: Path) -> Iterator[Diagnosis]:
         return
     site = forge_site(project) if site.forge == UNCLEAR else site
     try:
-        yield Diagnosis("ok", f"signed in to {site.host} as {forge_of(site).account()}")
+        forge = forge_of(site)
+        signed_in = f"signed in to {site.host} as {forge.account()}"
+        if forge.hides_checks():
+            text = f"{signed_in}, but the token may not read checks, so `follow` sees no CI."
+            yield Diagnosis("warning", text, "Sign in with `gh auth login`, or a classic token.")
+        else:
+            yield Diagnosis("ok", signed_in)
     except ForgeError as error:
         login = f"Run `{_FORGE_PROGRAMS[site.forge]} auth login --hostname {site.host}`."
         yield Diagnosis("problem", str(error), login if error.refused else "Check the connection.")

@@ -89,7 +89,7 @@ def command(
     told = Task()
     if given & _TASK:
         more = "" if task_file is None else read_input(task_file, TEXT_LIMIT)
-        told = read_task(joined("\n\n", task, more), issue or "")
+        told = read_task(joined("\n\n", task, more), issue or "", base)
     if split is not None:
         made = new_split(name, split, choices)
     elif told.text and template is None:

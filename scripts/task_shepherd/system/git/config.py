@@ -28,6 +28,11 @@ def require_recent_git(cwd: Path) -> None:
         raise ShepherdError(f"{version} is too old. Install git {oldest} or newer.")
 
 
+def setting(cwd: Path, key: str) -> str:
+    """The value of a key of `git config`. Empty if it is not set."""
+    return try_git(cwd, "config", "--get", key) or ""
+
+
 def is_sparse(root: Path) -> bool:
     """Whether a checkout leaves some tracked files out on purpose."""
     return try_git(root, "config", "--type=bool", "core.sparseCheckout") == "true"
