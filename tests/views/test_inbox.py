@@ -137,7 +137,8 @@ def test_the_morning_is_as_the_manual_shows_and_one_key_ships(task):
         screen.answer("Type one of", "d")
         screen.expect("+def to_csv(rows):")
         assert "csv-export" not in task.git("ls-remote", "origin")
-        screen.answer("]:", "a")
+        # The second line must not skip the next plan's segment, whose question is not yet shown.
+        screen.answer("]:", "a\ns")
         screen.expect("Pushed ")
         screen.expect("per user or per API key?")
         screen.answer("]:", "g")

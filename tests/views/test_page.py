@@ -6,9 +6,12 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from morning_support import a_night
 from views_support import HOSTILE, HOSTILE_ID, every_standing, long_run, reviewed
 
 FLAGS = (
@@ -31,7 +34,8 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
       text: page.body.innerText,
       sections: all("section").map(each => each.id),
       foreign: all("#planted, script, img, link, iframe, [src], [onerror]").length,
-      dead_links: all("a").filter(a => !page.querySelector(a.getAttribute("href"))).length,
+      dead_links: all("a[href^='#']").filter(a => !page.querySelector(a.hash)).length,
+      away: all("a:not([href^='#'])").map(a => a.href),
       nodes: all("#graph a").map(a => [a.title, view.getComputedStyle(a).backgroundColor]),
     };
   }));
@@ -43,8 +47,8 @@ def look(tmp_path):
     """What a plan's page shows, for each (width, colour scheme)."""
     chromium = shutil.which("chromium") or pytest.skip("needs chromium: .ci/install/chromium.sh")
 
-    def look(task, *windows):
-        task.run("report", task.name, "--html", tmp_path / "report.html")
+    def look(task, *windows, command=None):
+        task.run(*command or ("report", task.name), "--html", tmp_path / "report.html")
         frames = [FRAME.format(file="report.html", width=w, scheme=s) for w, s in windows]
         outer = tmp_path / "outer.html"
         outer.write_text(f"<script>{MEASURE}</script>" + "</iframe>".join([*frames, ""]))
@@ -55,6 +59,7 @@ def look(tmp_path):
         for page in pages:
             assert (page["overflow"], page["foreign"], page["dead_links"]) == (0, 0, 0)
             assert not set(page["text"]) & set("\x1b\x07\x9b\u202e")
+            assert command or not page["away"]
         return pages
 
     return look
@@ -118,3 +123,27 @@ def test_a_plan_that_has_not_begun_has_a_page_that_names_no_address(plain_plan):
     page = plain_plan.run("report", "selftest", "--html", "-").stdout
     assert "not started" in page
     assert not re.search(r"https?:|url\(|@import", page)
+
+
+@pytest.mark.external
+def test_the_inbox_fits_a_phone_keeps_text_as_text_and_leads_to_each_report(task, look):
+    a_night(task)
+    task.plan("a", name="a #b?<i> 100%", goal="<script id=planted>")
+    task.step("--status", "blocked", "--note", HOSTILE)
+    task.plan(text="segments: [<img id=planted>", name="typo")
+    phone, desk = look(task, (360, "dark"), (1200, "light"), command=["inbox"])
+    assert phone["background"] < 0.2 < 0.9 < desk["background"]
+    shown = ("per API key?", "git merge shepherd/old-flags", "Caution", "$1.84", "run --all")
+    assert all(each in phone["text"] for each in (*shown, "shepherd approve csv-export", "typo"))
+    titles = set()
+    for link in map(urlsplit, desk["away"]):
+        report = Path(unquote(link.path))
+        page = report.read_text(encoding="utf-8")
+        assert not link.fragment or f'id="{link.fragment}"' in page
+        assert (report.parent / re.search('href="(.*)">← Inbox', page)[1]).is_file()
+        titles.add(html.unescape(re.search("<title>(.*?):", page)[1]))
+    plans = {"csv-export", "rate-limit", "old-flags", "upgrade", "dark-mode", "a #b?<i> 100%"}
+    assert titles == plans
+    refused = task.run("inbox", "--html", task.plan_dir / "shepherd.yaml", code=2)
+    assert "belongs to the plan" in refused.stderr
+    assert "<title>Inbox" in task.run("inbox", "--html", "-").stdout

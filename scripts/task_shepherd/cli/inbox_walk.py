@@ -1,5 +1,6 @@
 """Going through the inbox at a terminal, one plan at a time."""
 
+import termios
 from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
@@ -86,6 +87,8 @@ def _visit(listed: Entry, place: str, answered: list[PlanDir]) -> None:
         screen, entry = Screen(), sized(entry)
         offers = _offers(entry, request)
         keys = [(_KEYS[each.deed], each.deed, _described(each)) for each in offers]
+        # A key that was typed during a slow push is no answer to a question not yet seen.
+        termios.tcflush(0, termios.TCIFLUSH)
         screen.print(text.card(screen, entry, request, place, keys))
         if _ask(entry, request, offers):
             answered.append(plan)

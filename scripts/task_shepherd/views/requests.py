@@ -2,7 +2,9 @@
 
 import shlex
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +74,13 @@ def command(verb: str, plan: PlanDir, *args: str) -> str:
 def project_command(verb: str, *plans: PlanDir) -> str:
     """The same for a command that takes any number of plans."""
     return shlex.join([*_program(), verb, *map(_reference, plans)])
+
+
+def run_again(arguments: Sequence[str]) -> str:
+    """A recorded `run`, which names its plans first and by their paths."""
+    paths = list(takewhile(lambda each: each.startswith("/"), arguments))
+    start = project_command("run", *(PlanDir.at(Path(each)) for each in paths))
+    return joined(" ", start, shlex.join(arguments[len(paths) :]))
 
 
 def answers(plan: PlanDir, request: Request) -> list[str]:

@@ -45,6 +45,7 @@ def _offer(found: Sequence[Left]) -> None:
         show("Nothing was removed. To remove it, repeat the command with --yes.")
     elif click.confirm("Remove it?", err=True):
         the_user("gc --yes")
+        show("Removing…")
         done = remove(found)
         changed = (now for was, now in zip(found, done, strict=True) if _kept(was) != _kept(now))
         show(*(remains.listing(each, "removed") for each in changed), _totals(done, "Removed"))

@@ -59,7 +59,7 @@ def _write_page(inbox: Inbox, file: Path, as_json: bool) -> None:
     if file == Path("-"):
         click.echo(inbox_page(inbox, {}))
         return
-    file = file.absolute()
+    file = file.resolve()
     reports = save_inbox(inbox, file)
     if as_json:
         show_json(inbox.json() | {"html": str(file)})

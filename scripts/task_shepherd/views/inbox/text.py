@@ -5,10 +5,9 @@ from itertools import compress
 
 from rich.text import Text
 
-from task_shepherd.briefs import remarks
 from task_shepherd.engine.requests import Request
 from task_shepherd.plan.directory import PlanDir
-from task_shepherd.text import one_line
+from task_shepherd.text import counted, one_line
 from task_shepherd.views import board
 from task_shepherd.views.inbox import words
 from task_shepherd.views.inbox.entries import Entry, Inbox
@@ -46,7 +45,8 @@ def _table(screen: Screen, entries: Sequence[Entry]) -> list[Text]:
     rows = [_cells(each) for each in entries]
     # The last column is the one that a narrow window cuts, so it stays even if it is empty.
     useful = [*(any(cells) for cells in zip(*(row[:-1] for row in rows), strict=True)), True]
-    return screen.table(list(compress(_COLUMNS, useful)), [list(compress(r, useful)) for r in rows])
+    columns = _COLUMNS if any(row[-1] for row in rows) else (*_COLUMNS[:-1], Column(""))
+    return screen.table(list(compress(columns, useful)), [list(compress(r, useful)) for r in rows])
 
 
 def _cells(entry: Entry) -> list[Text]:
@@ -72,16 +72,19 @@ def _work(screen: Screen, entry: Entry, place: str = "") -> list[Text]:
     goal = cell(entry.overview.status.state.plan.goal, "idle")
     lines = [cut(each, screen.width) for each in (title, goal) if each]
     lines += screen.wrap(words.facts(entry))
-    shown = words.evidence(entry)
-    cautions = [f"Caution: {each.line}" for each, caution in shown if caution]
-    proofs = remarks.at_most(
-        [e.line for e, caution in shown if not caution], remarks.MOST, "result"
-    )
-    lines += [line for each in (*cautions, *proofs) for line in screen.item(each)]
+    lines += [line for each in words.proofs(entry) for line in screen.item(each)]
+    if not any(map(_is_ship, entry.overview.status.requests)):
+        cautions = (f"Caution: {each.line}" for each in words.cautions(entry))
+        lines += [toned(line.plain, "warn") for each in cautions for line in screen.item(each)]
     if entry.why == "finished":
         lines += screen.wrap(words.whereabouts(entry))
         lines += map(pasteable, entry.take_over)
     return lines
+
+
+def _is_ship(request: Request) -> bool:
+    """That question has the cautions in its own text."""
+    return request.ask.reason == "ship"
 
 
 def _question(screen: Screen, entry: Entry, request: Request) -> list[Text]:
@@ -117,17 +120,7 @@ def _with_commands(screen: Screen, entry: Entry) -> list[Text]:
 
 def troubles(screen: Screen, entries: Sequence[Entry]) -> list[Text]:
     """Stopped and unreadable plans, which no answer mends."""
-    halts = (
-        [
-            *screen.wrap(
-                f"Stopped: {', '.join(one_line(e.plan.name) for e in halt.entries)}", "bad"
-            ),
-            *screen.wrap(halt.why, indent=2),
-            toned("  To go on:", "idle"),
-            pasteable(halt.command),
-        ]
-        for halt in words.halts(entries)
-    )
+    halts = (_halt(screen, each) for each in words.halts(entries))
     faults = (
         [
             toned(f"{one_line(each.plan.name)}: {each.listed.fault}", "bad"),
@@ -139,6 +132,14 @@ def troubles(screen: Screen, entries: Sequence[Entry]) -> list[Text]:
     return paragraphs(*halts, *faults)
 
 
+def _halt(screen: Screen, halt: words.Halt) -> list[Text]:
+    lines = []
+    for why, stopped in halt.reasons.items():
+        names = ", ".join(one_line(each.plan.name) for each in stopped)
+        lines += [*screen.wrap(f"Stopped: {names}", "bad"), *screen.wrap(why, indent=2)]
+    return [*lines, toned("To go on:", "idle"), pasteable(halt.command)]
+
+
 def card(
     screen: Screen,
     entry: Entry,
@@ -148,6 +149,9 @@ def card(
 ) -> list[Text]:
     """One stop of the walk-through: the work, the question if there is one, and the keys."""
     asked = _question(screen, entry, request) if request else []
+    if request and _is_ship(request) and (count := len(words.cautions(entry))):
+        # A pull request's text may have pushed them off the screen.
+        asked += [Text(), toned(f"  Read the {counted(count, 'caution')} above first.", "warn")]
     return [Text(), *paragraphs(_work(screen, entry, place), asked, _keys(screen, offered))]
 
 

@@ -1,6 +1,6 @@
 """What the inbox says, for the terminal and the page alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from task_shepherd.briefs import remarks
@@ -9,6 +9,7 @@ from task_shepherd.text import counted, joined
 from task_shepherd.views.inbox.entries import Entry, Inbox
 from task_shepherd.views.listing import spending
 from task_shepherd.views.overview import RowLabel, Tone
+from task_shepherd.views.requests import run_again
 
 # A plan's proof is told by these. The other labels only say how far it has come.
 _EVIDENCE: tuple[RowLabel, ...] = (
@@ -17,10 +18,9 @@ _EVIDENCE: tuple[RowLabel, ...] = (
 
 
 class Halt(NamedTuple):
-    """Plans that stopped together, as all of one `run` may."""
+    """The stopped plans of one `run`, by why they stopped, and the command that goes on."""
 
-    entries: Sequence[Entry]
-    why: str
+    reasons: Mapping[str, Sequence[Entry]]
     command: str
 
 
@@ -79,18 +79,16 @@ def cautions(entry: Entry) -> list[remarks.Remark]:
 
 
 def facts(entry: Entry) -> str:
-    cost = entry.listed.price
     flaky = f"{count:,} flaky" if (count := entry.overview.flaky) else ""
-    return joined("; ", entry.size.text, joined(", ", proof(entry), flaky), cost and f"cost {cost}")
+    doubts = counted(count, "caution") if (count := len(cautions(entry))) else ""
+    cost = entry.listed.price and f"cost {entry.listed.price}"
+    return joined("; ", entry.size.text, joined(", ", proof(entry), flaky), doubts, cost)
 
 
-def evidence(entry: Entry) -> list[tuple[remarks.Remark, bool]]:
-    """The cautions, marked, and then the proofs. The question of shipping has them in its text."""
-    status = entry.overview.status
-    if any(each.ask.reason == "ship" for each in status.requests):
-        return []
-    proofs = remarks.plan_proofs(status.state) if entry.why == "finished" else []
-    return [*((each, True) for each in cautions(entry)), *((each, False) for each in proofs)]
+def proofs(entry: Entry) -> list[str]:
+    """Of finished work. The question of shipping has them in its own text."""
+    found = remarks.plan_proofs(entry.overview.status.state) if entry.why == "finished" else []
+    return remarks.at_most([each.line for each in found], remarks.MOST, "result")
 
 
 def whereabouts(entry: Entry) -> str:
@@ -105,8 +103,8 @@ def whereabouts(entry: Entry) -> str:
 
 
 def halts(entries: Sequence[Entry]) -> list[Halt]:
-    together: dict[tuple[str, str], list[Entry]] = {}
+    runs: dict[tuple[str, ...], dict[str, list[Entry]]] = {}
     for entry in entries:
         if entry.why == "stopped" and (stop := entry.overview.stop):
-            together.setdefault((stop.why, stop.command), []).append(entry)
-    return [Halt(stopped, *how) for how, stopped in together.items()]
+            runs.setdefault(tuple(stop.arguments), {}).setdefault(stop.why, []).append(entry)
+    return [Halt(reasons, run_again(arguments)) for arguments, reasons in runs.items()]
