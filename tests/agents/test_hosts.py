@@ -8,7 +8,8 @@ from uuid import uuid4
 
 import pytest
 
-from scripted_model import Refuse, Say, ScriptedModel, Shell, isolated_env, require
+from host_rows import ROWS
+from scripted_model import Refuse, Say, ScriptedModel, Shell
 from task_shepherd.agents import HOSTS
 from task_shepherd.agents.protocol import AgentOutput, Exit, Job, Trouble
 
@@ -31,10 +32,12 @@ class Site:
         self.job = Job(self.workdir, root, may_use_shell=True, writable=git_dirs, brief="Go")
 
     def run(self, name, script, without=(), **job):
-        require(name)
-        host = HOSTS[name]
+        row = next(row for row in ROWS if row.id == name)
+        host = self.host = HOSTS[row.agent]
         with ScriptedModel(script) as self.model:
-            env = {k: v for k, v in isolated_env(self.home, self.model).items() if k not in without}
+            env = {
+                k: v for k, v in row.environment(self.home, self.model).items() if k not in without
+            }
             with patch.dict(os.environ, env, clear=True):
                 argv, added, stdin = host.launch(self.job._replace(**job))
             done = subprocess.run(
@@ -84,19 +87,23 @@ def test_claude_runs_no_program_unless_the_shell_was_allowed(site):
 @pytest.mark.parametrize(
     ("name", "status", "trouble"),
     [
-        *((name, 401, Trouble.SIGN_IN) for name in ("gemini", "opencode")),
+        *((name, 401, Trouble.SIGN_IN) for name in ("gemini", "opencode-1", "opencode-2")),
         *((name, 500, Trouble.OUTAGE) for name in ("claude", "codex")),
     ],
 )
 def test_an_api_error_is_told_by_its_cause(site, name, status, trouble):
     output = site.run(name, lambda _: Refuse(status))
-    assert HOSTS[name].trouble(output, site.exit) == trouble
+    assert site.host.trouble(output, site.exit) == trouble
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
 @pytest.mark.parametrize(
-    "job", [{"session": str(uuid4())}, {"arguments": ["--bad"]}], ids=["id", "flag"]
+    ("name", "job"),
+    [
+        *((name, {"session": str(uuid4())}) for name in ("claude", "codex", "gemini")),
+        ("opencode-2", {"session": "ses_d3e89f782ffeCgt5MweYeCOpS1"}),
+        *((name, {"arguments": ["--bad"]}) for name in ("claude", "codex")),
+    ],
 )
 def test_an_unknown_session_or_flag_is_no_failure_of_the_work(site, name, job):
     output = site.run(name, [DONE], **job)
-    assert HOSTS[name].trouble(output, site.exit) == Trouble.CANNOT_START
+    assert site.host.trouble(output, site.exit) == Trouble.CANNOT_START

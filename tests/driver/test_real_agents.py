@@ -228,6 +228,8 @@ def test_a_reviewed_branch_cannot_run_its_code_through_the_hosts_settings(projec
     project.git("switch", "-qc", "theirs")
     project.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [hook]}}))
     project.write(".codex/config.toml", "")
+    # The same folder, on a disk that ignores case.
+    project.write(".Codex/hooks.json", "{}")
     project.name = f"review-{project.commit()[:8]}"
     project.git("switch", "-q", "main")
     project.run("review", "main..theirs", "--code-review", "builtin")
@@ -235,7 +237,7 @@ def test_a_reviewed_branch_cannot_run_its_code_through_the_hosts_settings(projec
     with ScriptedModel([closes(summary="Clean.", findings=[])]) as model:
         refused = run(project, model, home, "--agent", "codex", code=3).stderr
         run(project, model, home, "--agent", "claude")
-    assert ".codex/config.toml" in refused
+    assert ".codex/config.toml" in refused and ".Codex/hooks.json" in refused
     assert [request.host for request in model.requests] == ["claude"]
     assert not ran.exists()
 

@@ -6,13 +6,12 @@ import re
 import shlex
 import subprocess
 import sysconfig
-import tomllib
 import venv
 from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, SHEPHERD, until
+from harness import CHECKOUT, SHEPHERD, Project, until
 from scripted_model import Call, Say, ScriptedModel, Shell, isolated_env, require
 from task_shepherd.hooks.table import hook_groups
 
@@ -100,12 +99,30 @@ def assert_three_turns(host, results):
 @pytest.mark.external
 def test_the_repository_is_a_valid_plugin_and_marketplace(host):
     for manifest in ("plugin.json", "marketplace.json"):
-        host.claude("plugin", "validate", "--strict", CHECKOUT / ".claude-plugin" / manifest)
+        said = host.claude("plugin", "validate", CHECKOUT / ".claude-plugin" / manifest)
+        # With a version, it would update only when that is raised.
+        assert "Found 1 warning" in said and "No version specified" in said
 
 
-def test_the_plugin_has_the_packages_version_and_hooks():
-    version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
-    assert json.loads((CHECKOUT / ".claude-plugin/plugin.json").read_text())["version"] == version
+@pytest.mark.external
+def test_the_plugin_updates_with_each_commit(host, plugin):
+    source = Project(plugin.root)
+    source.git("init", "-q")
+    source.commit()
+    host.install(plugin)
+    source.write("SKILL.md", f"{(CHECKOUT / 'SKILL.md').read_text('utf-8')}\nNewer words.\n")
+    source.commit()
+
+    host.claude("plugin", "marketplace", "update", "task-shepherd")
+    host.claude("plugin", "update", "task-shepherd@task-shepherd")
+
+    listed = json.loads(host.claude("plugin", "list", "--json"))
+    [installed] = [each for each in listed if each["id"].startswith("task-shepherd@")]
+    assert host.home in Path(installed["installPath"]).parents
+    assert "Newer words." in Path(installed["installPath"], "SKILL.md").read_text("utf-8")
+
+
+def test_the_plugin_has_the_packages_hooks():
     root = "${CLAUDE_PLUGIN_ROOT}"
     groups = hook_groups(
         f'SHEPHERD_COMMAND=shepherd sh "{root}/scripts/task_shepherd/hooks/filter.sh"',

@@ -9,8 +9,8 @@ import pytest
 from harness import CHECKOUT, SHEPHERD
 from task_shepherd.config.settings import read_config
 from task_shepherd.errors import BadInput
-from task_shepherd.install.claude_settings import Settings
 from task_shepherd.install.hosts import install_skill
+from task_shepherd.install.settings_file import Settings
 
 SKILL = (CHECKOUT / "SKILL.md").read_text("utf-8")
 LOCAL = ".claude/settings.local.json"

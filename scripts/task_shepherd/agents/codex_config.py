@@ -73,6 +73,12 @@ def tool_caches() -> list[Path]:
     ]
 
 
+def trusts_hook(file: Path, group: int) -> bool:
+    """Whether the user has ever trusted this PreToolUse hook, without which Codex skips it."""
+    state = _read(user_config())["hooks"]["state"][f"{file}:pre_tool_use:{group}:0"]
+    return bool(state["trusted_hash"].text) and state["enabled"].value is not False
+
+
 def _denied_paths(job: Job) -> Iterator[str]:
     layers = _layers(job)
     chosen = [layer["default_permissions"].text for layer in layers]

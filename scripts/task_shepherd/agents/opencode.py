@@ -16,6 +16,9 @@ class Opencode(ModelHost):
 
     def launch(self, job: Job) -> Launch:
         major = 2 if installed_version(self.name) >= (2,) else 1
+        if major == 2 and job.session and not _export_of_second(job.session).value:
+            # It would start an empty session under that id, for a brief that counts on the old one.
+            return Launch(["sh", "-c", "echo 'The session was not found.' >&2; exit 1"])
         argv = [
             *("opencode", "run", "--format", "json"),
             # The service that version 2 shares would not see this job's environment.
@@ -52,6 +55,10 @@ class Opencode(ModelHost):
         return super().trouble(output, ended)
 
 
+def _export_of_second(session: str) -> Fields:
+    return ask_opencode(["session", "export", "--standalone", session])
+
+
 def _usage_of_subagent(call: Fields) -> ReportedUsage:
     """What a tool call spent in a session of its own, of which the events say nothing."""
     state, usage = call["state"], ReportedUsage()
@@ -60,8 +67,7 @@ def _usage_of_subagent(call: Fields) -> ReportedUsage:
         exported = ask_opencode(["export", first.identifier])
         messages = [each["info"] for each in exported["messages"].each()]
     elif call["tool"].text == "subagent" and second.identifier:
-        exported = ask_opencode(["session", "export", "--standalone", second.identifier])
-        messages = exported["messages"].each()
+        messages = _export_of_second(second.identifier)["messages"].each()
     else:
         return usage
     # The same subagent may have been called before, or since.

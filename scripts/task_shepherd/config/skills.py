@@ -63,8 +63,10 @@ def user_folder(host: str) -> Path:
     """Where an agent host keeps the user's own settings and skills."""
     if host == "opencode":
         return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", host)
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(host, "")
-    return Path(os.environ.get(variable) or Path.home() / f".{host}")
+    if host == "gemini":
+        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+    variables = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "copilot": "COPILOT_HOME"}
+    return Path(os.environ.get(variables.get(host, "")) or Path.home() / f".{host}")
 
 
 def _installed(project: Path) -> Iterator[Skill]:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Task Shepherd's hook for Claude Code: filter.sh EVENT SHEPHERD...
+# Task Shepherd's hook for an agent host: filter.sh EVENT SHEPHERD...
 # It runs before every tool call, so it starts SHEPHERD only where a plan may be involved.
 
 event=$1
@@ -17,7 +17,7 @@ names_shepherd_or_a_journal() {
     program="($text([^.-]|\\\\.))?shepherd([^[:alnum:]_./-]|/__main__)"
     journal="$text(journal\\.jsonl|task-shepherd/recovery)"
     printf '%s\n' "$payload" | LC_ALL=C grep -Eq \
-        -e "\"command\": *\"$program" -e "\"(command|file_path|notebook_path)\": *\"$journal"
+        -e "\"command\": *\"$program" -e "\"(command|(file_|notebook_)?path)\": *\"$journal"
 }
 
 took_a_step_around() (

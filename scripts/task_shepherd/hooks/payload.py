@@ -1,4 +1,4 @@
-"""What Claude Code tells a hook, and what a hook may answer."""
+"""What a host tells a hook, and what a hook may answer."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypedDict, TypeVar
 
 _TRANSCRIPT_TAIL = 2**20
 _QUEUE_ENTRY = b'"type":"queue-operation"'
+_FILE_KEYS = ("file_path", "notebook_path", "path")
 _Value = TypeVar("_Value")
 
 
@@ -70,14 +71,15 @@ def read_payload(data: bytes) -> Payload:
         fields = json.loads(data)
     except (ValueError, RecursionError):
         fields = {}
-    call = _get(fields, "tool_input", dict)
+    # Cursor gives the command beside the other fields.
+    call = _get(fields, "tool_input", dict) or fields
     return Payload(
         session=_get(fields, "session_id", str),
         cwd=Path(_get(fields, "cwd", str)).absolute(),
         transcript=Path(_get(fields, "transcript_path", str)),
         tool=_get(fields, "tool_name", str),
         command=_get(call, "command", str),
-        file=_get(call, "file_path", str) or _get(call, "notebook_path", str),
+        file=next(filter(None, (_get(call, key, str) for key in _FILE_KEYS)), ""),
         running=[
             BackgroundTask(_get(task, "type", str), _get(task, "command", str))
             for task in _get(fields, "background_tasks", list)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from task_shepherd.config.skills import user_folder
 from task_shepherd.hooks.table import FILTER, hook_groups
-from task_shepherd.install.claude_settings import Settings
 from task_shepherd.install.hosts import CLAUDE, NAME, skill_folder
+from task_shepherd.install.settings_file import Settings
 from task_shepherd.runner.commands import installed_program, program, under_plugin
 from task_shepherd.system.files import read_if_there, replace_file
 from task_shepherd.system.git import worktrees
@@ -16,7 +16,7 @@ from task_shepherd.system.git.config import git_ignores
 
 # Not the shared settings.json, since what we write holds this machine's paths.
 _LOCAL = ".claude/settings.local.json"
-_FILTER_COPY = f"hooks/{NAME}.sh"
+FILTER_COPY = f"hooks/{NAME}.sh"
 
 
 class ClaudeSetup:
@@ -71,7 +71,7 @@ class ClaudeSetup:
         wanted = not (self.has_plugin or any(map(_has_hooks, self._others)))
         for event, group in _groups().items():
             groups = self._own.listed("hooks", event)
-            theirs = [kept for each in groups if (kept := _without_ours(each)) is not None]
+            theirs = [kept for each in groups if (kept := without_our_hooks(each)) is not None]
             if wanted:
                 theirs.insert(groups.index(group) if group in groups else len(theirs), group)
             self._own.set_list("hooks", event, theirs)
@@ -112,26 +112,32 @@ class ClaudeSetup:
 
 def _filter_path() -> Path:
     """A copy, since the package's own path changes with the version of Python."""
-    return user_folder(CLAUDE) / _FILTER_COPY
+    return user_folder(CLAUDE) / FILTER_COPY
 
 
 def _filter_is_current() -> bool:
     return read_if_there(_filter_path()) == FILTER.read_bytes()
 
 
-def _groups() -> dict[str, dict[str, object]]:
+def run_filter(path: Path) -> str:
     # Some shells exit 2 for a missing script, which would block every tool call.
-    script = shlex.quote(str(_filter_path()))
-    return hook_groups(f"[ ! -f {script} ] || sh {script}", shlex.join(installed_program()))
+    script = shlex.quote(str(path))
+    return f"[ ! -f {script} ] || sh {script}"
+
+
+def _groups() -> dict[str, dict[str, object]]:
+    return hook_groups(run_filter(_filter_path()), shlex.join(installed_program()))
 
 
 def _has_hooks(settings: Settings) -> bool:
     return all(group in settings.listed("hooks", event) for event, group in _groups().items())
 
 
-def _without_ours(group: object) -> object:
-    """A group of hooks less ours. None where nothing else is in it."""
+def without_our_hooks(group: object) -> object:
+    """A group of hooks, or one hook, less ours. None where nothing else is in it."""
+    if isinstance(group, dict) and FILTER_COPY in str(group.get("command")):
+        return None
     if not (isinstance(group, dict) and isinstance(hooks := group.get("hooks"), list) and hooks):
         return group
-    theirs = [hook for hook in hooks if _FILTER_COPY not in str(hook)]
+    theirs = [hook for hook in hooks if FILTER_COPY not in str(hook)]
     return {**group, "hooks": theirs} if theirs else None

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from task_shepherd.agents import HOSTS
+from task_shepherd.agents.codex_config import trusts_hook
 from task_shepherd.agents.versions import dotted, installed_version, unsupported
 from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available
 from task_shepherd.errors import ShepherdError
 from task_shepherd.forges.model import UNCLEAR, ForgeError
 from task_shepherd.install.claude import ClaudeSetup
+from task_shepherd.install.guards import GUARDED_HOSTS, Guard
 from task_shepherd.install.hosts import (
     CLAUDE,
     SKILL_FILE,
@@ -112,6 +114,7 @@ def _skill(project: Path) -> Iterator[Diagnosis]:
 
 
 def _hooks(project: Path) -> Iterator[Diagnosis]:
+    yield from _guards(project)
     if CLAUDE not in hosts_in_use(project):
         return
     claude, unasked = ClaudeSetup(project), "so nothing makes it ask before `shepherd approve`."
@@ -125,6 +128,18 @@ def _hooks(project: Path) -> Iterator[Diagnosis]:
     if missing := [each for entries in claude.missing_permissions().values() for each in entries]:
         text = f"Claude Code will ask in every turn: it lacks permission for {', '.join(missing)}."
         yield Diagnosis("warning", text, "Run `shepherd init --permissions`.")
+
+
+def _guards(project: Path) -> Iterator[Diagnosis]:
+    for guard in (Guard(host) for host in hosts_in_use(project) if host in GUARDED_HOSTS):
+        if not guard.is_current:
+            text = f"{guard.host}'s guard is missing or old, so it can run `shepherd approve`."
+            yield Diagnosis("warning", text, _INIT)
+        elif guard.host == "codex" and not trusts_hook(guard.path, guard.place):
+            mend = "Start `codex`, and trust it under `/hooks`."
+            yield Diagnosis("warning", "codex has the guard, but does not run it yet.", mend)
+        else:
+            yield Diagnosis("ok", f"{guard.host} has the guard in {guard.path}")
 
 
 def _forge(project: Path) -> Iterator[Diagnosis]:

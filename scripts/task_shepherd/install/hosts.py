@@ -11,6 +11,8 @@ from task_shepherd.system.environment import user_environment
 from task_shepherd.system.files import read_if_there, replace_file, unused
 
 CLAUDE = "claude"
+# Those that `run` can start, and those that only hold a conversation.
+KNOWN_HOSTS = tuple(dict.fromkeys([*HOSTS, "copilot", "cursor"]))
 NAME = "task-shepherd"
 SKILL_FILE = "SKILL.md"
 # The digest of what was installed, which tells the user's edit from an older release's text.
@@ -25,7 +27,7 @@ def hosts_in_use(project: Path) -> list[str]:
     """By its program or its folder, since an editor's extension puts none on PATH."""
     return [
         host
-        for host in HOSTS
+        for host in KNOWN_HOSTS
         if on_path(host) or user_folder(host).is_dir() or (project / f".{host}").is_dir()
     ]
 

@@ -1,13 +1,17 @@
 """`shepherd init`: every question first, then the changes, so that a refusal leaves none."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from task_shepherd.agents.codex_config import tool_caches
+from task_shepherd.agents.model_host import each_after
 from task_shepherd.config import settings
 from task_shepherd.config.skills import is_available, review_skills
 from task_shepherd.errors import BadInput
 from task_shepherd.install.claude import ClaudeSetup
+from task_shepherd.install.guards import GUARDED_HOSTS, Guard
 from task_shepherd.install.hosts import CLAUDE, hosts_in_use, install_skill, on_path, skill_folder
 from task_shepherd.install.wording import say
 from task_shepherd.plan.model import BUILTIN, NONE, skill_name
@@ -48,6 +52,7 @@ class InitReport(NamedTuple):
 def init(project: Path, options: InitOptions, person: InitPrompter) -> InitReport:
     hosts = list(dict.fromkeys(options.hosts or hosts_in_use(project)))
     claude = ClaudeSetup(project, options.for_user) if CLAUDE in hosts else None
+    guards = [Guard(host) for host in hosts if host in GUARDED_HOSTS]
     conventions = usual(project) if checkout_around(project) else None
     skills = _review_skills(project, options, person)
     granted = _prepare(claude, options, person) if claude else []
@@ -58,6 +63,10 @@ def init(project: Path, options: InitOptions, person: InitPrompter) -> InitRepor
     )
     changed = [line for folder in folders for line in install_skill(folder)]
     changed += [*granted, *(claude.save() if claude else ())]
+    changed += [line for guard in guards for line in guard.save()]
+    if {"codex", "gemini"} & set(hosts):
+        # A folder that is added to a conversation must be there when it starts.
+        worktrees.home().mkdir(parents=True, exist_ok=True)
     # After the skill, whose scope decides where the configuration goes.
     changed += _configure(project, skills, options.for_user)
     return InitReport(hosts, changed, _advice(project, hosts, claude), conventions)
@@ -101,13 +110,22 @@ def _advice(project: Path, hosts: list[str], claude: ClaudeSetup | None) -> list
         advice.append(say("init.not-allowed", path=claude.path, entries=_missing(claude)))
     if claude and claude.hooks_are_off:
         advice.append(say("init.hooks-off"))
+    folder = shlex.quote(str(worktrees.home()))
     for host in (host for host in hosts if host in ("codex", "gemini", "opencode")):
-        advice.append(say(f"init.{host}", folder=worktrees.home()))
+        advice.append(say(f"init.{host}", folder=folder, options=_codex_options(project)))
     if not (config.code_review and config.clarity_review):
         advice.append(say("init.not-chosen"))
     if not on_path("shepherd") and not (hosts == [CLAUDE] and claude and claude.has_plugin):
         advice.append(say("init.not-on-path"))
     return advice
+
+
+def _codex_options(project: Path) -> str:
+    """Its sandbox keeps git's folders read-only, and a linked worktree has two."""
+    checkout = checkout_around(project)
+    folders = [worktrees.home(), *([checkout.common_dir, checkout.git_dir] if checkout else [])]
+    added = each_after("--add-dir", list(dict.fromkeys([*folders, *tool_caches()])))
+    return shlex.join(["--sandbox", "workspace-write", *added])
 
 
 def _missing(claude: ClaudeSetup) -> str:

@@ -27,6 +27,11 @@ from task_shepherd.system.locks import locked
 if TYPE_CHECKING:
     from task_shepherd.runner.checks import Checked
 
+_IN_A_SANDBOX = (
+    "An agent's sandbox, such as Codex's, may forbid this. Start the conversation again as "
+    "`shepherd init` advises, or run this plan's commands outside the sandbox."
+)
+
 
 class ActionContext(NamedTuple):
     store: Store
@@ -135,6 +140,8 @@ def _attempt(store: Store, state: State, segment: str, act: Act, resumed: bool) 
         raise
     except (ShepherdError, OSError) as failure:
         error = str(failure) or repr(failure)
+        if "Read-only file system" in error:
+            error += f"\n{_IN_A_SANDBOX}"
     return {
         "type": "action_ended",
         "segment": segment,

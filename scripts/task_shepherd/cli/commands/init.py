@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import click
 
-from task_shepherd.agents import HOSTS
 from task_shepherd.cli import options
 from task_shepherd.cli.options import Output
+from task_shepherd.install.hosts import KNOWN_HOSTS
 from task_shepherd.install.init import InitOptions, InitReport, init
 from task_shepherd.install.wording import say
 from task_shepherd.plan.find import project_root
@@ -38,7 +38,7 @@ class _Unattended(NamedTuple):
     "--agent",
     "hosts",
     multiple=True,
-    type=click.Choice(list(HOSTS)),
+    type=click.Choice(KNOWN_HOSTS),
     help="Set up this host. Repeatable. Default: all that are found.",
 )
 @click.option("--user", "for_user", is_flag=True, help="For all your projects, not only this one.")
@@ -58,7 +58,7 @@ def command(
     as_json: bool,
     **skills: str | None,
 ) -> None:
-    """Set this repository up: the skill, Claude Code's hooks and permissions, the review skills.
+    """Set this repository up: the skill, the hooks, Claude Code's permissions, the review skills.
 
     Run again, it refreshes its own files and keeps everything of yours. Away from a terminal and
     without --yes, it grants and chooses nothing. The user's alone.

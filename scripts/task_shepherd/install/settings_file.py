@@ -1,4 +1,4 @@
-"""One of Claude Code's settings files. Whatever is not ours stays as it is, in its order."""
+"""A host's JSON settings file. Whatever is not ours stays as it is, in its order."""
 
 import json
 import stat
@@ -35,9 +35,16 @@ class Settings:
             changed = self.section(section) | {key: entries}
             self._data[section] = {k: v for k, v in changed.items() if k != key or entries}
 
+    def set_default(self, key: str, value: object) -> None:
+        self._data.setdefault(key, value)
+
+    @property
+    def changed(self) -> bool:
+        return self._data != self._saved
+
     def save(self) -> bool:
         """Whether anything had changed. A link stays a link, and a private file private."""
-        if self._data == self._saved:
+        if not self.changed:
             return False
         path, text = self.path.resolve(), json.dumps(self._data, indent=2, ensure_ascii=False)
         mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
