@@ -21,6 +21,7 @@ STEP = "segments:\n  - id: a\n    instructions: Do it.\n"
 # In one process, which spares starting some thousands.
 MAKE = """
 import sys
+import time
 from pathlib import Path
 from task_shepherd.cli.options import open_store
 from task_shepherd.runner.advance import take_step
@@ -43,7 +44,7 @@ for number in range(count):
     elif sort == 2:
         finish(store, ticket.id, AgentReport(status="blocked", note="Which one?"))
     elif sort == 3:
-        record_start(store, ["--all"])
+        record_start(store, ["--all"], time.time())
 """
 
 

@@ -1,5 +1,7 @@
 """A project as a night has left it, for the inbox to show."""
 
+import time
+
 from task_shepherd.runner.stops import record_start
 from task_support import BUILTIN_REVIEWS, IMPLEMENT, MANUAL_CHECK, NO_REVIEWS
 from views_support import report_usage, store_of
@@ -50,7 +52,7 @@ def a_night(task):
     ticket = task.begin()["ticket"]
     task.edit({"client.py": "VERSION = 2\n"})
     task.finish(ticket), report_usage(task, ticket, cost=0.22)
-    record_start(store_of(task), ["--all"])
+    record_start(store_of(task), ["--all"], time.time())
 
     task.plan("a", name="dark-mode")
     return task

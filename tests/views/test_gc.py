@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -255,3 +256,12 @@ def test_it_asks_and_spares_what_changed_while_it_waited(local):
         screen.expect("untracked file thought.txt")
     assert not one.exists() and (two / "thought.txt").exists()
     assert refs(local, "refs/heads") == ["refs/heads/main", "refs/heads/shepherd/two"]
+
+
+def test_a_plan_archived_half_way_keeps_only_what_is_nowhere_else(local):
+    local.plan(*({"id": n, "needs": [], "write": [f"{n}.txt"]} for n in "ab"), worktree={})
+    busy, idle = (Path(local.next("--segment", name)["workdir"]) for name in "ab")
+    local.write(busy / "half.txt")
+    assert "3 worktrees, 3 branches" in local.run("archive", "demo", "--force").stdout
+    assert "Removed: 2 worktrees, 2 branches" in local.run("gc", "--yes").stdout
+    assert not idle.exists() and local.git("status", "-s", cwd=busy) == "?? half.txt"

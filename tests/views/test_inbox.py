@@ -4,12 +4,14 @@ import json
 import re
 import shlex
 import subprocess
+import time
 
 import pytest
 
 from harness import CHECKOUT
 from morning_support import a_night, at_ship
 from pseudo_terminal import terminal
+from released_support import JOURNALS, restore
 from task_shepherd.runner.stops import record_start
 from task_support import IMPLEMENT, bug
 from views_support import HOSTILE, report_usage, store_of
@@ -61,6 +63,21 @@ def test_a_night_is_shown_alike_by_inbox_status_and_list(task):
     task.git("merge", "--squash", "shepherd/old-flags")
     task.git("commit", "-qm", "Drop the old flags")
     assert {"name": "old-flags", "why": "merged"} in inbox(task)["others"]
+    assert "`shepherd gc`" in task.run("inbox").stdout
+
+
+@pytest.mark.process
+def test_every_journal_of_a_release_is_shown_and_gc_removes_none(project):
+    for journal in JOURNALS:
+        project.name = f"{journal.parent.name}-{journal.stem}"
+        restore(project, journal)
+    found = inbox(project)
+    assert len(found["inbox"]) + len(found["others"]) == len(JOURNALS)
+    assert {each["why"] for each in found["inbox"]} >= {"question", "finished"}
+    assert "unreadable" not in {each["why"] for each in found["inbox"]}
+    project.run("inbox"), project.run("inbox", "--html", "-")
+    project.run("gc", "--yes")
+    assert inbox(project)["totals"]["states"] == found["totals"]["states"]
 
 
 def test_bare_status_with_no_plan_one_plan_and_only_finished_ones(folder):
@@ -84,7 +101,7 @@ def test_a_long_question_is_whole_and_a_cost_that_is_not_is_marked(folder):
 def test_plans_that_stopped_together_are_told_once(folder):
     for name in "ab":
         folder.plan("one", name=name)
-        record_start(store_of(folder), ["--all"])
+        record_start(store_of(folder), ["--all"], time.time())
     text = folder.run("inbox").stdout
     assert "Stopped: a, b" in text and text.count("run --all") == 1
 

@@ -73,14 +73,20 @@ class Repository:
     def is_merged(self, state: State, workspace: Workspace) -> bool:
         """Whether what the plan committed there is merged. False if it committed nothing."""
         head = workspace.head
-        if workspace == state.worktree and merged_pull(state):
-            return True
         if head in ("", workspace.base):
             return False
+        if self._in_merged_pull(head, state):
+            return True
         # The user may have added commits before squashing it all.
         tip = self.tip(workspace.branch)
         grown = tip not in ("", head) and refs.is_ancestor(self.root, head, tip)
         return self.has_merged(head, workspace) or (grown and self.has_merged(tip, workspace))
+
+    def _in_merged_pull(self, commit: str, state: State) -> bool:
+        pull = merged_pull(state)
+        return pull is not None and (
+            pull.head == commit or refs.is_ancestor(self.root, commit, pull.head)
+        )
 
     def has_merged(self, commit: str, workspace: Workspace) -> bool:
         """Whether one of the branches that it is meant for has this commit, or all its changes."""
@@ -96,8 +102,7 @@ class Repository:
 
     def keeps(self, commit: str, state: State, workspace: Workspace) -> bool:
         """Whether the commit's work would outlast the branches of all plans."""
-        pull = merged_pull(state)
-        if pull and (pull.head == commit or refs.is_ancestor(self.root, commit, pull.head)):
+        if self._in_merged_pull(commit, state):
             return True
         others = holders.local_holders(self.root, commit)
         return any(ref.removeprefix(HEADS) not in self.of_plans for ref in others) or (

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine.branch import merged_pull
 from task_shepherd.engine.records import Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
@@ -135,8 +134,6 @@ def _work_is_committed(state: State, repository: Repository) -> bool:
             repository.has_changes(changes, state.start_commit, end)
             for end in dict.fromkeys(filter(None, ends))
         )
-    if merged_pull(state) and not state.under_way:
-        return True
     head = site.head or site.base
     if not (holders.local_holders(repository.root, head) or repository.is_merged(state, site)):
         return False

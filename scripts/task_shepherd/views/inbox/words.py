@@ -1,6 +1,7 @@
 """What the inbox says, for the terminal and the page alike."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.briefs import remarks
@@ -49,8 +50,14 @@ def footing(inbox: Inbox) -> str:
         " ",
         others and f"Other plans: {others}.",
         spending(inbox.plans),
-        "`shepherd gc` tidies up after merged work." if counts["merged"] else "",
+        "`shepherd gc` removes the worktrees of merged work." if _is_untidy(inbox) else "",
     )
+
+
+def _is_untidy(inbox: Inbox) -> bool:
+    merged = (each.overview for each, word in inbox.others if word == "merged")
+    sites = (each.status.state.worktree for each in merged if each)
+    return any(Path(site.root).exists() for site in sites if site)
 
 
 def need(entry: Entry) -> tuple[str, Tone]:
