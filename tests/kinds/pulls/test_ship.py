@@ -148,6 +148,9 @@ def test_an_existing_pull_is_adopted_and_followed_in_the_plans_worktree(fake, de
     assert not worktree.exists()
     told = desk.run("next", desk.name).stdout
     assert "was merged into main" in told and "not pushed" not in told
+    # The forge's word is enough, with nothing fetched.
+    assert "Removed: 1 branch, checkpoints" in desk.run("gc", "--yes").stdout
+    assert not desk.git("branch", "--list", "shepherd/*")
     assert f"Pushed {pull.head}" in " ".join(desk.run("report", desk.name).stdout.split())
 
 
