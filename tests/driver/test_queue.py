@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import time
 
 import pytest
@@ -70,7 +71,8 @@ def test_with_watch_an_answer_brings_a_plan_back_and_a_new_one_joins(project, ag
             project.plan("a", name="late", auto_archive=True)
             until(lambda: order(agent))
             project.name = "asks"
-            project.approve()
+            request = project.status()["requests"][0]["id"]
+            assert "shepherd next" not in project.user("approve", request).stdout
             shown = driver.stdout.read()
             assert driver.wait() == 0
         finally:
@@ -78,6 +80,22 @@ def test_with_watch_an_answer_brings_a_plan_back_and_a_new_one_joins(project, ag
     assert order(agent) == ["late:a@1", "asks:a@1"]
     assert "Left out: example." in shown and "Left out: chat." in shown
     assert list(run(project, "late", "asks")["plans"]) == ["late", "asks"]
+
+
+def test_a_watched_plan_may_be_ended_or_deleted_by_the_user(project, agent):
+    project.plan({"id": "a", "gate": "May I?"}, name="deleted")
+    project.plan({"id": "a", "gate": "May I?"}, name="skipped", auto_archive=True)
+    with project.start("run", "--all", "--watch", "--json", *agent()) as driver:
+        try:
+            assert any("skipped: Waiting for you" in line for line in driver.stderr)
+            shutil.rmtree(project.root / "shepherds" / "deleted")
+            project.user("skip", "a")
+            deleted, skipped = json.loads(driver.communicate()[0])["plans"]
+        finally:
+            driver.kill()
+    assert driver.returncode == 3 and deleted["error"]
+    assert skipped["outcome"] == "partial" and "archives" in skipped["plan"]
+    assert not (project.root / "shepherds" / "deleted").exists()
 
 
 def test_plans_in_one_checkout_take_turns_and_a_branch_is_a_base_only_when_made(project, agent):

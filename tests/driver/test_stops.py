@@ -47,7 +47,7 @@ def test_a_request_and_the_end_are_each_notified_once_and_nothing_else(folder, a
     for _ in range(2):
         request = folder.json("run", *agent(), code=3)["requests"][0]["id"]
     assert folder.status()["stopped"] is None
-    folder.approve()
+    assert "--agent-cmd" in folder.user("approve", request).stdout
     assert folder.status()["stopped"]["reason"] == "needs-user"
     folder.step()
     assert folder.status()["stopped"] is None

@@ -142,3 +142,22 @@ def test_a_choice_of_skills_that_is_kept_answers_for_every_plan(project, agent):
         screen.expect("You can leave.")
         screen.expect("2 plans: 2 need you.")
     assert agent.started == ["implement@1"] * 2
+
+
+def test_end_of_input_at_the_shell_question_ends_the_run_for_all_plans(folder, home):
+    require("claude")
+    folder.plan("a", name="p")
+    folder.plan("a", name="q")
+    folder.name = "--all"
+    with ScriptedModel(lambda _: Say('{"status": "done"}')) as model:
+        env = isolated_env(home, model)
+        with at_a_terminal(folder, env=env, code=3) as screen:
+            screen.expect("[y/n]", "\x04")
+            screen.expect("no agent was started")
+        with at_a_terminal(folder, "--no-sandbox", env=env, code=3) as screen:
+            screen.expect("May claude run shell commands")
+            screen.expect("[y/n]", "y")
+            screen.expect("US dollars [none]", "0.001")
+            screen.expect("90m or 8h [none]", "")
+            screen.expect("2 plans: 1 passed, 1 stopped.")
+    assert len(model.requests) == 1

@@ -3,6 +3,8 @@
 import signal
 from typing import NamedTuple
 
+import click
+
 from task_shepherd.engine.events import StopReason
 from task_shepherd.errors import NotNow, ShepherdError
 from task_shepherd.plan.directory import PlanDir
@@ -36,6 +38,8 @@ def through(error: BaseException) -> Ending:
         name = signal.Signals(error.code - _SIGNALLED).name
         how = {"SIGINT": "Ctrl-C", "SIGHUP": "the closing of its terminal"}.get(name, name)
         return Ending("signal", f"`shepherd run` was ended by {how}. No work is lost.")
+    if isinstance(error, click.Abort):
+        return Ending("needs-user", "A question of `shepherd run` was left unanswered.")
     if isinstance(error, ShepherdError | OSError):
         return Ending("error", str(error)[:_LONGEST_NOTE])
     return Ending("error", f"Task Shepherd has a bug: {error!r}"[:_LONGEST_NOTE])

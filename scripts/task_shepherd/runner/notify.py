@@ -75,7 +75,7 @@ def home_of(plan: PlanDir) -> Path:
 def run(
     script: str, plan: PlanDir, folder: Path, occasion: Occasion, text: str, request: str = ""
 ) -> None:
-    """A command that fails is worth a warning, and holds up nothing."""
+    """A command that fails is worth a warning, and stops nothing."""
     from task_shepherd.system.processes import ProcessGroup, shell
 
     about = {"SHEPHERD_EVENT": occasion, "SHEPHERD_PLAN": plan.name, "SHEPHERD_REQUEST": request}

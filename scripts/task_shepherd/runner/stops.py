@@ -54,6 +54,13 @@ def stop_of(status: PlanStatus) -> Stop | None:
     return Stop(record.reason, record.note, record.at, record.arguments)
 
 
+def how_driver_goes_on(status: PlanStatus) -> str:
+    """For a user who has just answered. Empty if no driver has the plan or had it last."""
+    if is_locked(driver_lock(status.plan)):
+        return "`shepherd run` goes on with it."
+    return f"To go on: {stop.command}" if (stop := stop_of(status)) else ""
+
+
 def record_start(store: Store, arguments: Sequence[str], since: float) -> None:
     """For the holder of the driver's lock. First records a stop that the last driver could not."""
     record_stop(store, "killed", KILLED)

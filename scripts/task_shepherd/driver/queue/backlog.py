@@ -37,13 +37,13 @@ class Backlog:
         ready = [plan for plan in changed if at_once or self._changing.get(plan) == changed[plan]]
         self._changing = {plan: sign for plan, sign in changed.items() if plan not in ready}
         self._judged |= {plan: changed[plan] for plan in ready}
-        return [plan for plan in ready if self._wants(plan)]
+        return [plan for plan in ready if self._wants(plan, at_once)]
 
     def let_go(self, plan: PlanDir) -> None:
         """It joins again only once someone has done something to it."""
         self._judged[plan] = _signature(plan)
 
-    def _wants(self, plan: PlanDir) -> bool:
+    def _wants(self, plan: PlanDir, at_start: bool) -> bool:
         self.left_out.pop(plan, None)
         try:
             status = read_status(plan, Store(plan).read())
@@ -52,6 +52,9 @@ class Backlog:
             return True
         if is_locked(driver_lock(plan)):
             self.left_out[plan] = "Another `shepherd run` has it."
+        elif not at_start and _has_just_failed(status):
+            # Two runs that watch would hand it back and forth all night.
+            self.left_out[plan] = "Another `shepherd run` has stopped on it."
         elif any(not ticket.driven for ticket in status.state.tickets) and not _was_driven(status):
             self.left_out[plan] = "An agent has begun a step with `next`. Name it to take it over."
         elif not plan.begun and read_if_there(plan.path / PLAN_FILE) == _STARTER.read_bytes():
@@ -62,6 +65,11 @@ class Backlog:
 def _in_order() -> list[PlanDir]:
     """By name, with issue-9 before issue-10."""
     return sorted(project_plans(), key=lambda p: re.sub("[0-9]+", lambda n: n[0].zfill(20), p.name))
+
+
+def _has_just_failed(status: PlanStatus) -> bool:
+    record = status.state.driver
+    return bool(record and record.reason == "error" and record.at == status.state.updated_at)
 
 
 def _was_driven(status: PlanStatus) -> bool:

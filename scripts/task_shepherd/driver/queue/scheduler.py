@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+import click
+
 from task_shepherd.driver import endings
 from task_shepherd.driver.endings import Ending
 from task_shepherd.driver.queue.backlog import Backlog
@@ -74,7 +76,7 @@ class Scheduler:
         try:
             yield
         except Exception as error:
-            if self._common.alone:
+            if self._common.alone or isinstance(error, click.Abort):
                 raise
             entry.fault = entry.fault or error
 
@@ -228,6 +230,8 @@ class Scheduler:
     def _refuse(self, plan: PlanDir, error: Exception) -> None:
         ending = endings.through(error)
         self.results[plan] = Result(plan, ending, fault=error)
+        if self._backlog:
+            self._backlog.let_go(plan)
         self._common.display.say(f"{plan.name}: not started. {ending.note}")
         with suppress(ShepherdError, OSError):
             if not is_locked(driver_lock(plan)):
