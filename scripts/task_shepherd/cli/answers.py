@@ -15,6 +15,7 @@ from task_shepherd.runner.archive import archive_if_over
 from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.request_text import describe_request
 from task_shepherd.runner.status import read_status
+from task_shepherd.runner.stops import how_driver_goes_on
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker, the_user
 from task_shepherd.text import joined
@@ -85,7 +86,9 @@ def afterwards(store: Store, done: str, since: int | None = None) -> Output:
     """Say what was done and where that leaves the plan, which is archived if it is over."""
     status = archive_if_over(store, read_and_notify(store))
     endings = [] if since is None else turn.endings(status.state, since)
-    if status.name == "ready":
+    if status.name == "ready" and (driven := how_driver_goes_on(status)):
+        now = f"{store.plan.name} is ready. {driven}"
+    elif status.name == "ready":
         next_command = short_command("next", store.plan)
         now = f"{store.plan.name} is ready. An agent goes on with: {next_command}"
     elif status.requests:

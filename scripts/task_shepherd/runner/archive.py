@@ -9,17 +9,20 @@ from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan import find
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
-from task_shepherd.runner.activity import refuse_if_active
+from task_shepherd.runner.activity import driver_lock, refuse_if_active
 from task_shepherd.runner.journal import set_aside
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.system.files import read_if_there, replace_file, unused
+from task_shepherd.system.locks import is_locked
 
 _TARGET_NOTE = "archive-target"
 
 
 def archive_if_over(store: Store, status: PlanStatus) -> PlanStatus:
-    if status.name == "complete" and status.state.plan.auto_archive:
+    """A driver that has the plan does this itself, when it lets go."""
+    is_over = status.name == "complete" and status.state.plan.auto_archive
+    if is_over and not is_locked(driver_lock(store.plan)):
         return status._replace(plan=PlanDir.at(archive(store)))
     return status
 
