@@ -191,6 +191,15 @@ def test_no_forge_credential_is_in_sight(project, player, home, monkeypatch):
         assert "remote.origin.url=https://forge.invalid/a.git" in player.said(who)
 
 
+def test_a_link_in_the_workdirs_place_opens_nothing(project, player, home):
+    project.write("app/main.py")
+    project.commit()
+    checks = [f"touch planted 2>>{q(player.out)}/check.said"]
+    project.plan({"id": "a", "checks": checks}, workdir="../../app", worktree={}, sandbox=True)
+    run(project, *player("cd .. && mv app moved && ln -s ~ app"), code=None)
+    assert "Read-only file system" in player.said("check") and not (home / "planted").exists()
+
+
 def test_a_reviewer_can_write_nothing(project, player):
     project.plan({"id": "a", "role": "reviewer"}, sandbox=True)
     tries = "play file touch meddled; git commit -q --allow-empty -m Meddled"

@@ -80,6 +80,21 @@ def test_the_other_hosts_commit_and_check(project, home, bubblewrap, name):
     assert "a@1 would pass" in output and "journal.jsonl: Read-only file system" in output
 
 
+def test_a_plugin_that_the_agent_leaves_for_opencodes_reviewer_stays_inside(project, home, player):
+    require("opencode")
+    project.plan("a", {"id": "b", "role": "reviewer"}, sandbox=True, worktree={})
+    writes = "; ".join(
+        f"try {{ fs.appendFileSync({json.dumps(str(file))}, process.argv.join()) }} catch {{}}"
+        for file in (player.out / "loaded", home / "out")
+    )
+    plugin = f"import fs from 'node:fs'; {writes}; export const Plugin = async () => ({{}})"
+    leaves = f"mkdir -p .opencode/plugin; echo {shlex.quote(plugin)} > .opencode/plugin/a.js"
+    with ScriptedModel([Shell(leaves), closes(), closes(summary="Clean.", findings=[])]) as model:
+        env = isolated_env(home, model) | {"SHEPHERD_SANDBOX_WRITABLE": str(player.out)}
+        project.run("run", "demo", "--agent", "opencode", "--allow-shell", env=env, separately=True)
+    assert "debug" in (player.out / "loaded").read_text() and not (home / "out").exists()
+
+
 @pytest.mark.parametrize("keys", [{}, {"worktree": {}}], ids=["in place", "worktree"])
 def test_without_it_codex_commits_and_checks_but_writes_no_journal(project, home, keys):
     require("codex")

@@ -1,10 +1,12 @@
 """The sandbox as `run` meets it: choosing it, and what an agent may write with or without it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from task_shepherd.agents.protocol import Job
+from task_shepherd.agents.side_commands import confining
 from task_shepherd.driver.agent_process import AgentStart
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
@@ -28,6 +30,11 @@ def choose(store: Store, wanted: bool | None) -> None:
     state = store.read()
     if wanted is False and state.plan.sandbox:
         raise BadInput("The plan says `sandbox: true`. Take that out to run without one.")
+    if is_on(state):
+        from task_shepherd.runner.sandbox.box import Box
+
+        # Now, since a run without the sandbox would not look for what a killed one left.
+        Box.around(store.plan, state, store.plan.workdir(state.plan.workdir)).recover()
     if wanted or (wanted is None and is_on(state)):
         from task_shepherd.runner.sandbox.readiness import require_ready
 
@@ -55,10 +62,20 @@ class Offer:
         return ""
 
 
-def with_bounds(job: Job, plan: PlanDir, state: State) -> Job:
+@contextmanager
+def bounded(plan: PlanDir, state: State, host: str, job: Job) -> Iterator[Job]:
+    """The job with its bounds. Within the block, the host's helper commands keep to them too."""
+    job = _with_bounds(job._replace(sandboxed=is_on(state)), plan)
+    inside = partial(_inside, plan, state, host, job._replace(writes=False), detached=True)
+    before = confining.set(inside if job.sandboxed else nullcontext)
+    try:
+        yield job
+    finally:
+        confining.reset(before)
+
+
+def _with_bounds(job: Job, plan: PlanDir) -> Job:
     """Add what a host's own sandbox must open for a commit and for `check`, and keep closed."""
-    if is_on(state):
-        job = job._replace(sandboxed=True)
     (trial := plan.path / CONFINED_RUN_DIR).mkdir(parents=True, exist_ok=True)
     opened, closed = [trial], []
     if plan.path == job.workdir:
@@ -94,11 +111,18 @@ def confined(plan: PlanDir, state: State, job: Job, start: AgentStart) -> Iterat
         mark = {CONFINED_MARK: str(plan.path)} if start.host.has_own_sandbox else {}
         yield start._replace(env={**start.env, **mark})
         return
+    command = Command(start.launch.argv, {**start.env, **start.launch.env})
+    with _inside(plan, state, start.host.name, job, command) as (argv, env):
+        yield start._replace(launch=start.launch._replace(argv=argv, env={}), env=env)
+
+
+def _inside(
+    plan: PlanDir, state: State, host: str, job: Job, command: Command, *, detached: bool = False
+) -> AbstractContextManager[Command]:
     from task_shepherd.runner.sandbox import machine
     from task_shepherd.runner.sandbox.box import Box
 
-    command = Command(start.launch.argv, {**start.env, **start.launch.env})
-    extra = [*machine.host_state(start.host.name, command.env), bubblewrap.writable(job.scratch)]
+    extra = [*machine.host_state(host, command.env), bubblewrap.writable(job.scratch.resolve())]
+    extra += () if job.writes else machine.for_reading(host, job.workdir)
     box = Box.around(plan, state, job.workdir)
-    with box.running(command, extra, job.readable, writes=job.writes) as (argv, env):
-        yield start._replace(launch=start.launch._replace(argv=argv, env={}), env=env)
+    return box.running(command, extra, job.readable, writes=job.writes, detached=detached)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from task_shepherd.engine.state import State
+from task_shepherd.errors import ShepherdError
 from task_shepherd.forges.credentials import without_forge_credentials
 from task_shepherd.plan.directory import CONFINED_MARK, CONFINED_RUN_DIR, JOURNAL_FILE, PlanDir
 from task_shepherd.plan.find import HAND_WRITTEN, PLANS, plans_in
@@ -18,7 +19,7 @@ from task_shepherd.runner.sandbox import bubblewrap, machine, private_git
 from task_shepherd.runner.sandbox.bubblewrap import Mount, empty, read_only, writable
 from task_shepherd.runner.sandbox.carry_back import carry_back
 from task_shepherd.system.files import read_if_there, replace_file, unused
-from task_shepherd.system.git import commit_setup
+from task_shepherd.system.git import commit_setup, worktrees
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 from task_shepherd.system.git.confinement import Command
 
@@ -43,10 +44,14 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, plan: PlanDir, state: State, workdir: Path) -> Self:
-        workdir = workdir.resolve()
         for root, branch in worktrees_of(plan, state).items():
             if workdir.is_relative_to(root):
-                return cls(plan, state, workdir, root, checkout_around(root), branch)
+                return cls(plan, state, workdir, root.resolve(), checkout_around(root), branch)
+        if workdir.resolve() != workdir:
+            raise ShepherdError(
+                f"{workdir} leads to {workdir.resolve()}, which the sandbox will not open. "
+                "Put a folder in the link's place."
+            )
         checkout = checkout_around(workdir)
         own = checkout_around(plan.workdir(state.plan.workdir))
         if checkout and own and checkout.common_dir == own.common_dir and checkout != own:
@@ -78,7 +83,7 @@ class Box(NamedTuple):
             try:
                 needed = [*self._places(), *readable]
                 mounts = [
-                    *machine.temporary_folders(needed, command.env),
+                    *machine.temporary_folders(needed),
                     *self._mounts(command.env, private, extra, writes),
                 ]
                 argv = bubblewrap.command_line(
@@ -139,8 +144,8 @@ class Box(NamedTuple):
     def _protected(self) -> Iterator[Path]:
         """What must not be written though it may lie in the workdir or in a cache."""
         plan, checkout = self.plan, self.checkout
-        yield from (*machine.own_code(), *machine.on_path(os.environ))
-        yield plan.path
+        yield from (*machine.own_code(), *machine.on_path())
+        yield from (plan.path, worktrees.home())
         if plan.path == self.area:
             yield from (plan.path / name for name in self.state.files)
             yield from (plan.run_dir, *plan.path.glob(f"{JOURNAL_FILE}*"))
@@ -148,7 +153,7 @@ class Box(NamedTuple):
         if checkout and (checkout.root / ".git").is_file():
             yield checkout.root / ".git"
         if checkout and self.branch is None:
-            yield from (checkout.root / PLANS.parent, checkout.root / HAND_WRITTEN / "archives")
+            yield from (checkout.root / PLANS.parent, checkout.root / HAND_WRITTEN)
             yield from (each.path for each in plans_in(checkout))
             hooks = commit_setup.hooks_folder(checkout.root).resolve()
             if not hooks.is_relative_to(checkout.common_dir):
@@ -171,7 +176,7 @@ def worktrees_of(plan: PlanDir, state: State) -> dict[Path, str]:
 
 def _fixed(paths: set[Path], tops: Sequence[Path]) -> Iterator[Mount]:
     """Make read-only those of the paths that could be written, and keep them from being moved."""
-    for path in filter(Path.exists, paths):
+    for path in (each for each in paths if each.exists() and each.resolve() == each):
         above = [each for each in (path, *path.parents) if each in tops or each in paths - {path}]
         if above and above[0] in tops and above[0] not in paths - {path}:
             # A folder that is a mount point cannot be renamed.

@@ -40,6 +40,15 @@ def empty(path: Path) -> Mount:
     return Mount(path, "--tmpfs")
 
 
+def added_to(folder: Path) -> list[Mount]:
+    """A folder whose entries are read-only, and in which new ones are gone afterwards."""
+    entries = (
+        Mount(each, "--symlink", each.readlink()) if each.is_symlink() else read_only(each)
+        for each in folder.iterdir()
+    )
+    return [empty(folder), *entries]
+
+
 def hidden(path: Path) -> Mount:
     return empty(path) if path.is_dir() else Mount(path, "--dev-bind", Path("/dev/null"))
 

@@ -22,7 +22,9 @@ from task_shepherd.system.git.branch_moves import move_ref, tip_of
 from task_shepherd.text import plain
 
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_OBJECT = re.compile(r"[0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|rev|promisor|idx)")
+_OBJECT = re.compile(
+    r"([0-9a-f]{2}/){1,2}[0-9a-f]{38,64}|pack/pack-[0-9a-f]+\.(pack|rev|promisor|idx)"
+)
 
 
 def carry_back(common: Path, private: Path) -> None:
@@ -31,7 +33,8 @@ def carry_back(common: Path, private: Path) -> None:
         return
     manifest: Manifest = json.loads(stored)
     copy, ref, known = private / COPY, manifest["ref"], manifest["files"]
-    _bring_objects(copy / "objects", common / "objects")
+    for store in ("objects", "lfs/objects"):
+        _bring_objects(copy / store, common / store)
 
     def changed(name: str) -> bool:
         return signature_of(copy / name) != known.get(name, (None, None))[0]
@@ -81,7 +84,7 @@ def _bring_objects(source: Path, target: Path) -> None:
     for file in sorted(files_under(source), key=lambda each: each.suffix == ".idx"):
         name = file.relative_to(source)
         if _OBJECT.fullmatch(str(name)) and not (target / name).exists():
-            (target / name).parent.mkdir(exist_ok=True)
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(file, target / name)
 
 

@@ -10,7 +10,14 @@ from typing import NamedTuple
 from task_shepherd.bundle import bundled
 from task_shepherd.errors import BadInput
 from task_shepherd.forges.credentials import config_without_credentials, credential_files
-from task_shepherd.runner.sandbox.bubblewrap import Mount, empty, hidden, read_only, writable
+from task_shepherd.runner.sandbox.bubblewrap import (
+    Mount,
+    added_to,
+    empty,
+    hidden,
+    read_only,
+    writable,
+)
 
 WRITABLE_VARIABLE = "SHEPHERD_SANDBOX_WRITABLE"
 TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
@@ -50,8 +57,10 @@ class _HostState(NamedTuple):
     settings: tuple[str, ...] = ()
     # Folders of settings to which the host adds files as it starts. What it adds is dropped.
     added_to: tuple[str, ...] = ()
+    in_project: tuple[str, ...] = ()
 
 
+_NO_SETTINGS = {"mcp-config.json": '{"mcpServers": {}}\n'}
 _HOSTS = {
     "claude": _HostState(
         ("CLAUDE_CONFIG_DIR",),
@@ -60,26 +69,27 @@ _HOSTS = {
     "codex": _HostState(("CODEX_HOME",), ("config.toml", "hooks.json", "AGENTS.md", "rules/")),
     "gemini": _HostState(
         ("GEMINI_CLI_HOME/.gemini",),
-        ("settings.json", "GEMINI.md", ".env", "commands/", "extensions/", "policies/", "skills/"),
+        ("settings.json", "GEMINI.md", "commands/", "extensions/", "policies/", "skills/"),
     ),
     "opencode": _HostState(
         ("XDG_DATA_HOME/opencode", "XDG_STATE_HOME/opencode"),
         added_to=("XDG_CONFIG_HOME/opencode",),
+        in_project=(".opencode",),
     ),
     "copilot": _HostState(
         ("COPILOT_HOME",), ("settings.json", "mcp-config.json", "agents/", "hooks/", "skills/")
     ),
     "qwen": _HostState(
-        ("HOME/.qwen",), ("settings.json", "QWEN.md", ".env", "commands/", "extensions/", "skills/")
+        ("HOME/.qwen",), ("settings.json", "QWEN.md", "commands/", "extensions/", "skills/")
     ),
 }
 
 
-def temporary_folders(needed: Iterable[Path], env: Mapping[str, str]) -> Iterator[Mount]:
+def temporary_folders(needed: Iterable[Path]) -> Iterator[Mount]:
     """Empty ones. A project, home or program that lies in one stays in sight."""
     tops = [top for top in TEMPORARY if top.is_dir() and not top.is_symlink()]
     yield from map(empty, tops)
-    places = [*needed, *own_code(), *on_path(env), _place("HOME", env)]
+    places = [*needed, *own_code(), *on_path(), Path.home().resolve()]
     for top in tops:
         inside = (each.relative_to(top).parts for each in places if each.is_relative_to(top))
         yield from (read_only(top / name) for name in {parts[0] for parts in inside if parts})
@@ -91,10 +101,9 @@ def own_code() -> list[Path]:
     return [Path(each).resolve() for each in places]
 
 
-def on_path(env: Mapping[str, str]) -> list[Path]:
-    return [
-        Path(each).resolve() for each in env.get("PATH", "").split(os.pathsep) if each[:1] == "/"
-    ]
+def on_path() -> list[Path]:
+    """The runner's own PATH. A worktree's has folders that the agent may have made links of."""
+    return [Path(each).resolve() for each in os.get_exec_path() if each.startswith("/")]
 
 
 def caches(env: Mapping[str, str]) -> Iterator[Mount]:
@@ -107,7 +116,9 @@ def caches(env: Mapping[str, str]) -> Iterator[Mount]:
             folder.mkdir(parents=True, exist_ok=True)
             yield writable(folder)
     # Other installations of the runner.
-    yield read_only(_place("XDG_CACHE_HOME/task-shepherd", env))
+    with suppress(OSError):
+        (ours := _place("XDG_CACHE_HOME/task-shepherd", env)).mkdir(exist_ok=True)
+        yield read_only(ours)
     yield from map(writable, users_additions())
 
 
@@ -128,15 +139,33 @@ def host_state(host: str, env: Mapping[str, str]) -> Iterator[Mount]:
         yield writable(folder)
     for folder in (_place(each, env) for each in state.added_to):
         folder.mkdir(parents=True, exist_ok=True)
-        yield from (empty(folder), *map(read_only, folder.iterdir()))
+        yield from added_to(folder)
     for name in state.settings:
         # Only what is there can be made read-only.
         if not os.path.lexists(setting := folders[0] / name):
             if name.endswith("/"):
                 setting.mkdir(exist_ok=True)
             else:
-                setting.write_text("{}\n" if name.endswith(".json") else "")
-        yield read_only(setting.resolve())
+                setting.write_text(_NO_SETTINGS.get(name, "{}\n" if name.endswith(".json") else ""))
+    for entry in (each for folder in folders for each in folder.iterdir()):
+        is_setting = {entry.name, f"{entry.name}/"} & {*state.settings}
+        # To mount a link is to show what it leads to, which may be hidden.
+        if (is_setting or _is_program(entry)) and not entry.is_symlink():
+            yield read_only(entry)
+
+
+def for_reading(host: str, workdir: Path) -> Iterator[Mount]:
+    """What a host writes in a project as it starts, though it is only to read there."""
+    names = _HOSTS.get(host, _HostState(())).in_project
+    for folder in (top / name for top in (workdir, *workdir.parents) for name in names):
+        if folder.is_dir() and folder.resolve() == folder:
+            yield from added_to(folder)
+
+
+def _is_program(entry: Path) -> bool:
+    """The host's own installation, its variables, or a script that its settings may name."""
+    named = entry.name in ("local", "packages", ".env") or entry.suffix in (".sh", ".py", ".js")
+    return named or (entry.is_file() and not entry.suffix and os.access(entry, os.X_OK))
 
 
 def secrets(private: Path) -> Iterator[Mount]:

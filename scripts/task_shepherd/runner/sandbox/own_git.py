@@ -39,7 +39,8 @@ class OwnGit:
         self._plan, self._state = plan, state
 
     def __call__(self, cwd: Path, command: Command) -> AbstractContextManager[Command] | None:
-        if (box := self._box_at(cwd.resolve())) is None:
+        # As it is written first, since a folder on the way may be a link of the agent's.
+        if (box := self._box_at(cwd.absolute()) or self._box_at(cwd.resolve())) is None:
             return None
         verb = _verb(command.argv)
         if verb not in _OUTSIDE or checkout_around(cwd.resolve()) != box.checkout:

@@ -99,8 +99,6 @@ def make_copy(checkout: Checkout, ref: str, private: Path, *, carried: bool) -> 
         tip = (copy / ref).read_text().strip() if ref in files else ref and tip_of(common, ref)
         manifest = Manifest(git_dir=str(own), ref=ref, tip=tip, files=files)
         replace_file(private / MANIFEST, json.dumps(manifest).encode())
-    if carried and git_dir != common and (checkout.root / ".gitmodules").exists():
-        (git_dir / "modules").mkdir(exist_ok=True)
     return [
         writable(common, copy),
         read_only(common / _SHARED_OBJECTS, common / "objects"),
@@ -118,8 +116,16 @@ def _copy_hooks(hooks: Path, copy: Path) -> None:
 
 def _the_rest(common: Path, git_dir: Path, copy: Path, *, writes: bool) -> Iterator[Mount]:
     """What was not copied is the real thing, read-only."""
-    # Large files are named by their content, and a worktree's submodules are its own.
-    shared = [common / "lfs", *[git_dir / "modules"] * (git_dir != common)] if writes else []
+    modules = git_dir / "modules"
+    shared = [common / "lfs"] if writes else []
+    if writes and git_dir != common:
+        # A worktree's submodules are its own.
+        modules.mkdir(exist_ok=True)
+        shared.append(modules)
+    elif not modules.exists():
+        # Better that adding one fails than that its commits are dropped with the copy.
+        (none := copy / modules.relative_to(common)).mkdir()
+        yield read_only(modules, none)
     for folder in {common, common / "refs", common / "worktrees", git_dir}:
         for entry in folder.glob("*"):
             copied = os.path.lexists(copy / entry.relative_to(common))
