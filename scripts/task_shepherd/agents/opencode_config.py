@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from task_shepherd.agents.output import Fields
 from task_shepherd.agents.protocol import READING_COMMANDS, REFUSED_OPTIONS, Job
+from task_shepherd.agents.side_commands import confining
 from task_shepherd.errors import BadInput
+from task_shepherd.system.git.confinement import Command
 
 # An agent's rules come after all others. Its `plan` agent will not do: there the shell writes.
 READER = "task-shepherd-reader"
@@ -36,15 +38,16 @@ def environment(job: Job, major: int) -> dict[str, str]:
 
 def ask_opencode(arguments: Sequence[str], cwd: Path | None = None) -> Fields:
     """The JSON that a local command prints. Through a pipe, opencode would cut it short."""
-    with TemporaryFile() as output:
+    asked = Command(["opencode", *arguments], {**os.environ, "PWD": str(cwd or Path.cwd())})
+    with TemporaryFile() as output, confining.get()(asked) as command:
         try:
             subprocess.run(
-                ["opencode", *arguments],
+                command.argv,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
                 cwd=cwd,
-                env={**os.environ, "PWD": str(cwd or Path.cwd())},
+                env=command.env,
                 timeout=120,
             )
         except (OSError, subprocess.TimeoutExpired):

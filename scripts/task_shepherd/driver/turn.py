@@ -82,11 +82,11 @@ class Turn:
     def _ask_agent(self, store: Store, ticket: Ticket) -> AgentReport | None:
         with TemporaryDirectory(prefix="shepherd-") as scratch:
             job = _job_for(store.plan, store.read(), ticket, self._choice, Path(scratch))
-            job = sandboxing.with_bounds(job, store.plan, store.read())
-            outcome, report = self._run_agent(store, ticket, job)
-            if outcome == SESSION_LOST:
-                self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new agent")
-                outcome, report = self._run_agent(store, ticket, job._replace(session=""))
+            with sandboxing.bounded(store.plan, store.read(), self._choice.host.name, job) as job:
+                outcome, report = self._run_agent(store, ticket, job)
+                if outcome == SESSION_LOST:
+                    self._shared.progress.say(f"{ticket.id}: cannot resume; briefing a new agent")
+                    outcome, report = self._run_agent(store, ticket, job._replace(session=""))
         return report
 
     def _run_agent(self, store: Store, ticket: Ticket, job: Job) -> tuple[str, AgentReport | None]:
