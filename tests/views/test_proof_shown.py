@@ -75,6 +75,16 @@ def test_proof_counts_and_ranked_cautions_reach_every_view(folder):
         ({"proof": {"label": "unknown", "reason": "flaky"}}, "unknown", "in fix@2, flaky"),
         ({}, "unknown", "in fix@2, no proof was tried"),
         ({"proof": PROVEN}, "proven", PROVEN["reason"]),
+        (
+            {"proof": UNPROVEN, "changed": {"CHANGES.rst": "2", "docs/a.md": "2"}},
+            "proven",
+            f"{PROVEN['reason']} (fix@2 changed only documents)",
+        ),
+        (
+            {"proof": UNPROVEN, "changed": {"CHANGES.rst": "2", "news.py": "2"}},
+            "unproven",
+            f"in fix@2, {UNPROVEN['reason']}",
+        ),
         ({"proof": UNPROVEN, "changed": {}}, "proven", PROVEN["reason"]),
     ],
 )

@@ -88,7 +88,7 @@ def test_time_and_cost_and_what_is_unknown_of_them(plain_plan, monkeypatch):
     plain_plan.plan("a", "b", "c", budget={"cost": 5})
     plain_plan.next()
     clock.wait(3 * 3600 + 300)
-    assert row(plain_plan, "a") == "a active 1 3h 05m unknown"
+    assert row(plain_plan, "a") == "a active 1 3h 05m"
     assert plain_plan.status()["cost"] is None
     assert "cost unknown of $5.00" in board(plain_plan)
     report_usage(plain_plan, plain_plan.step(), cost=1.5, tokens=1000)

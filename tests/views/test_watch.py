@@ -81,7 +81,7 @@ def test_a_small_window_keeps_the_answer_and_ctrl_c_restores_it(plain_plan):
     task = long_run(plain_plan, total=60, done=30, failing=())
     task.step("--status", "blocked", "--note", "A long story.\n" * 50)
     with terminal(task, "status", "--watch", NO_COLOR="1") as screen:
-        until(lambda: "Cost unknown" in screen.read())
+        until(lambda: " attempt" in screen.read())
         frame = screen.read().split(CLEAR)[1]
         assert frame.count("\n") < 24
         assert " resume demo s31 " in frame

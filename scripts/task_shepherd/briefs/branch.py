@@ -48,7 +48,7 @@ def branch_text(plan: PlanDir, state: State) -> str:
     sentences = [
         say("branch.merged", base=pull.base, url=pull.url)
         if pull
-        else say("branch.result", branch=block.branch, range=block.range),
+        else say("branch.result", branch=block.branch, commit=block.commit[:12]),
         say("branch.result-tests", tests=_tests(state, block)) if is_task(state) else "",
         say("branch.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from task_shepherd.briefs.remarks import ranked
+from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD, Step
 from task_shepherd.engine.events import Caution, Proof
 from task_shepherd.engine.records import Attempt
 from task_shepherd.engine.state import SegmentProgress, SegmentState, State
-from task_shepherd.text import counted, joined
+from task_shepherd.plan.model import REVIEWER
+from task_shepherd.text import counted, first_of, joined
+
+_LACKS = {"failed": "failed", "skipped": "was skipped", "done": "has a waiver"}
+_MOST_NAMED = 3
 
 # What people read in place of `Label`, whose values the JSON keeps.
 Word = (
@@ -79,6 +84,26 @@ def attempt_word(attempt: Attempt) -> str:
 def tally(state: State) -> str:
     counts = Counter(word_for(state, state.progress[each]) for each in state.plan.segments)
     return ", ".join(f"{count} {word}" for word, count in counts.items())
+
+
+def outcome_words(state: State) -> str:
+    """How a complete plan ended, with what makes it partial."""
+    progress = [state.progress[each] for each in state.plan.segments]
+    lacking = [
+        f"{each.id} {_LACKS.get(each.state, 'did not finish')}"
+        for each in progress
+        if each.state != "done" or each.waived
+    ]
+    return f"partial, as {', '.join(first_of(lacking, _MOST_NAMED))}" if lacking else "passed"
+
+
+def role_words(step: Step) -> str:
+    """Who takes a step. The names of roles are for plan files."""
+    if step.actor == IMPLEMENTER:
+        return "implementer"
+    if step.actor == SHEPHERD:
+        return "main agent"
+    return "reviewer" if step.role == REVIEWER else "subagent"
 
 
 def proof_json(proof: Proof | None, cautions: Sequence[Caution]) -> ProofJson:

@@ -69,7 +69,7 @@ def state_json(status: PlanStatus) -> StateJson:
 def endings(state: State, since: int, own_note: str = "") -> list[str]:
     """What the kinds that ended after that event have to tell, less the reader's own words."""
     notes = [
-        f"{progress.id} ({'not run' if progress.was_idle else progress.state}): {note}"
+        f"{_ended(progress)}: {note}"
         for progress in state.progress.values()
         if progress.ended_seq > since and (note := _own_note(progress, own_note))
         if progress.id in state.plan.segments or progress.id == START.id
@@ -77,6 +77,12 @@ def endings(state: State, since: int, own_note: str = "") -> list[str]:
         if not (traits := state.traits(progress.id)).plain or traits.merges or traits.reviews
     ]
     return [*notes, *chore_news(state, since), *_status_block(state, since)]
+
+
+def _ended(progress: SegmentProgress) -> str:
+    if progress.id == START.id:
+        return "Set-up"
+    return f"{progress.id} ({'not run' if progress.was_idle else progress.state})"
 
 
 def chore_news(state: State, since: int) -> list[str]:
@@ -139,13 +145,13 @@ def _needs_user(status: PlanStatus, wait: str) -> str:
 
 def _complete(status: PlanStatus) -> str:
     from task_shepherd.briefs.remarks import to_pass_on
-    from task_shepherd.briefs.standing import tally
+    from task_shepherd.briefs.standing import outcome_words, tally
 
     plan, state = status.plan, status.state
     text = say(
         "turn.complete",
         plan=plan.name,
-        outcome=status.outcome,
+        outcome=outcome_words(state),
         counts=tally(state),
         report=short_command("report" if state.worktree else "status", plan),
     )

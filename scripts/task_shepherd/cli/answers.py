@@ -7,7 +7,7 @@ import click
 from task_shepherd.briefs import turn
 from task_shepherd.cli.options import Output, open_store, show
 from task_shepherd.engine.due import Verb
-from task_shepherd.engine.requests import Request
+from task_shepherd.engine.requests import Request, name_of
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
 from task_shepherd.runner.advance import read_and_notify
@@ -21,11 +21,27 @@ from task_shepherd.runner.user import Speaker, the_user
 from task_shepherd.text import joined
 
 _DONE: Final[dict[Verb, str]] = {
-    "approve": "Approved",
-    "decline": "Declined",
-    "resume": "Resumed",
-    "decide": "Decided",
-    "stop": "Stopped",
+    "approve": "Approved {what}.",
+    "decline": "Declined {what}.",
+    "resume": "Resumed {segments}.",
+    "decide": "Recorded your decision on {what}.",
+    "stop": "Stopped {segments}.",
+    "skip": "Skipped {segments}.",
+}
+# What was answered, by the request's reason.
+_WHAT: Final = {
+    "ship": "the push",
+    "findings": "the findings of {segments}",
+    "review-skill": "the review skills",
+    "preapprove": "the plan's `preapprove`",
+    "red-base": "starting from a base whose checks fail",
+    "cleanup": "removing the worktree",
+    "gate": "starting {segments}",
+    "stale": "the work that is out of date",
+    "split": "the proposed segments",
+    "protected": "the change to protected files",
+    "merge": "the merge",
+    "budget": "the request about the budget",
 }
 
 
@@ -51,10 +67,12 @@ def carried_out(store: Store, verb: Verb, answered: answers.Answered, user: Spea
     """Push what an answer has approved, and say what the answer did."""
     if answered.remarks:
         return "\n".join(answered.remarks)
-    subjects = ", ".join(each or "the plan's edit" for each in answered.segments)
+    segments = ", ".join(name_of(each) or "the plan's edit" for each in answered.segments)
+    other = "the request of {segments}" if all(answered.segments) else "{segments}"
+    what = _WHAT.get(answered.reason, other).format(segments=segments)
+    done = _DONE[verb].format(segments=segments, what=what)
     if verb == "skip":
-        return f"Skipped {subjects}."
-    done = f"{_DONE[verb]}: {subjects}."
+        return done
     if answered.reason == "ship" and verb == "approve":
         _push(store, answered.segments[0])
     elif answered.reason == "ship" and verb == "decline":

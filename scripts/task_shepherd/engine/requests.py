@@ -73,6 +73,11 @@ class Request(NamedTuple):
         return f"{self.ask.reason}-{digest[:10]}"
 
 
+def name_of(segment_id: str) -> str:
+    """A segment as the user is told of it, who knows nothing of the hidden first one."""
+    return "the plan" if segment_id == START.id else segment_id
+
+
 def for_hold(progress: SegmentProgress, hold: Hold) -> Ask:
     verbs: list[Verb] = (
         ["resume"] if progress.id == START.id or progress.finished else ["resume", "skip"]
@@ -85,7 +90,8 @@ def for_hold(progress: SegmentProgress, hold: Hold) -> Ask:
         last = progress.attempts[-1]
         text = f"{last.ticket.id} failed, and no retries are left.\n{why_failed(last)}"
     else:
-        text = _HOLDS[hold.reason].format(segment=progress.id, step=hold.step, text=hold.text)
+        segment = name_of(progress.id)
+        text = _HOLDS[hold.reason].format(segment=segment, step=hold.step, text=hold.text)
     if "waive" in verbs and any(map(is_discredited, progress.checks)):
         text += (
             "\nIf that is what the task asks, `waive` accepts it, as does `preapprove: [tests]`."

@@ -114,7 +114,7 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
         if _is(only, review.id, each.number):
             yield "\n".join(_heading(review, each))
             yield messages.table(each.entries) if each.entries else "No findings."
-            yield from map(messages.full_text, each.entries)
+            yield from (messages.full_text(entry, named=True) for entry in each.entries)
             yield from messages.exchanges(each)
             yield from _flags(each)
     if only:
@@ -122,7 +122,7 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
     for ticket, ref in review.set_aside.items():
         yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
     if review.stop_reason and isinstance(review, Review) and not review.report_only:
-        yield messages.ending(review.id, review.rounds, review.stop_reason)
+        yield f"{review.id}: {messages.ending(review.id, review.rounds, review.stop_reason)}"
 
 
 def _heading(review: Reviewing, found: Round) -> Iterator[str]:

@@ -1,11 +1,20 @@
 """Sentences about a plan that the board and both reports share."""
 
+from task_shepherd.briefs.standing import outcome_words, role_words
 from task_shepherd.engine import budget
 from task_shepherd.engine.state import State
+from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import counted, joined
 from task_shepherd.views.overview import Overview, Row
 from task_shepherd.views.usage import Usage, dollars, duration
 
+# Short enough for the board's last column.
+_ENDED: dict[StopReason, str] = {
+    "clean": "clean",
+    "thrash": "went in circles",
+    "cap": "at the limit",
+    "user": "stopped by you",
+}
 _AT_ONCE = 8
 _WORTH_TELLING_SECONDS = 60
 
@@ -13,7 +22,7 @@ _WORTH_TELLING_SECONDS = 60
 def headline(overview: Overview) -> str:
     word, _ = overview.verdict
     if overview.status.name == "complete":
-        return f"complete, {word}"
+        return f"complete, {outcome_words(overview.status.state)}"
     needs = ", needs you" if overview.needs_user else ""
     finished, total = overview.segments_finished
     return f"{word}{needs} ({finished:,} of {total:,} finished)"
@@ -25,8 +34,9 @@ def detail(overview: Overview, row: Row) -> str:
     rounds, pull = status.get("rounds"), status.get("pull_request")
     count = counted(rounds, "round") if rounds else ""
     request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
+    ended = _ENDED.get(status.get("stop_reason") or "")
     passing = f"{len(left):,} left out" if (left := status.get("left_out")) else ""
-    return joined(", ", passing, count, status.get("stop_reason"), request, status.get("verdict"))
+    return joined(", ", passing, count, ended, request, status.get("verdict"))
 
 
 def spending(overview: Overview, spent: Usage) -> str:
@@ -38,6 +48,8 @@ def spending(overview: Overview, spent: Usage) -> str:
         return steps
     tokens = "" if spent.tokens is None else f", {counted(spent.tokens, 'token')}"
     partial = " (some steps reported none)" if spent.partial else ""
+    if spent.cost is None and spent.tokens is None:
+        return steps
     return f"{steps} Cost {spent.price}{partial}{tokens}."
 
 
@@ -64,7 +76,7 @@ def going_on(overview: Overview) -> list[str]:
     busy = {activity.segment for activity in status.activities}
     lines = [f"Running: {a.doing}, for {duration(now - a.since)}" for a in status.activities]
     lines += [
-        f"Open: {ticket.id} ({ticket.step.role}), for {duration(now - ticket.begun_at)}"
+        f"Open: {ticket.id} ({role_words(ticket.step)}), for {duration(now - ticket.begun_at)}"
         for ticket in status.state.tickets
         if ticket.segment not in busy
     ]

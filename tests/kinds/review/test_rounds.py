@@ -117,7 +117,8 @@ def test_a_question_goes_to_the_implementer_and_the_table_comes_back(local):
     local.finish("review.1.recommend@2", "--note", "Only from cron.", result=result)
     assert "The implementer answered: Only from cron." in local.request()["text"]
     local.decide("accept all recommended")
-    assert "modify (user): why 1.2" in local.begin("review.1.fix@1")["brief"]
+    brief = local.begin("review.1.fix@1")["brief"]
+    assert "recommends modify: why 1.2\n  Decided: modify (user): As recommended." in brief
 
 
 def test_recommend_must_put_the_tree_back_and_fix_must_commit_and_pass(local):

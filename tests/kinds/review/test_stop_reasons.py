@@ -24,14 +24,14 @@ def test_clean_after_a_fix_with_a_full_ledger(task):
     brief = task.find(round=2)["brief"]
     assert f"{first[:12]}..{task.head[:12]}" in brief and "-version = 0\n+version = 1" in brief
     assert "Add the exporter." in brief and "reject. it runs once a day" in brief
-    assert "clean" in task.said and "1.3 Typo" in task.said
+    assert "nothing left to fix" in task.said and "1.3 Typo" in task.said
     assert task.stopped() == (2, "clean")
 
     ledger = task.json("ledger")
     assert [each["commit"] for each in ledger["rounds"]] == [first, task.head]
     keys = ("round", "reviewer", "id", "decision", "decided_by", "reason")
     assert [[line[key] for key in keys] for line in ledger["findings"]] == [
-        [1, "r1", "1.1", "accept", "user", "why 1.1"],
+        [1, "r1", "1.1", "accept", "user", "As recommended by the implementer, who said: why 1.1"],
         [1, "r1", "1.2", "reject", "user", "it runs once a day"],
         [1, "r1", "1.3", "", "", ""],
     ]
@@ -47,7 +47,7 @@ def test_thrash_gives_the_other_findings_one_last_fix(task):
     assert "repeats 1.2, which the user rejected (one function)" in task.request()["text"]
     task.decide("accept all")
     task.fix(round=2)
-    assert "thrash" in task.said and "repeats 1.2" in task.said
+    assert "going in circles" in task.said and "repeats 1.2" in task.said
     assert task.stopped() == (2, "thrash")
 
 

@@ -132,6 +132,24 @@ def test_dependencies_are_installed_again_only_when_their_files_change(task, pro
     assert runs.read_text().split() == ["one", "other", "broken", "two"]
 
 
+def test_an_edit_of_setup_repeats_no_install_that_still_holds(task, programs, tmp_path):
+    runs = tmp_path / "runs"
+    programs("npm", f"mkdir -p node_modules/.bin; echo install >> {runs}")
+
+    def set_up(*commands):
+        task.plan(IMPLEMENT, worktree={"base": "main", "setup": [*commands]})
+        if task.journal.exists():
+            task.approve()
+        task.begin()
+        return runs.read_text().split()
+
+    assert set_up("npm ci") == ["install"]
+    assert set_up("npm ci", f"echo build >> {runs}") == ["install", "build"]
+    (task.workdir / "node_modules/.bin").rmdir()
+    assert set_up("npm ci", "true")[2:] == ["install"]
+    assert set_up("echo a registry", "npm ci")[3:] == ["install"]
+
+
 @pytest.mark.parametrize("looks_first", [True, False])
 def test_an_approved_edit_is_applied_in_the_middle_of_a_step(task, looks_first):
     task.write(".gitignore", ".env\nready\n")

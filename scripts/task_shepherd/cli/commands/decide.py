@@ -13,7 +13,11 @@ from task_shepherd.runner.user import Speaker, the_user
 
 @plan_command("decide")
 @click.argument("text", default="")
-@click.option("--request", metavar="ID", help="Exit 3 unless this request is the open one.")
+@click.option(
+    "--request",
+    metavar="ID",
+    help="The request or review meant; exit 3 if not open.",
+)
 @note_option
 def command(plan: str | None, text: str, request: str | None, note: str, as_json: bool) -> None:
     """Decide findings, or choose what a request offers. The user's alone.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import TypedDict
@@ -29,6 +30,8 @@ _INSTALLERS = {
 class SetupRecord(TypedDict):
     # `copy` and `setup` as they were last carried out to the end.
     recipe: str
+    # `copy`, and then the commands that have succeeded since, in order.
+    done: list[str]
     # The untracked files that they left, each with its size and time.
     files: dict[str, str]
     # By command: the digest of the lock files and manifests that it last read.
@@ -40,13 +43,26 @@ class SetupRecord(TypedDict):
 def read_record(root: Path) -> SetupRecord:
     admin = worktrees.admin_dir(root) if (root / ".git").is_file() else None
     stored: SetupRecord = json.loads((admin and read_if_there(admin / _FILE)) or b"{}")
-    return SetupRecord(recipe="", files={}, inputs={}, environments=[]) | stored
+    return SetupRecord(recipe="", done=[], files={}, inputs={}, environments=[]) | stored
 
 
 def write_record(root: Path, record: SetupRecord) -> None:
     admin = worktrees.admin_dir(root)
     assert admin
     replace_file(admin / _FILE, json.dumps(record).encode())
+
+
+def still_installed(record: SetupRecord, root: Path, steps: Sequence[str]) -> int:
+    """How many of these need no repeat: up to the last install before anything that differs."""
+    if not record["environments"] or not all((root / e).exists() for e in record["environments"]):
+        return 0
+    kept = 0
+    for number, (step, done) in enumerate(zip(steps, record["done"], strict=False), 1):
+        inputs = record["inputs"].get(step, "")
+        if step != done or (inputs and inputs != inputs_of(step, root)):
+            break
+        kept = number if inputs else kept
+    return kept
 
 
 def inputs_of(command: str, root: Path) -> str:

@@ -9,9 +9,8 @@ from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine import guards
 from task_shepherd.engine.follow_ups import FollowUp, follow_ups
-from task_shepherd.engine.requests import describe_failure, why_failed
-from task_shepherd.kinds.review.model import ledger
-from task_shepherd.kinds.review.model.records import StopReason
+from task_shepherd.engine.requests import describe_failure, name_of, why_failed
+from task_shepherd.kinds.review.model import ledger, messages
 from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views import board, sentences, usage
 from task_shepherd.views.overview import Overview, Row
@@ -24,14 +23,6 @@ from task_shepherd.views.usage import moment
 
 CAUTIONS, PROOF = "Cautions", "What the checks show"
 DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
-_STOPS: dict[StopReason, str] = {
-    "": "still going",
-    "clean": "stopped clean: nothing more was accepted",
-    "thrash": "stopped on thrash: it went over ground already decided",
-    "cap": "stopped at the cap on rounds",
-    "user": "stopped by the user",
-    "once": "runs only once",
-}
 _MOST_CHANGES = 50
 
 
@@ -160,7 +151,7 @@ def _reviews(report: PlanReport) -> Iterator[Fact]:
         if progress.finished and not review.stop_reason:
             why = one_line(progress.note) or progress.state
         else:
-            why = _STOPS[review.stop_reason]
+            why = messages.STOPS[review.stop_reason]
         ran = "not run" if progress.finished and not own else counted(review.rounds, "round")
         lines += [f"{review.segment}: {ran}, {why}"]
         lines += own[-1].thrash if own else ()
@@ -220,8 +211,9 @@ def _question(asked: data.AgentQuestion) -> DigestItem:
 
 def _said(said: UserDecision) -> DigestItem:
     about = "" if said["about"] in (said["verb"], "waiver") else said["about"]
-    marks = joined(", ", about, "relayed" if said["via"] == "relayed" else "", moment(said["at"]))
-    return DigestItem(f"{said['verb']} {said['segment']}".strip(), said["note"], aside=marks)
+    via = "through an agent" if said["via"] == "relayed" else ""
+    title = joined(" ", said["verb"], name_of(said["segment"]))
+    return DigestItem(title, said["note"], aside=joined(", ", about, via, moment(said["at"])))
 
 
 _LABEL = len("Verification  ")

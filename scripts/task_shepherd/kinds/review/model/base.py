@@ -147,7 +147,7 @@ class Reviewing(Kind):
         opened.thrash, opened.dropped_nits = ruling["thrash"], len(ruling["dropped"])
         earlier = {entry.finding.id: entry for entry in self.earlier()}
         for finding in self.new_findings(attempt):
-            entry = Entry(finding, finding.id in ruling["blocking"])
+            entry = Entry(finding, finding.id in ruling["blocking"], self.id)
             entry.earlier = earlier.get(ruling["earlier"].get(finding.id, ""))
             if why := ruling["rejected"].get(finding.id):
                 entry.decision = Decision("reject", RUNNER, why)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.review.model.messages import as_recommended
 from task_shepherd.kinds.review.model.phrases import Clause, ClauseVerb, clauses
 from task_shepherd.kinds.review.model.records import Entry, Round
 from task_shepherd.kinds.review.model.review import UserDecisions
-from task_shepherd.text import joined
 
 
 def read_decisions(phrase: str, rounds: Sequence[Round]) -> UserDecisions:
@@ -51,8 +51,7 @@ def _decision(clause: Clause, entry: Entry) -> list[str]:
     if clause.verb == "follow":
         if entry.recommendation is None:
             raise _refusal(f"Finding {finding_id} has no recommendation to follow.")
-        reason = joined("\n", entry.recommendation.reason, clause.text)
-        return [entry.recommendation.action, reason]
+        return [entry.recommendation.action, as_recommended(entry.recommendation, clause.text)]
     if clause.verb == "modify" and not clause.text:
         raise _refusal(f"Say how to fix {finding_id}, as in `modify {finding_id}: how`.")
     if clause.verb == "promote" and (entry.blocking or clause.numbers is None):

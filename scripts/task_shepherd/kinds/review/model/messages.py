@@ -7,12 +7,15 @@ from task_shepherd.kinds.review.model.phrases import FORMS
 from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round, StopReason
 from task_shepherd.text import counted, joined
 
-_STOPS: dict[StopReason, str] = {
-    "clean": "clean, with nothing more accepted",
-    "thrash": "thrash, going over ground already decided",
-    "cap": "cap, the most rounds that the plan allows",
-    "user": "user, who said stop",
-    "once": "once, since it runs only one round",
+_FOLLOWED = "As recommended"
+# How the rounds ended, in words. The keys are what the JSON has.
+STOPS: dict[StopReason, str] = {
+    "": "not finished",
+    "clean": "nothing left to fix",
+    "thrash": "stopped for going in circles",
+    "cap": "stopped at the limit of rounds",
+    "user": "stopped by the user",
+    "once": "runs only once",
 }
 
 
@@ -53,14 +56,19 @@ def decision_label(entry: Entry) -> str:
     return "escalated" if entry.escalated else "undecided"
 
 
-def full_text(entry: Entry) -> str:
+def full_text(entry: Entry, *, named: bool = False) -> str:
+    """`named` adds its review, for a text that holds the findings of several."""
     finding = entry.finding
-    lines = [f"{finding.headline} [{finding.severity}, {finding.lens}]", *quoted(finding.body)]
+    headline = entry.headline if named else finding.headline
+    lines = [f"{headline} [{finding.severity}, {finding.lens}]", *quoted(finding.body)]
     if finding.rule:
         lines += _labelled("House rule", finding.rule)
     if entry.earlier and (then := entry.earlier.decision):
         relation = "Reverses" if finding.reverses else "Repeats"
-        earlier = f"{entry.earlier.finding.id} ({then.action}, by the {then.by})"
+        review = "" if entry.earlier.segment == entry.segment else entry.earlier.segment
+        earlier = joined(
+            " ", review, entry.earlier.finding.id, f"({then.action}, by the {then.by})"
+        )
         lines += _labelled(f"{relation} {earlier}", then.reason)
     if finding.new_argument:
         lines += _labelled("New argument", finding.new_argument)
@@ -71,8 +79,25 @@ def full_text(entry: Entry) -> str:
         lines += _advice("The shepherd proposes", entry.proposal)
         lines += _labelled("Escalated for", "; ".join(entry.escalated))
     if entry.decision:
-        lines += _labelled(f"Decided: {decision_label(entry)}", entry.decision.reason)
+        lines += _labelled(f"Decided: {decision_label(entry)}", _own_reason(entry))
     return "\n".join(lines)
+
+
+def as_recommended(advice: Advice, added: str = "") -> str:
+    """The reason of a decision that follows a recommendation, with each part as its author's."""
+    return joined(
+        "\n",
+        f"{_FOLLOWED} by the implementer, who said: {advice.reason}",
+        added and f"The user adds: {added}",
+    )
+
+
+def _own_reason(entry: Entry) -> str:
+    """Without the implementer's words, which stand above it."""
+    reason, advice = entry.decision.reason if entry.decision else "", entry.recommendation
+    if advice and reason.startswith(as_recommended(advice)):
+        return f"{_FOLLOWED}.{reason.removeprefix(as_recommended(advice))}"
+    return reason
 
 
 def exchanges(current: Round) -> Iterator[str]:
@@ -97,11 +122,12 @@ def flag_lines(flag: Flag) -> list[str]:
 
 def ending(segment_id: str, rounds: Sequence[Round], stop_reason: StopReason) -> str:
     entries = [entry for each in rounds for entry in each.entries]
+    promote = f'decide "promote NUMBER" --request {segment_id}'
     parts = [
-        f"{segment_id} stopped after {counted(len(rounds), 'round')}: {_STOPS[stop_reason]}.",
+        f"{counted(len(rounds), 'round')}, {STOPS[stop_reason]}.",
         *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
         *_paragraph("Still open:", _open_points(rounds, stop_reason)),
-        *nit_list(entries, 'Nits, non-blocking (`decide "promote NUMBER"` has one fixed):'),
+        *nit_list(entries, f"Nits, non-blocking (`{promote}` has one fixed):"),
     ]
     return "\n".join(parts)
 
@@ -127,13 +153,13 @@ def _open_points(rounds: Sequence[Round], stop_reason: StopReason) -> Iterator[s
     for each in rounds:
         for entry in each.entries:
             if entry.undecided or entry.to_fix:
-                yield f"{entry.finding.headline}: {'not fixed' if entry.to_fix else 'undecided'}"
+                yield f"{entry.headline}: {'not fixed' if entry.to_fix else 'undecided'}"
             elif entry.action == "defer":
-                yield f"{entry.finding.headline}: deferred"
+                yield f"{entry.headline}: deferred"
             elif entry.fixed and each is rounds[-1] and not each.fix_changed:
-                yield f"{entry.finding.headline}: accepted, but the fix changed nothing"
+                yield f"{entry.headline}: accepted, but the fix changed nothing"
             elif entry.fixed and each is rounds[-1] and stop_reason != "once":
-                yield f"{entry.finding.headline}: fixed, but no reviewer has seen the fix"
+                yield f"{entry.headline}: fixed, but no reviewer has seen the fix"
         if each.flags and not each.flags[-1].answer:
             yield from (f"not approved: {line.strip()}" for line in flag_lines(each.flags[-1]))
 

@@ -74,8 +74,10 @@ class Decision(NamedTuple):
 class Entry:
     """One line of the ledger."""
 
-    def __init__(self, finding: Finding, blocking: bool) -> None:
+    def __init__(self, finding: Finding, blocking: bool, segment: str = "") -> None:
         self.finding = finding
+        # The review that found it, since each review numbers its findings from 1.1.
+        self.segment = segment
         # False for a nit, which needs no decision unless the user promotes it.
         self.blocking = blocking
         self.recommendation: Advice | None = None
@@ -87,6 +89,10 @@ class Entry:
         self.escalated: Sequence[str] = ()
         # A fix step that was given this finding has passed.
         self.fixed = False
+
+    @property
+    def headline(self) -> str:
+        return joined(" ", self.segment, self.finding.headline)
 
     @property
     def action(self) -> Resolution | Literal[""]:
