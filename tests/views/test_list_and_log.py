@@ -55,7 +55,7 @@ def test_the_list_and_the_log_show_what_was_waived_and_flaky(plain_plan):
     task = every_standing(plain_plan)
     log = task.run("log", "demo").stdout
     assert "check passed, flaky" in log
-    assert "the user (relayed): waive red\n    waived: Check failed with exit 7" in log
+    assert "the user, through an agent: waive red\n    waived: Check failed with exit 7" in log
     assert log.index("stuck@1 closed: refused") < log.index("stuck@2 begun")
     assert "1 waived, 1 flaky" in task.run("list").stdout
     task.user("skip", "stuck"), task.step()

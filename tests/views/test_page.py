@@ -75,7 +75,7 @@ def test_a_reviewed_task_with_hostile_text_on_a_desktop_and_a_dark_phone(task, l
     planted = HOSTILE.partition("\x1b")[0].strip()
     ledger, evidence = phone["text"].split("\nLedger\n")[-1].split("Segments and their evidence")
     assert ledger.count(planted) >= 4 and planted in evidence
-    assert "reject, by the user (relayed): Short is the point." in ledger
+    assert "reject, by the user, through an agent: Short is the point." in ledger
     assert "-helo" in evidence and "+hello" in evidence
 
 

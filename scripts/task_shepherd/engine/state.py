@@ -37,6 +37,13 @@ _WEAKEST_FIRST = ("unproven", "unknown", "proven")
 _UNCHECKED: Proof = {"label": "unknown", "reason": "no proof was tried"}
 
 
+def _is_prose(path: str) -> bool:
+    name, _, suffix = path.lower().partition(".")
+    if name.rpartition("/")[2] in ("changelog", "changes", "news", "readme"):
+        return suffix in ("md", "rst", "txt", "")
+    return name.startswith("docs/") and suffix in ("md", "rst")
+
+
 class Baseline:
     """The tree that changes are judged against, and the files accepted in another state since."""
 
@@ -171,6 +178,12 @@ class SegmentProgress:
         proofs = {each.ticket.id: each.proof or _UNCHECKED for each in accepted if each.changed}
         if not (first and proofs):
             return first
+        # No check can be expected to need a changelog entry.
+        prose = [at.ticket.id for at in accepted if at.changed and all(map(_is_prose, at.changed))]
+        code = [proof for ticket, proof in proofs.items() if ticket not in prose]
+        if prose and code and all(each["label"] == "proven" for each in code):
+            reason = f"{code[0]['reason']} ({', '.join(prose)} changed only documents)"
+            return {"label": "proven", "reason": reason}
         ticket, weakest = min(proofs.items(), key=lambda at: _WEAKEST_FIRST.index(at[1]["label"]))
         if all(each["label"] == weakest["label"] for each in proofs.values()):
             return weakest

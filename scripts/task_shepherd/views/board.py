@@ -127,8 +127,7 @@ def _table(screen: Screen, overview: Overview, lines: Sequence[Row | Fold]) -> l
     rows = [each for each in lines if isinstance(each, Row)]
     changed = any(row.size.files for row in rows)
     useful = {
-        # A column of "unknown" gives way, so that the rest fit 80 columns.
-        "Cost": not changed or any(row.usage.cost is not None for row in rows),
+        "Cost": any(row.usage.cost is not None for row in rows),
         "Files": changed,
         "Lines": any(row.size.plus_minus for row in rows),
     }

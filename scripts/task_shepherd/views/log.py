@@ -11,6 +11,8 @@ from task_shepherd.engine import events as ev
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.questions import questions_in
 from task_shepherd.engine.records import AgentRun, CheckRecord, Outcome
+from task_shepherd.engine.requests import name_of
+from task_shepherd.engine.state import START
 from task_shepherd.errors import BadInput
 from task_shepherd.kinds.review.model.results import FIND
 from task_shepherd.runner.store import Store
@@ -79,7 +81,8 @@ def _with_final_checks(events: Iterable[Event]) -> Iterator[Event]:
 def log_lines(events: Sequence[Event]) -> Iterator[str]:
     for event in events:
         summary, *details = _describe(event)
-        yield f"{moment(event['at'])}  {one_line(summary)}"
+        named = summary.replace(START.id, name_of(START.id))
+        yield f"{moment(event['at'])}  {one_line(named)}"
         # Indented, so that nothing which an agent wrote can pass for an event.
         for detail in details:
             yield from (f"    {line}".rstrip() for line in detail.splitlines())
@@ -225,7 +228,7 @@ def _changed(event: ev.TicketClosed) -> str:
 
 
 def _by_user(event: ev.Said, what: str, *details: str) -> list[str]:
-    user = "the user (relayed)" if event.get("via") == "relayed" else "the user"
+    user = "the user, through an agent" if event.get("via") == "relayed" else "the user"
     return [f"{user}: {what}", *details, event.get("note", "")]
 
 
@@ -256,7 +259,7 @@ def _answered(event: ev.UserAnswered) -> list[str]:
 
 
 def _agent_ran(run: AgentRun) -> str:
-    cost = "cost unknown" if run.cost is None else dollars(run.cost)
+    cost = "" if run.cost is None else dollars(run.cost)
     tokens = "" if run.tokens is None else counted(run.tokens, "token")
     told = joined(", ", run.outcome, duration(run.seconds), cost, tokens)
     return f"{run.ticket} run by {joined(' ', run.host, run.model)}: {told}"

@@ -11,6 +11,7 @@ from task_shepherd.briefs.turn import state_json
 from task_shepherd.engine import budget
 from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.engine.state import Label, SegmentProgress, SegmentState
+from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.plan.model import Segment
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.stops import Stop, stop_of
@@ -58,7 +59,7 @@ class KindStatus(TypedDict, total=False):
     """What the views read of any kind's `status()`."""
 
     rounds: int
-    stop_reason: str | None
+    stop_reason: StopReason | None
     verdict: str | None
     verified_commit: str | None
     pushed: str | None

@@ -24,6 +24,7 @@ from task_shepherd.runner.worktrees.setup_record import (
     SetupRecord,
     inputs_of,
     read_record,
+    still_installed,
     write_record,
 )
 from task_shepherd.system.environment import environments_in, is_python_environment
@@ -60,12 +61,19 @@ def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[
     if _is_edited(read_record(root), setup):
         with _recorded(plan, state, workspace, remarks) as record:
             remarks += _copy(plan, state, workspace, setup)
+            steps = [repr(setup.copy), *setup.setup]
+            record["done"] = steps[: max(1, still_installed(record, root, steps))]
+            write_record(root, record)
             for number, command in enumerate(setup.setup, 1):
+                if number < len(record["done"]):
+                    _say(f"Kept from the last set-up, as nothing has changed for it: {command}")
+                    continue
                 _say(f"Setting up the worktree ({number} of {len(setup.setup)}): {command}")
                 ran = _run(plan, state, workspace, command, remarks)
                 if not ran.passed:
                     failure = failure_of(plan, ran).replace("Check", "`setup`", 1)
                     raise ShepherdError(f"{failure}\nMend that, or `worktree.setup` in the plan.")
+                record["done"].append(command)
                 _note_install(record, workspace, command)
             record["recipe"] = _recipe(setup)
     return remarks + _how_to_use(workspace) + shared_hooks.lacking(checkout, root)
