@@ -34,7 +34,8 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
       text: page.body.innerText,
       sections: all("section").map(each => each.id),
       foreign: all("#planted, script, img, link, iframe, [src], [onerror]").length,
-      dead_links: all("a[href^='#']").filter(a => !page.querySelector(a.hash)).length,
+      dead_links: all("a[href^='#']")
+        .filter(a => !page.querySelector(a.getAttribute("href"))).length,
       away: all("a:not([href^='#'])").map(a => a.href),
       nodes: all("#graph a").map(a => [a.title, view.getComputedStyle(a).backgroundColor]),
     };
