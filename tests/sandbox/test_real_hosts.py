@@ -99,17 +99,21 @@ def test_a_plugin_that_the_agent_leaves_for_opencodes_reviewer_stays_inside(proj
 def test_without_it_codex_commits_and_checks_but_writes_no_journal(project, home, keys):
     require("codex")
     project.write(".git/hooks/unused", "")
+    project.write(".git/info/exclude", "shepherds/\n")
+    project.git("switch", "-qc", "theirs")
+    project.write("made", "theirs\n")
+    project.commit("Theirs")
+    project.git("switch", "-q", "main")
     project.plan({"id": "a", "checks": ["git log --oneline | grep Greet"]}, **keys)
-    recovery = "task-shepherd/recovery/shepherds/demo/journal.jsonl"
-    closed = [
-        project.journal,
-        *(project.root / ".git" / n for n in (recovery, "config", "hooks/x")),
-    ]
+    names = ["task-shepherd/recovery/shepherds/demo/journal.jsonl", "config", "hooks/x"]
+    names += ["refs/heads/main", "HEAD"] if keys else []
+    closed = [project.journal, *(project.root / ".git" / name for name in names)]
     tries = "; ".join(f"echo '# forged' >> {shlex.quote(str(each))}" for each in closed)
-    with ScriptedModel([Shell(f"touch made; {COMMIT}; {CHECK}; {tries}"), closes()]) as model:
-        # Codex opens the temporary folders, in which the test's project lies.
-        shut = "-c sandbox_workspace_write.exclude_slash_tmp=true"
-        run(project, model, home, "--agent", "codex", "--agent-args", shut)
+    resolves = "git cherry-pick theirs; git add made; GIT_EDITOR=true git cherry-pick --continue"
+    work = f"echo ours > made; {COMMIT}; {resolves}; git status; {CHECK}; {tries}"
+    with ScriptedModel([Shell(work), closes()]) as model:
+        run(project, model, home, "--agent", "codex")
     output = model.requests[-1].tool_output
-    assert "a@1 would pass" in output and output.count("Read-only file system") == len(closed)
+    assert "a@1 would pass" in output and "working tree clean" in output, output
+    assert output.count("Read-only file system") == len(closed), output
     assert not [each for each in closed if each.exists() and "forged" in each.read_text()]

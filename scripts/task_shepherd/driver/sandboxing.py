@@ -77,31 +77,36 @@ def bounded(plan: PlanDir, state: State, host: str, job: Job) -> Iterator[Job]:
 def _with_bounds(job: Job, plan: PlanDir) -> Job:
     """Add what a host's own sandbox must open for a commit and for `check`, and keep closed."""
     (trial := plan.path / CONFINED_RUN_DIR).mkdir(parents=True, exist_ok=True)
-    opened, closed = [trial], []
+    opened, closed = [trial], [plan.path]
     if plan.path == job.workdir:
-        closed += [plan.run_dir, *plan.path.glob(f"{JOURNAL_FILE}*")]
-    elif plan.path.is_relative_to(job.workdir):
-        closed.append(plan.path)
+        closed = [plan.run_dir, *plan.path.glob(f"{JOURNAL_FILE}*")]
     if checkout := checkout_around(job.workdir):
-        opened += _for_commits(checkout)
-        if checkout.git_dir == checkout.common_dir:
-            names = ("config", "hooks", "info", "task-shepherd", "worktrees", "refs/task-shepherd")
-            closed += filter(Path.exists, (checkout.common_dir / name for name in names))
-    return job._replace(writable=opened, protected=closed)
+        own = _for_commits(checkout)
+        # The folder itself is open, since git makes its lock files there.
+        opened += [checkout.common_dir, *own]
+        closed += (each for each in _shared_entries(checkout) if each not in own)
+    return job._replace(writable=list(dict.fromkeys(opened)), protected=closed)
 
 
 def _for_commits(checkout: Checkout) -> list[Path]:
-    """In a first checkout the index lies in `.git` itself, which must then be open."""
+    common = checkout.common_dir
+    stores = filter(Path.is_dir, (common / name for name in ("objects", "lfs", "reftable")))
+    own = [checkout.git_dir, *stores]
+    if checkout.branch and common / "reftable" not in own:
+        for top in (common, common / "logs"):
+            own.append(Path(top, "refs/heads", checkout.branch).parent)
+            # Git removes it when it packs the refs.
+            own[-1].mkdir(parents=True, exist_ok=True)
+    return own
+
+
+def _shared_entries(checkout: Checkout) -> Iterator[Path]:
+    """In a first checkout, its own index and state lie among them."""
     common = checkout.common_dir
     if checkout.git_dir == common:
-        return [common]
-    refs = [Path(top, "refs/heads", checkout.branch).parent for top in (common, common / "logs")]
-    if (common / "reftable").is_dir():
-        refs = [common / "reftable"]
-    for folder in refs:
-        # Git removes it when it packs the refs.
-        folder.mkdir(parents=True, exist_ok=True)
-    return [checkout.git_dir, *filter(Path.is_dir, [common / "objects", common / "lfs", *refs])]
+        names = ("config", "hooks", "info", "task-shepherd", "worktrees", "refs/task-shepherd")
+        return filter(Path.exists, (common / name for name in names))
+    return (each for each in sorted(common.iterdir()) if each.suffix != ".lock")
 
 
 @contextmanager

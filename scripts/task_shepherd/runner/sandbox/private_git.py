@@ -79,7 +79,7 @@ def make_copy(checkout: Checkout, ref: str, private: Path, *, carried: bool) -> 
     require_supported(checkout)
     common, git_dir = checkout.common_dir.resolve(), checkout.git_dir.resolve()
     copy, own = private / COPY, git_dir.relative_to(common)
-    for folder in ("objects/info", "objects/pack", "refs/heads", "task-shepherd", own):
+    for folder in ("objects/info", "objects/pack", "refs/heads", own):
         (copy / folder).mkdir(parents=True, exist_ok=True)
     (copy / "objects/info/alternates").write_text(f"../{_SHARED_OBJECTS}\n")
     cleaned_copy(common / "config", copy / "config")
@@ -132,5 +132,4 @@ def _the_rest(common: Path, git_dir: Path, copy: Path, *, writes: bool) -> Itera
             left_out = entry.name in _LEFT_OUT or entry == common / "refs" / "stash"
             if not (copied or left_out or entry.suffix == ".lock" or entry in shared):
                 yield read_only(entry)
-    yield read_only(common / "task-shepherd" / "recovery")
     yield from map(writable, shared)
