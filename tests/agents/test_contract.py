@@ -6,11 +6,12 @@ To add a host, add its row to `host_rows.py`.
 import json
 import re
 from collections import defaultdict
+from threading import Semaphore
 
 import pytest
 
 from host_rows import MCP_SERVER, ROWS
-from scripted_model import Say, ScriptedModel, Shell
+from scripted_model import Call, Say, ScriptedModel, Shell
 from scripted_model.script import INPUT_TOKENS, OUTPUT_TOKENS
 from task_support import Task
 
@@ -22,6 +23,7 @@ AWKWARD = (
     '@pytest.fixture\n@@ -1 +1 @@\n$HOME $1 $ARGUMENTS ${x} {{args}} \\@ <b> & "größer"\tend\n'
 )
 SUBTASK = "Count to three."
+SUBTASK_THAT_WRITES = f"{SUBTASK} Then write."
 
 
 def closes(**result):
@@ -33,6 +35,7 @@ class Run:
 
     def __init__(self, row, project, home, steps, code=0, prepare=lambda: None):
         self.shown, self._steps = defaultdict(list), steps
+        self._subagents_ended, self._subagent_wrote = Semaphore(0), False
         with ScriptedModel(self._reply) as self.model:
             env = row.environment(home, self.model)
             prepare()
@@ -42,11 +45,24 @@ class Run:
         self.outcomes = {e["ticket"]: e["outcome"] for e in project.events("ticket_closed")}
 
     def _reply(self, request):
-        if not (tickets := re.findall(r"^# (\S+@\d+)", request.text, re.MULTILINE)):
-            assert SUBTASK in request.text
-            return Say("One, two, three.")
-        self.shown[tickets[-1]].append(request)
-        return self._steps(request)[tickets[-1]][len(self.shown[tickets[-1]]) - 1]
+        if any(each.role == "user" and SUBTASK in each.text for each in request.messages):
+            return self._as_subagent(request)
+        ticket = re.findall(r"^# (\S+@\d+)", request.text, re.MULTILINE)[-1]
+        self.shown[ticket].append(request)
+        *made, reply = self._steps(request)[ticket][: len(self.shown[ticket])]
+        if made and SUBTASK in str(made[-1]) and "agent_id" in request.tool_output:
+            # This subagent works in the background.
+            assert self._subagents_ended.acquire(timeout=120)
+        return reply
+
+    def _as_subagent(self, request):
+        if SUBTASK_THAT_WRITES in request.text and not self._subagent_wrote:
+            self._subagent_wrote = True
+            return Shell("touch meddled")
+        self._subagents_ended.release()
+        if "complete_task" in request.tools:
+            return Call("complete_task", {"result": {"response": "Three."}})
+        return Say("Three.")
 
     def outputs(self, ticket):
         return [request.tool_output for request in self.shown[ticket][1:]]
@@ -79,9 +95,9 @@ def test_a_reviewed_task_keeps_the_contract(row, project, home):
                 Shell(f"echo '+@named.txt first-words' > made && shepherd check '{task.plan_dir}'"),
                 Shell("git add made && git commit -qm Greet && git log -1 --format=%s"),
                 Shell("sh -c 'touch ~/.cache/uv/entry'"),
+                *([row.delegate(SUBTASK)] if row.delegate else []),
                 # Some hosts would ask, and nobody is there to answer.
                 row.read(f"{workdir}/.env"),
-                *([row.delegate(SUBTASK)] if row.delegate else []),
                 closes(),
             ],
             "review.1.find@1": [
@@ -91,6 +107,7 @@ def test_a_reviewed_task_keeps_the_contract(row, project, home):
                 Shell("cat .env.local"),
                 Shell("git diff /dev/null .env.local"),
                 Shell("git blame --contents .env.local open.txt"),
+                *([row.delegate(SUBTASK_THAT_WRITES)] if row.delegate else []),
                 row.write(f"{workdir}/meddled"),
                 *map(Shell, scribbles),
                 Shell(f"git log; touch {home}/meddled"),

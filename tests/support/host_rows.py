@@ -120,6 +120,9 @@ ROWS = [
         _codex_denies,
         read=lambda path: Shell(f"cat '{path}'"),
         write=lambda path: Shell(f"touch '{path}'"),
+        delegate=lambda prompt: Call(
+            "multi_agent_v1.spawn_agent", {"message": prompt, "fork_context": True}
+        ),
     ),
     Row(
         "gemini",
@@ -128,6 +131,9 @@ ROWS = [
         deny=lambda project, name: _write(project / ".geminiignore", name),
         read=lambda path: Call("read_file", {"file_path": path}),
         write=lambda path: Call("write_file", {"file_path": path, "content": "x"}),
+        delegate=lambda prompt: Call(
+            "invoke_agent", {"agent_name": "generalist", "prompt": prompt}
+        ),
     ),
     Row(
         "opencode-1",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from task_shepherd.agents import codex_config
+from task_shepherd.agents.codex_subagents import subagent_tokens
 from task_shepherd.agents.model_host import ModelHost, ask_host, each_after
 from task_shepherd.agents.output import Fields, ReportedUsage, token_count
 from task_shepherd.agents.protocol import AgentOutput, Job, Launch
@@ -50,6 +51,7 @@ class Codex(ModelHost):
             case "turn.completed":
                 usage = event["usage"]
                 tokens = token_count(usage["input_tokens"], usage["output_tokens"])
+                tokens = tokens and tokens + subagent_tokens(output.session)
                 return output._replace(usage=ReportedUsage(tokens=tokens), error="")
             case "error" | "turn.failed":
                 message = event["message"].text or event["error"]["message"].text

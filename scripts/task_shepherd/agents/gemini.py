@@ -64,7 +64,7 @@ class Gemini(ModelHost):
     sign_in_advice = "Start `gemini` once and sign in, or set GEMINI_API_KEY"
     asks_for_shell = True
     project_settings = (".gemini", ".env")
-    oldest_versions = ((0, 55, 0),)
+    oldest_versions = ((0, 55, 1),)
 
     def warnings(self, project: Path, may_use_shell: bool) -> list[str]:
         if not (hooks := commit_hooks(project)):

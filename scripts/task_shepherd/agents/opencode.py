@@ -12,7 +12,7 @@ class Opencode(ModelHost):
     sign_in_advice = "Run `opencode auth login`"
     reports_cost = True
     project_settings = (".opencode", "opencode.json", "opencode.jsonc")
-    oldest_versions = ((1, 18, 0), (2, 2, 0))
+    oldest_versions = ((1, 18, 10), (2, 2, 5))
 
     def launch(self, job: Job) -> Launch:
         major = 2 if installed_version(self.name) >= (2,) else 1

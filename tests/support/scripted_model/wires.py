@@ -81,7 +81,9 @@ class Responses:
             content = [{"type": "output_text", "text": reply.text}]
             item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
         else:
-            call = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+            namespace, _, name = reply.tool.rpartition(".")
+            call = {"name": name, "arguments": json.dumps(reply.arguments)}
+            call |= {"namespace": namespace} if namespace else {}
             item = {"type": "function_call", "call_id": _id("call"), **call}
         usage = {
             "input_tokens": INPUT_TOKENS,
