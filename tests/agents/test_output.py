@@ -8,10 +8,11 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from task_shepherd.agents import HOSTS
+from task_shepherd.agents.catalog import NAMED_HOSTS
 from task_shepherd.agents.output import STATUSES, Closing, Unusable, closing_of_message
 from task_shepherd.agents.protocol import AgentOutput, CommandHost, Exit, Trouble
 
-EVERY_HOST = [*HOSTS.values(), CommandHost("true")]
+EVERY_HOST = [*NAMED_HOSTS.values(), CommandHost("true")]
 
 
 def output_of(host, *lines):
@@ -86,7 +87,7 @@ total_cost_usd modelUsage inputTokens message content text name input command it
 usage input_tokens output_tokens error role tool_name parameters stats total_tokens part tool state
 tokens cache cost data statusCode status note remember assistant api_retry thread.started
 item.completed turn.completed turn.failed agent_message command_execution file_change init tool_use
-step_finish done blocked"""
+step_finish session action reply done blocked"""
 words = st.sampled_from(WORDS.split())
 any_text = st.text(st.characters(), max_size=8)
 values = st.recursive(

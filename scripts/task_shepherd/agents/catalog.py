@@ -1,8 +1,8 @@
 """Every host that `--agent` can name."""
 
-import os
 import shlex
 from functools import cache
+from os.path import expanduser
 
 from task_shepherd.agents import HOSTS
 from task_shepherd.agents.acp.copilot import Copilot
@@ -31,4 +31,4 @@ def _any_agent(name: str) -> AnyAgent:
         raise BadInput(f"The agent `{name}` is no command: {error}.") from None
     if not argv:
         raise BadInput(f"Give a command after `{PREFIX}`, as in `{PREFIX}goose acp`.")
-    return AnyAgent(name, [os.path.expanduser(argv[0]), *argv[1:]])
+    return AnyAgent(name, [expanduser(argv[0]), *argv[1:]])  # noqa: PTH111

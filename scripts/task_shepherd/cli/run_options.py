@@ -11,7 +11,8 @@ from typing import Final
 import click
 from click.core import ParameterSource
 
-from task_shepherd.agents import HOSTS
+from task_shepherd.agents.acp.host import PREFIX
+from task_shepherd.agents.catalog import NAMED_HOSTS
 from task_shepherd.driver.options import DEFAULT
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.model import EXECUTOR, PRIMARY, REVIEWER, SYNTHESIZER
@@ -26,7 +27,7 @@ def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
     """Read the values of a flag that takes NAME or ROLE=NAME."""
     chosen = dict(_scoped(value, ROLES) for value in values)
     for name in chosen.values():
-        if not name or "=" in name:
+        if not name or ("=" in name and not name.startswith(PREFIX)):
             raise BadInput(f"{flag} takes NAME or ROLE=NAME. The roles: {', '.join(ROLES[1:])}.")
     return chosen
 
@@ -34,7 +35,7 @@ def by_role(flag: str, values: Iterable[str]) -> dict[str, str]:
 def extra_arguments(values: Iterable[str]) -> dict[str, list[str]]:
     """Read `--agent-args`, by the role or the agent that they are for."""
     arguments: dict[str, list[str]] = {}
-    for scope, words in (_scoped(value, (*ROLES, *HOSTS)) for value in values):
+    for scope, words in (_scoped(value, (*ROLES, *NAMED_HOSTS)) for value in values):
         try:
             arguments.setdefault(scope, []).extend(shlex.split(words))
         except ValueError as error:

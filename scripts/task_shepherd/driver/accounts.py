@@ -8,7 +8,8 @@ from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
-from task_shepherd.agents import HOSTS
+from task_shepherd.agents.acp.host import AcpHost
+from task_shepherd.agents.catalog import host_named
 from task_shepherd.agents.output import ReportedUsage
 from task_shepherd.agents.protocol import AgentOutput, CommandHost, Host
 from task_shepherd.driver.agent_process import Tail, Transcript, transcripts_of
@@ -97,17 +98,19 @@ def _workdir_of(store: Store, run: AgentRun) -> Path | None:
 
 
 def _host_named(name: str) -> Host:
-    return HOSTS.get(name) or CommandHost("")
+    return host_named(name) or CommandHost("")
 
 
 def _own_share(state: State, host: Host, output: AgentOutput) -> ReportedUsage:
     cost, tokens = output.usage
-    if not (host.reports_running_totals and output.session):
+    # In the Agent Client Protocol only the cost is that of the whole session.
+    if not ((host.reports_running_totals or isinstance(host, AcpHost)) and output.session):
         return output.usage
     earlier = [run for run in state.agent_runs if run.session == output.session]
+    if tokens and host.reports_running_totals:
+        tokens = max(0, tokens - sum(run.tokens or 0 for run in earlier))
     return ReportedUsage(
-        cost and round(max(0, cost - sum(run.cost or 0 for run in earlier)), 6),
-        tokens and max(0, tokens - sum(run.tokens or 0 for run in earlier)),
+        cost and round(max(0, cost - sum(run.cost or 0 for run in earlier)), 6), tokens
     )
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from task_shepherd.agents import HOSTS
+from task_shepherd.agents.acp.host import PREFIX
+from task_shepherd.agents.catalog import NAMED_HOSTS, host_named, program_of
 from task_shepherd.agents.protocol import CommandHost, Host
 from task_shepherd.engine.budget import Limits
 from task_shepherd.engine.due import FRESH, IMPLEMENTER, SHEPHERD, Actor, Step
@@ -41,7 +42,7 @@ class Options(NamedTuple):
     fallback: Sequence[str] = ()
 
 
-_CHOICES = f"{', '.join(HOSTS)}; or name any program with --agent-cmd"
+_CHOICES = f"{', '.join(NAMED_HOSTS)} or {PREFIX}COMMAND; or name any program with --agent-cmd"
 
 
 class AgentChoice(NamedTuple):
@@ -92,10 +93,11 @@ class AgentChooser:
         """Each is written AGENT, AGENT:MODEL, or MODEL for another of the step's own agent."""
         flags = self._options.fallback
         for written in map(str.strip, flags or state.plan.fallback):
-            name, _, model = written.partition(":")
+            # A command may hold a colon of its own.
+            name, _, model = (written, "", "") if host_named(written) else written.partition(":")
             if written == NO_FALLBACK:
                 continue
-            if name not in HOSTS:
+            if not host_named(name):
                 _refuse_misspelt_agent(written, name)
                 yield own, written
             # A command stands in for every agent that the plan names.
@@ -129,24 +131,29 @@ class AgentChooser:
 
     @cached_property
     def _first_installed(self) -> str:
-        return next((name for name in HOSTS if shutil.which(name)), "")
+        return next((name for name in NAMED_HOSTS if shutil.which(name)), "")
 
 
 def _installed(name: str) -> Host:
     if not name:
         raise BadInput(f"No agent is installed. Install one of {_CHOICES}.")
-    if name not in HOSTS:
+    if not (host := host_named(name)):
         raise BadInput(f"`{name}` is no agent that `run` knows. Choose one of {_CHOICES}.")
-    if not shutil.which(name):
-        raise BadInput(f"`{name}` is not on PATH. Install it, or choose another with --agent.")
-    return HOSTS[name]
+    program = program_of(host)
+    if "/" in program and not program.startswith("/"):
+        raise BadInput(
+            f"An agent starts in the step's workdir, so give the full path of `{program}`."
+        )
+    if not shutil.which(program):
+        raise BadInput(f"`{program}` is not on PATH. Install it, or choose another with --agent.")
+    return host
 
 
 def _refuse_misspelt_agent(written: str, name: str) -> None:
     """Otherwise it would pass for a model, and fail only in the hour when it is needed."""
     if not name or "=" in name:
         raise BadInput(f"The fallback `{written}` is not AGENT, AGENT:MODEL or MODEL.")
-    for close in get_close_matches(name.lower(), HOSTS, n=1, cutoff=0.8):
+    for close in get_close_matches(name.lower(), NAMED_HOSTS, n=1, cutoff=0.8):
         if name.isalpha():
             raise BadInput(f"The fallback `{written}` names no agent. Did you mean `{close}`?")
 

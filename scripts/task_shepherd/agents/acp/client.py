@@ -5,6 +5,7 @@ changed. An empty object says only that the agent is alive.
 """
 
 import json
+import signal
 import sys
 import time
 from pathlib import Path
@@ -13,11 +14,14 @@ from task_shepherd.agents.acp.connection import Connection, Failed
 from task_shepherd.agents.acp.host import Errand
 from task_shepherd.agents.acp.permissions import Permissions
 from task_shepherd.agents.output import Fields, token_count, tool_action
+from task_shepherd.agents.protocol import AFTER_THE_BRIEF
 
 _VERSION = 1
 _SIGN_IN_NEEDED = -32000
 _MOST_REFUSALS = 25
 _ALIVE_SECONDS = 5
+# Enough for a launcher such as npx to fetch the agent.
+_GREETING_SECONDS = 300
 
 
 class Client:
@@ -35,7 +39,8 @@ class Client:
         self.agent = Connection(errand.argv, handlers)
 
     def converse(self, brief: str) -> None:
-        session, prompt = self._open_session(), brief
+        # A line after the brief, since some agents trim what they are given.
+        session, prompt = self._open_session(), f"{brief}\n{AFTER_THE_BRIEF}"
         self._prompted = True
         for _ in range(_MOST_REFUSALS):
             self._said, self._refusal = [], ""
@@ -60,8 +65,11 @@ class Client:
 
     def _open_session(self) -> str:
         errand, session = self._errand, self._errand.session
+        signal.signal(signal.SIGALRM, _give_up)
+        signal.alarm(_GREETING_SECONDS)
         # It offers no file or terminal of its own, so the agent uses its usual tools.
         hello = self.agent.call("initialize", protocolVersion=_VERSION, clientCapabilities={})
+        signal.alarm(0)
         if (version := hello["protocolVersion"].value) != _VERSION:
             raise Failed(f"It speaks version {version} of the Agent Client Protocol, not 1.")
         where: dict[str, object] = {"cwd": errand.folders[0], "mcpServers": []}
@@ -155,6 +163,10 @@ class Client:
         if tokens and not self._streamed:
             self._reported = tokens if self._errand.sums_turns else self._reported + tokens
             self.tell(tokens=self._reported)
+
+
+def _give_up(*_: object) -> None:
+    raise Failed("It does not answer in the Agent Client Protocol. Does its command lack a flag?")
 
 
 def _tokens_in(usage: Fields) -> int:

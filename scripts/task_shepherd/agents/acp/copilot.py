@@ -15,7 +15,7 @@ _READING = (
     "--disable-builtin-mcps",
 )
 # Through these, settings allow a tool or run a program.
-_PERMISSIVE = ("trustedfolders", "installedplugins", "enabledplugins", "hooks", "defaultmode")
+_PERMISSIVE = ("installedplugins", "enabledplugins", "hooks", "defaultmode")
 
 
 class Copilot(AcpHost):
@@ -41,17 +41,21 @@ class Copilot(AcpHost):
 
 
 def _home_that_allows_nothing(job: Job) -> Path:
-    """The user's sign-in, settings and sessions, without saved approvals, hooks or MCP servers.
+    """The user's sign-in, settings and sessions, without their approvals, hooks or MCP servers.
 
     What they have approved once would run without the question that the client refuses.
     """
     own = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").absolute()
     home = job.scratch / "copilot"
     home.mkdir(exist_ok=True)
-    for name, added in (("config.json", {}), ("settings.json", {"disableAllHooks": True})):
-        written = mapping(read_settings(own / name))
-        kept = {k: v for k, v in written.items() if k.replace("_", "").lower() not in _PERMISSIVE}
-        (home / name).write_text(json.dumps(kept | added))
+    for name in ("config.json", "settings.json"):
+        written = read_settings(own / name)
+        kept = {k: v for k, v in mapping(written).items() if k.lower() not in _PERMISSIVE}
+        # A project denies files through its hooks, which run only in a trusted folder.
+        trusted = [each.text for each in written["trustedFolders"].each() if each.text]
+        if any(one.is_relative_to(top) for one in job.project_folders for top in trusted):
+            kept["trustedFolders"] = [*trusted, str(job.workdir)]
+        (home / name).write_text(json.dumps(kept))
     (sessions := own / "session-state").mkdir(parents=True, exist_ok=True)
     if not (link := home / sessions.name).is_symlink():
         link.symlink_to(sessions)

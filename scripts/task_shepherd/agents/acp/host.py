@@ -35,7 +35,9 @@ class Errand(NamedTuple):
 class AcpHost(ModelHost):
     asks_for_shell = True
 
-    def through_client(self, job: Job, errand: Errand, env: Mapping[str, str] | None = None) -> Launch:
+    def through_client(
+        self, job: Job, errand: Errand, env: Mapping[str, str] | None = None
+    ) -> Launch:
         file = job.scratch / "acp-errand.json"
         file.write_text(json.dumps(errand._asdict()))
         module = f"{__package__}.client"
@@ -65,9 +67,19 @@ class AnyAgent(AcpHost):
     """Nothing is known of it beyond the protocol."""
 
     sign_in_advice = "Start that agent yourself and sign in"
+    # The protocol allows it, and `limits_of` says that it may not.
+    reports_cost = True
 
     def __init__(self, name: str, argv: Sequence[str]) -> None:
         self.name, self.argv = name, argv
+
+    def limits_of(self, read_only: bool) -> list[str]:
+        unheld = (
+            f"{self.name} cannot be held read-only: it is refused what it asks for, but it may "
+            "not ask. A change that it makes in the workdir fails its step."
+        )
+        uncounted = f"{self.name} may report no cost and too few tokens. Limit time or steps too."
+        return [unheld, uncounted] if read_only else [uncounted]
 
     def launch(self, job: Job) -> Launch:
         return self.through_client(job, errand_for(job, self.argv)._replace(model=job.model))

@@ -5,7 +5,7 @@ from typing import cast
 
 import click
 
-from task_shepherd.agents import HOSTS
+from task_shepherd.agents.catalog import NAMED_HOSTS
 from task_shepherd.cli.options import complete_plan, open_store, plan_command
 from task_shepherd.cli.queue_summary import sum_up
 from task_shepherd.cli.run_options import (
@@ -35,7 +35,8 @@ from task_shepherd.system.environment import AGENT_MARK
     "--agent",
     multiple=True,
     metavar="[ROLE=]NAME",
-    help=f"One of {', '.join(HOSTS)}. Default: the plan's, or else the first one installed.",
+    help=f"One of {', '.join(NAMED_HOSTS)} or acp:COMMAND. "
+    "Default: the plan's, or else the first one installed.",
 )
 @click.option("--model", multiple=True, metavar="[ROLE=]NAME", help="The agent's model.")
 @click.option(
@@ -56,7 +57,7 @@ from task_shepherd.system.environment import AGENT_MARK
 @click.option(
     "--allow-shell/--no-allow-shell",
     default=None,
-    help="Whether Claude Code and Gemini CLI may run shell commands. Remembered.",
+    help="Whether agents that would ask may run shell commands. Remembered.",
 )
 @click.option(
     "--sandbox/--no-sandbox",
