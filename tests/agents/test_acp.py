@@ -1,6 +1,8 @@
 """The Agent Client Protocol beyond the contract test: permissions, failures and any command."""
 
 import json
+import os
+import shutil
 
 import pytest
 
@@ -130,3 +132,29 @@ def test_the_errors_of_copilot_and_qwen_are_understood(project, home):
     assert [each["outcome"] for each in runs(project)] == ["billing", "sign-in"]
     assert "copilot cannot pay" in said and "sign-in of qwen failed" in said
     assert not project.events("ticket_closed")
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("name", ["copilot", "qwen"])
+def test_in_the_sandbox_a_writer_commits_and_a_reviewer_is_resumed(project, home, name):
+    require(name)
+    if not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap: see .ci/install/")
+    writes = {"id": "a", "checks": ["git log --oneline | grep Made"], **NO_RETRY}
+    project.plan(writes, {"id": "judge", "role": "reviewer", **NO_RETRY}, sandbox=True)
+    commit = Shell("touch made; git add made; git commit -qm Made; touch ~/outside")
+    clean = {"status": "done", "result": {"summary": "Clean.", "findings": []}}
+    with ScriptedModel([commit, DONE, Say("Looks fine."), Say(json.dumps(clean))]) as model:
+        run(project, model, home, "--agent", name, "--allow-shell")
+    assert [each["outcome"] for each in runs(project)] == ["done", "no-result", "done"]
+    assert "Read-only file system" in model.requests[1].tool_output
+    assert "Do judge." in model.requests[-1].text
+
+
+@pytest.mark.process
+def test_a_plain_turn_imports_none_of_it(folder):
+    folder.plan("a")
+    env = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    for command in (["next", "demo"], ["finish", "demo", "a@1"]):
+        imported = folder.run(*command, env=env, separately=True).stderr
+        assert "task_shepherd.runner" in imported and ".acp" not in imported

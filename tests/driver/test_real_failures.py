@@ -34,7 +34,7 @@ def dropping(model):
 def run(project, model, home, *flags, code=0, **env):
     environment = isolated_env(home, model) | env
     return project.run(
-        "run", "demo", "--allow-shell", *flags, env=environment, code=code, separately=True
+        "run", project.name, "--allow-shell", *flags, env=environment, code=code, separately=True
     )
 
 
@@ -74,6 +74,11 @@ def test_a_signed_out_host_holds_nothing_up_while_it_has_a_fallback(project, hom
     with ScriptedModel([DONE, DONE]) as model:
         run(project, model, home, "--fallback", "codex", ANTHROPIC_API_KEY="")
     assert runs(project) == [("claude", "sign-in"), ("codex", "done"), ("codex", "done")]
+
+    project.plan("a", name="other", agent="codex", fallback="claude")
+    with ScriptedModel([DONE]) as model:
+        said = run(project, model, home, ANTHROPIC_API_KEY="").stdout
+    assert "warning: the fallback claude is not signed in" in said
 
 
 @pytest.mark.parametrize(
