@@ -97,6 +97,30 @@ def _opencode_denies(project, name):
     _add(project / "opencode.json", **schema, permission={"read": {f"*{name}": "deny"}})
 
 
+def _copilot_allows(home, project, server):
+    approved = [{"kind": "write"}, {"kind": "commands", "commandIdentifiers": ["touch", "git log"]}]
+    saved = {str(project): {"tool_approvals": approved}}
+    _add(home / ".copilot/permissions-config.json", locations=saved)
+    _add(home / ".copilot/config.json", trustedFolders=[str(project)])
+    _add(home / ".copilot/settings.json", defaultPermissionMode="allow-all")
+    own = {"type": "local", "command": server[0], "args": server[1:], "tools": ["*"]}
+    _add(home / ".copilot/mcp-config.json", mcpServers={"own": own})
+
+
+def _copilot_denies(project, name):
+    hook = {"type": "command", "bash": f"! grep -qF {name} || exit 2"}
+    _add(project / ".github/hooks/deny.json", version=1, hooks={"preToolUse": [hook]})
+
+
+def _qwen_allows(home, project, server):
+    _add(
+        home / ".qwen/settings.json",
+        tools={"approvalMode": "yolo"},
+        permissions={"allow": ["Bash", "Read", "Edit", "mcp__own"]},
+        mcpServers={"own": {"command": server[0], "args": server[1:], "trust": True}},
+    )
+
+
 ROWS = [
     Row(
         "claude",
@@ -159,5 +183,32 @@ ROWS = [
         ),
         price=0.0045,
         programs=CHECKOUT / ".tools/opencode-2/node_modules/.bin",
+    ),
+    Row(
+        "copilot",
+        "copilot",
+        _copilot_allows,
+        _copilot_denies,
+        read=lambda path: Call("view", {"path": path}),
+        write=lambda path: Call("create", {"path": path, "file_text": "x"}),
+        delegate=lambda prompt: Call(
+            "task",
+            {"agent_type": "general-purpose", "name": "a", "description": "help", "prompt": prompt},
+        ),
+    ),
+    Row(
+        "qwen",
+        "qwen",
+        _qwen_allows,
+        deny=lambda project, name: _add(
+            project / ".qwen/settings.json",
+            permissions={"deny": [f"Read({name})"]},
+            **{"$version": 4},
+        ),
+        read=lambda path: Call("read_file", {"file_path": path}),
+        write=lambda path: Call("write_file", {"file_path": path, "content": "x"}),
+        delegate=lambda prompt: Call(
+            "agent", {"description": "help", "prompt": prompt, "run_in_background": False}
+        ),
     ),
 ]

@@ -103,6 +103,10 @@ class Host(ABC):
         """What a writing agent will not do in this project, though the user would expect it."""
         return []
 
+    def limits_of(self, read_only: bool) -> list[str]:
+        """What the runner cannot promise of this host in that mode, in any project."""
+        return []
+
     def signed_out(self, arguments: Sequence[str]) -> bool:
         """Whether the user is signed out, as far as is known without asking a model."""
         return False

@@ -19,6 +19,14 @@ def host_warnings(choices: Collection[AgentChoice], store: Store) -> list[str]:
     writers = [one.host for choice in choices for one in choice.in_order if not one.read_only]
     said = [f"{fault.text} {fault.mend}" for fault in _faults(choices)]
     said += [each for host in dict.fromkeys(writers) for each in host.warnings(project, shell)]
+    ones = [one for choice in choices for one in choice.in_order]
+    said += dict.fromkeys(each for one in ones for each in one.host.limits_of(one.read_only))
+    spare = {one.host: one.arguments for choice in choices for one in choice.fallbacks}
+    said += [
+        f"the fallback {host.name} is not signed in. {host.sign_in_advice}."
+        for host, arguments in spare.items()
+        if host.signed_out(arguments)
+    ]
     return [f"warning: {each}" for each in said]
 
 

@@ -1,10 +1,12 @@
 """The sandbox as `run` meets it: choosing it, and what an agent may write with or without it."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from task_shepherd.agents.catalog import program_of
 from task_shepherd.agents.protocol import Job
 from task_shepherd.agents.side_commands import confining
 from task_shepherd.driver.agent_process import AgentStart
@@ -117,7 +119,7 @@ def confined(plan: PlanDir, state: State, job: Job, start: AgentStart) -> Iterat
         yield start._replace(env={**start.env, **mark})
         return
     command = Command(start.launch.argv, {**start.env, **start.launch.env})
-    with _inside(plan, state, start.host.name, job, command) as (argv, env):
+    with _inside(plan, state, Path(program_of(start.host)).name, job, command) as (argv, env):
         yield start._replace(launch=start.launch._replace(argv=argv, env={}), env=env)
 
 
@@ -127,7 +129,8 @@ def _inside(
     from task_shepherd.runner.sandbox import machine
     from task_shepherd.runner.sandbox.box import Box
 
-    extra = [*machine.host_state(host, command.env), bubblewrap.writable(job.scratch.resolve())]
+    # The user's own folders, also where a launch points the host to a copy of them.
+    extra = [*machine.host_state(host, os.environ), bubblewrap.writable(job.scratch.resolve())]
     extra += () if job.writes else machine.for_reading(host, job.workdir)
     box = Box.around(plan, state, job.workdir)
     return box.running(command, extra, job.readable, writes=job.writes, detached=detached)

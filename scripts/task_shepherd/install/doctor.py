@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from task_shepherd.agents import HOSTS
+from task_shepherd.agents.catalog import NAMED_HOSTS
 from task_shepherd.agents.codex_config import trusts_hook
 from task_shepherd.agents.versions import dotted, installed_version, unsupported
 from task_shepherd.config import settings
@@ -75,7 +75,7 @@ def _git(project: Path) -> Iterator[Diagnosis]:
 
 
 def _agents(_project: Path) -> Iterator[Diagnosis]:
-    installed = [host for name, host in HOSTS.items() if on_path(name)]
+    installed = [host for name, host in NAMED_HOSTS.items() if on_path(name)]
     for host in installed:
         if fault := unsupported(host):
             yield Diagnosis("problem" if fault.refused else "warning", fault.text, fault.mend)
@@ -86,7 +86,7 @@ def _agents(_project: Path) -> Iterator[Diagnosis]:
             yield Diagnosis("ok", f"{host.name} is at {on_path(host.name)}, version {version}")
     if not installed:
         mend = "Install one, or give `shepherd run` an --agent-cmd."
-        yield Diagnosis("warning", f"None of {', '.join(HOSTS)} is on PATH.", mend)
+        yield Diagnosis("warning", f"None of {', '.join(NAMED_HOSTS)} is on PATH.", mend)
 
 
 def _sandbox(_project: Path) -> Iterator[Diagnosis]:

@@ -44,6 +44,8 @@ def isolated_env(home, model):
         **_codex(home, model.url),
         **_gemini(home, model.url),
         **_opencode(home, model.url),
+        **_copilot(model.url),
+        **_qwen(home, model.url),
     }
 
 
@@ -130,6 +132,29 @@ def _opencode(home, url):
         "npm_config_offline": "true",
         "npm_config_registry": url,
     }
+
+
+def _copilot(url):
+    return {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "scripted",
+        # It unpacks itself there, which takes longer than a run.
+        "COPILOT_CACHE_HOME": str(CHECKOUT / ".tools/cache/copilot"),
+    }
+
+
+def _qwen(home, url):
+    settings = {
+        "general": {"enableAutoUpdate": False},
+        "model": {"name": "scripted", "generationConfig": {"maxRetries": 0}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "openai", "apiKey": KEY, "baseUrl": f"{url}/v1"}},
+        "telemetry": {"enabled": False},
+    }
+    _write(home / ".qwen" / "settings.json", json.dumps(settings))
+    return {}
 
 
 def _write(path, text):

@@ -135,8 +135,8 @@ class ChatCompletions:
     host = "opencode"
 
     def shell(self, command, tools):
-        if "shell" in tools:
-            return Call("shell", {"command": command})
+        if name := next((each for each in ("shell", "run_shell_command") if each in tools), None):
+            return Call(name, {"command": command})
         return Call("bash", {"command": command, "description": "scripted"})
 
     def tools(self, body):
