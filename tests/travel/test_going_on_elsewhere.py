@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from half_way_support import unpack
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.advance import advance
+from task_shepherd.runner.store import Store
 from task_support import Task, finding
 from travel_support import STATE_REF, Clone, listed, on_remote, remote_refs
 
@@ -150,14 +153,36 @@ def test_parallel_work_goes_on_elsewhere(task):
     assert files == ["README.md", "a/more", "b/file", "b/more"]
 
 
-def test_a_rebase_that_stopped_at_a_conflict_is_made_again_elsewhere(task):
+def test_a_merge_that_stopped_at_a_conflict_is_made_again_elsewhere(task):
+    task.plan(*({"id": each, "needs": [], "write": [f"{each}.txt"]} for each in "ab"))
+    shared = Path(task.begin("a@1")["worktree"])
+    task.write(shared / "a.txt", "the user's\n")
+    task.commit("By hand", cwd=shared)
+    task.change("a@1", {"a.txt": "the agent's\n"}, code=1)
+    task.begin("a@2")
+    task.run("push", "demo")
+    second = Clone(task)
+    second.accept()
+    second.begin("a")
+    assert "<<<<<<<" in (second.workdir / "a.txt").read_text()
+    second.change("a", {"a.txt": "both\n"})
+    second.change("b", {"b.txt": "b\n"})
+    assert second.next()["outcome"] == "passed"
+    assert second.git("show", "shepherd/demo:a.txt") == "both"
+
+
+@pytest.mark.parametrize("begun", [True, False])
+def test_a_rebase_that_stopped_at_a_conflict_is_made_again_elsewhere(task, begun):
+    second = Clone(task)
     task.new().implement()
     task.find()
     task.find()
     task.move_base({"greeting.txt": "theirs\n", "other.txt": "other\n"})
-    task.begin("verify.rebase")
+    if begun:
+        task.begin("verify.rebase")
+    else:
+        advance(Store(PlanDir.at(task.plan_dir)))
     task.run("push", "demo")
-    second = Clone(task)
     second.accept()
     shown = second.begin("verify.rebase")
     assert "<<<<<<<" in (second.workdir / "greeting.txt").read_text()

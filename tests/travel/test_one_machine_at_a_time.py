@@ -3,12 +3,13 @@
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
 
 from harness import until
-from task_shepherd.travel import claims
+from task_shepherd.travel import claims, pull
 from travel_support import STATE_REF, Clone, hook, listed, on_remote, pushed_events, remote_refs
 
 pytestmark = pytest.mark.process
@@ -181,6 +182,21 @@ def test_a_kill_during_a_push_leaves_the_remote_wholly_old_or_wholly_new(
     first.change("three@1", {"three.txt": "3\n"}, amend=True)
     first.run("push", "demo")
     assert (remote_refs(first)[BRANCH], pushed_events(first)) == (first.head, first.events())
+
+
+@pytest.mark.parametrize("at", ["_write_files", "_write_journal"])
+def test_a_pull_that_is_cut_short_is_simply_made_again(first, monkeypatch, at):
+    second = Clone(first)
+    accept = ("--accept", second.json("pull", code=3)["id"])
+    for segment in ("two", "three"):
+        with monkeypatch.context() as patch:
+            patch.setattr(pull, at, lambda *_: sys.exit(9))
+            second.run("pull", "demo", *accept, code=9)
+        second.run("pull", "demo", *accept)
+        second.change(segment, {f"{segment}.txt": "text\n"})
+        second.run("push", "demo")
+        first, second = second, first
+    assert listed(first)["demo"]["state"] == "passed"
 
 
 def test_a_push_that_is_refused_in_part_or_dropped_is_no_success(first):

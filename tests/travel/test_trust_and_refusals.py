@@ -6,6 +6,14 @@ import shlex
 
 import pytest
 
+from task_shepherd.driver.turn import ALLOW_SHELL
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.actions import perform
+from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.sandbox import SANDBOX
+from task_shepherd.runner.steering import record_setting
+from task_shepherd.runner.store import Store
+from task_shepherd.runner.user import Speaker
 from task_shepherd.system.git import exchange
 from travel_support import STATE_REF, Clone, listed, remote_refs
 
@@ -74,6 +82,28 @@ def test_leave_to_push_does_not_arrive_and_another_address_is_asked_about_anew(t
     assert third.next()["outcome"] == "passed"
 
 
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_of_a_runs_remembered_choices_only_the_careful_ones_arrive(task, sandbox):
+    task.plan("one", worktree={})
+    store = Store(PlanDir.at(task.plan_dir))
+    for setting, value in ((ALLOW_SHELL, True), (SANDBOX, sandbox)):
+        record_setting(store, setting, value, Speaker("", "terminal"))
+    task.run("push", "demo")
+    second = Clone(task)
+    assert "allow-shell" in second.accept()["remarks"][0]
+    state = Store(PlanDir.at(second.plan_dir)).read()
+    assert (ALLOW_SHELL.is_set(state), SANDBOX.is_set(state)) == (False, sandbox)
+
+
+def move_to_a_new_clone(desk, tmp_path):
+    desk.root = tmp_path / "second"
+    desk.git("init", "-q", str(desk.root), cwd=tmp_path)
+    for key in desk.git("config", "--local", "--list", cwd=tmp_path / "checkout").splitlines():
+        desk.git("config", *key.split("=", 1))
+    desk.git("pull", "-q", "origin", "main")
+    desk.json("pull", "--accept", desk.json("pull", code=3)["id"])
+
+
 @pytest.mark.external
 @pytest.mark.parametrize("how", ["authorize", "standing", "approve"])
 @pytest.mark.parametrize("fake", ["github"], indirect=True)
@@ -91,18 +121,46 @@ def test_leave_to_merge_does_not_arrive(fake, desk, tmp_path, how):
     desk.run("push", desk.name)
     job.state = "passed"
 
-    desk.root = tmp_path / "second"
-    desk.git("init", "-q", str(desk.root), cwd=tmp_path)
-    for key in desk.git("config", "--local", "--list", cwd=tmp_path / "checkout").splitlines():
-        desk.git("config", *key.split("=", 1))
-    desk.git("pull", "-q", "origin", "main")
-    desk.json("pull", "--accept", desk.json("pull", code=3)["id"])
+    move_to_a_new_clone(desk, tmp_path)
     desk.advance()
     desk.wait()
     assert (desk.next()["reason"], pull.state) == ("merge", "open")
     desk.approve()
     desk.advance()
     assert pull.state == "merged"
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("fake", ["github"], indirect=True)
+def test_a_round_of_following_begins_again_in_this_machines_worktree(fake, desk, tmp_path):
+    pull = desk.open_pull()
+    pull.thread("member", "Rename this.")
+    desk.follow(pull.number)
+    left_behind = desk.next()["workdir"]
+    desk.run("push", desk.name)
+    move_to_a_new_clone(desk, tmp_path)
+    assert desk.next()["workdir"] != left_behind
+    assert "Rename this." in desk.respond("fix", change="renamed\n")
+    desk.advance()
+    assert desk.git("show", "feature:app.py", cwd=fake.bare) == "renamed"
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("fake", ["github"], indirect=True)
+def test_leave_to_open_a_pull_request_does_not_arrive(fake, desk, tmp_path):
+    desk.plan("one", {"id": "ship", "kind": "ship"}, worktree={})
+    step = desk.next()
+    desk.write(f"{step['workdir']}/one.txt")
+    desk.finish(step["ticket"])
+    desk.step(result={"title": "One", "body": "Adds one."})
+    desk.approve_and_crash()
+    store = desk.store()
+    assert perform(store, "ship", read_and_notify(store).acts["ship"])
+    assert fake.kinds == ["push"]
+    desk.run("push", desk.name)
+    move_to_a_new_clone(desk, tmp_path)
+    assert desk.approve()["reason"] == "ship"
+    assert desk.next()["outcome"] == "passed"
 
 
 def test_a_plan_in_place_is_refused_and_travels_once_it_has_a_worktree(task):

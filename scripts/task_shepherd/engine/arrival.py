@@ -35,6 +35,9 @@ def arrived(state: State, event: PlanArrived) -> None:
     state.driver = None
     for key in AUTHORITY:
         state.settings.pop(key, None)
+    # A sandbox that was asked for stays. Doing without one is each user's own choice.
+    if not state.settings.get("sandbox"):
+        state.settings.pop("sandbox", None)
     HAS_ARRIVED.put(state, True)
     if state.workspaces:
         WAITING.put(state, {**(WAITING.get(state) or {}), **state.last_snapshots})

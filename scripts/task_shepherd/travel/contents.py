@@ -91,17 +91,17 @@ def _commit_to_send(root: Path, state: State, key: str, workspace: Workspace) ->
         for progress in state.under_way
         if (ticket := unfinished_ticket(progress)) and ticket.step.workspace == key
     ]
-    acting = any(each.acting or each.failed_action for each in state.progress.values())
+    acting = any(each.acting for each in state.progress.values())
     if not refs.commit_named(root, recorded):
         lacks = True
-    elif acting or any(each.step.facts.get("conflicts") for each in unfinished):
+    elif any(each.step.facts.get("conflicts") for each in unfinished):
         # A merge or rebase that is half done starts again on the next machine.
         return recorded
     elif not tip:
         # Once a pull request is merged, its branch is deleted with the worktree.
         tip, lacks = recorded, not worktrees.is_gone(workspace)
     else:
-        amended = unfinished and not refs.is_ancestor(root, tip, recorded)
+        amended = (unfinished or acting) and not refs.is_ancestor(root, tip, recorded)
         lacks = not (tip == recorded or refs.is_ancestor(root, recorded, tip) or amended)
     if lacks:
         raise BadInput(
