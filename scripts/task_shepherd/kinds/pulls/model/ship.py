@@ -134,8 +134,8 @@ class Ship(Kind):
 
     def arrived(self, remotes: Mapping[str, str]) -> None:
         self.link.arrived(remotes)
-        if not self.pushed:
-            self.approved, self.unasked = None, False
+        if not self.pushed or (self.offer and self.offer["into"] and not self.pull):
+            self.approved, self.unasked, self.pushed = None, False, False
             if self.offer and self.offer["address"] not in remotes.values():
                 self.offer = None
             # These were found with the other machine's authority and remotes.

@@ -105,9 +105,10 @@ class Verify(Kind):
 
     def arrived(self, remotes: Mapping[str, str]) -> None:
         self.skills = None
-        if self.trouble.get("conflicts") and not self.trouble.get("committed"):
+        if self.must_mend and self.trouble.get("conflicts") and not self.trouble.get("committed"):
             # The rebase that stopped at them stayed behind, so it is made again.
             self.must_mend, self.progress.step(f"{self.id}.rebase").baseline = False, None
+            self.trouble = {"onto": ""}
 
     def due(self) -> Due:
         if self.passed:
