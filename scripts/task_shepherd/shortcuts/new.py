@@ -22,8 +22,8 @@ _SELF_REPORTED = (
     "nothing but the agent's word says that it works. Add one under `checks`."
 )
 _STILL_ASKED = (
-    "Unsupervised, the user is still asked about doubtful or sensitive findings, before the push, "
-    "and before any change to the tracker."
+    "Unsupervised, the user is still asked about doubtful or sensitive findings, before the push "
+    "(see `shepherd authorize PLAN push`), and before any change to the tracker."
 )
 _MERGE_ASKED = " So is the merge, unless the user runs `shepherd authorize PLAN merge`."
 

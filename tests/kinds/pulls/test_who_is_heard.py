@@ -116,3 +116,20 @@ def test_a_token_that_may_not_read_checks_still_follows_the_feedback(fake, desk,
     assert "may not read its checks" in desk.run("next", desk.name).stdout
     assert fake.kinds == ["reply"]
     assert "the token may not read checks" in desk.run("doctor", code=None).stdout
+
+
+@only_on("github")
+def test_a_decline_during_a_poll_holds(fake, desk, pull):
+    pull.thread("member", "Rewrite it all.")
+    desk.respond("escalate")
+    [asked] = desk.next()["requests"]
+
+    def decline():
+        fake.before_request = lambda: None
+        fake.add_job(pull, "test", "running")
+        declining = desk.start("decline", desk.name, asked["id"])
+        assert "Declined" in "".join(declining.communicate())
+
+    fake.before_request = decline
+    desk.wait()
+    assert (desk.next()["reason"], len(desk.events("user_answered"))) == ("outside", 1)

@@ -111,13 +111,17 @@ class Triage:
         self._ignored_gists: set[str] = set()
 
     def unheard(self, items: Iterable[PullItem]) -> list[PullItem]:
-        """Without what was declined or ignored before, and has only been edited or said again."""
+        """Without what was dealt with, declined or ignored, even if it was edited or said again."""
         return [
             item
             for item in items
-            if item.gist not in self._ignored_gists
+            if not self._is_handled(item)
+            and item.gist not in self._ignored_gists
             and not (item.outsiders and item.source in self._declined_sources)
         ]
+
+    def _is_handled(self, item: PullItem) -> bool:
+        return item.id in self.handled and set(item.fingerprints) <= set(self.handled[item.id])
 
     def still_there(self, items: Iterable[PullItem]) -> None:
         """Forget what was escalated, and has since been resolved, changed or deleted."""

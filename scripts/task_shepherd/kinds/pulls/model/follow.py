@@ -231,6 +231,8 @@ class Follow(Kind):
         if before and before["head"] != head:
             self.triage.new_head()
         self.triage.handled.update(polled["settled"])
+        # The user may have declined an item while this poll was under way.
+        self.watch.items = self.triage.unheard(self.watch.items)
         self.triage.still_there(self.watch.items)
         self.triage.passed(self.watch.passed, self.watch.items)
         if items := self.triage.for_agent(self.watch.items):
