@@ -104,6 +104,17 @@ def move_to_a_new_clone(desk, tmp_path):
     desk.json("pull", "--accept", desk.json("pull", code=3)["id"])
 
 
+def test_authority_to_push_does_not_arrive_and_covers_a_branch_that_travelled(task):
+    task.new().through_verify()
+    task.user("authorize", "push")
+    task.run("push", "demo")
+    second = Clone(task)
+    second.accept()
+    assert "does not cover" not in second.request("ship")["text"]
+    second.user("authorize", "push")
+    assert second.next()["outcome"] == "passed"
+
+
 @pytest.mark.external
 @pytest.mark.parametrize("how", ["authorize", "standing", "approve"])
 @pytest.mark.parametrize("fake", ["github"], indirect=True)
