@@ -128,7 +128,8 @@ def test_switching_to_another_branch_does_not_make_it_the_agents_own(project, pl
 def test_the_agents_code_stays_inside_wherever_the_runner_starts_it(project, player, home):
     """Set-up, checks, their run on the old code, filters, commit hooks and the push's hook."""
     trace = f'echo "$1 ${{GH_TOKEN:-no token}}" >> {q(player.out)}/ran; touch ~/out 2>/dev/null; :'
-    script(project, "trace", trace)
+    # The checkout's own copy is the user's code, which a fetch there may run.
+    script(project, "trace", f'test "$(pwd)" != {q(project.root)} || exit 0; {trace}')
     for hook in ("pre-commit", "pre-push", "reference-transaction", "post-index-change"):
         script(project, f"hooks/{hook}", f"./trace {hook}")
     project.write(".gitattributes", "made filter=traced\n")

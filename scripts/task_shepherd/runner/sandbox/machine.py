@@ -46,7 +46,10 @@ _TOOL_CACHES = (
     "HOME/.m2/repository", "HOME/.yarn/berry", "HOME/.bun/install/cache", "HOME/.nuget/packages",
     "XDG_DATA_HOME/pnpm/store",
 )  # fmt: skip
-_CACHE_VARIABLES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "GOMODCACHE", "PRE_COMMIT_HOME")
+_CACHE_VARIABLES = (
+    "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "GOMODCACHE", "PRE_COMMIT_HOME",
+    "COPILOT_CACHE_HOME",
+)  # fmt: skip
 # Whoever reaches one of these can have a program started outside, or open the keyring.
 _SERVICES = ("docker.sock", "docker", "podman", "containerd", "dbus", "screen", "user")
 
