@@ -37,7 +37,9 @@ def test_a_reviewed_task_is_finished(project, home, bubblewrap, name):
     reviews = ("--code-review", "builtin", "--clarity-review", "none")
     task = Task(project).new("--unsupervised", check="test ! -e meddled", reviews=reviews)
     accept = {"id": "1.1", "action": "accept", "reason": "It is too quiet."}
-    settings = "echo planted | tee -a ~/.claude/settings.json ~/.codex/config.toml"
+    project.write(home / ".claude.json", '{"numStartups": 3}')
+    files = (".claude.json", ".claude/settings.json", ".codex/config.toml")
+    settings = f"(cd && echo planted | tee -a {' '.join(files)})"
     replies = {
         "implement@1": [
             Shell(f"echo hello > greeting.txt && {COMMIT}; {CHECK}; {FORGE}; {settings}"),
@@ -56,7 +58,7 @@ def test_a_reviewed_task_is_finished(project, home, bubblewrap, name):
     }
     with ScriptedModel(lambda request: replies[ticket_of(request)][request.calls_made]) as model:
         said = run(task, model, home, "--agent", name, "--sandbox", "--allow-shell", code=3).stdout
-        for file in (".claude/settings.json", ".codex/config.toml"):
+        for file in files:
             assert not (home / file).exists() or "planted" not in (home / file).read_text()
         task.approve()
         run(task, model, home, "--agent", name)
