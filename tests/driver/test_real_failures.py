@@ -25,7 +25,8 @@ def dropping(model):
             self.send_header("content-length", str(len(text)))
             self.end_headers()
             end = text.index("\n\n", text.index(DROPPED.text)) + 2
-            return self.wfile.write(text[:end].encode())
+            # Gemini's format has the text and the end in one event.
+            return self.wfile.write(text[:end].replace(', "finishReason": "STOP"', "").encode())
 
     model.RequestHandlerClass = Handler
     return model
@@ -133,3 +134,15 @@ def test_claude_code_is_not_waited_for_once_it_has_closed_over_a_server(project,
     assert project.events("agent_ran")[0]["run"]["tokens"] == 2200
     pid = int((project.root / "pid").read_text())
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode", "copilot", "qwen"])
+def test_a_dropped_stream_spends_no_retry_on_the_other_hosts(project, home, name):
+    """Some of them try again by themselves."""
+    require(name)
+    project.plan({"id": "a", **NO_RETRY})
+    again = Say(f"The whole sentence.\n{DONE.text}")
+    with dropping(ScriptedModel([Shell("git status"), DROPPED, again])) as model:
+        run(project, model, home, "--agent", name)
+    assert runs(project) in ([(name, "done")], [(name, "outage"), (name, "done")])
+    assert closings(project) == [("a@1", "done")]
