@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from task_shepherd.engine.state import SegmentProgress
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.plan.model import Segment
 from task_shepherd.views.overview import TONES, Fold, Row, folded
 from task_shepherd.views.page import charts

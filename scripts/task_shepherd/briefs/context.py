@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.kind import Kind
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Ticket
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Segment
 from task_shepherd.runner.commands import command, short_command

@@ -5,8 +5,9 @@ from typing import NamedTuple, get_args
 
 from task_shepherd.engine.counts import describe
 from task_shepherd.engine.events import Caution, CautionKind, Proof
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, CheckRecord
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.text import counted, first_of, joined, one_line
 
 MOST = 5

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypedDict
 from task_shepherd.briefs.remarks import ranked
 from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD, Step
 from task_shepherd.engine.events import Caution, Proof
+from task_shepherd.engine.progress import SegmentProgress, SegmentState
 from task_shepherd.engine.records import Attempt
-from task_shepherd.engine.state import SegmentProgress, SegmentState, State
+from task_shepherd.engine.state import State
 from task_shepherd.plan.model import REVIEWER
 from task_shepherd.text import counted, first_of, joined
 

@@ -9,7 +9,8 @@ from task_shepherd.briefs.wording import say
 from task_shepherd.engine.branch import has_work
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import as_json
-from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.engine.progress import SegmentProgress
+from task_shepherd.engine.state import START, State
 from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.text import bullets

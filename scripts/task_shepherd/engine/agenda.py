@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 from task_shepherd.engine import arrival, budget, chores, order, questions, requests
 from task_shepherd.engine.due import Due, End, Step
 from task_shepherd.engine.events import Event
-from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.engine.progress import SegmentProgress
+from task_shepherd.engine.state import START, State
 from task_shepherd.plan.model import SYNTHESIZER
 
 _RAISE_BUDGET = "Raise `budget` in shepherd.yaml and approve the edit, or give `run` a new limit."

@@ -6,9 +6,10 @@ from typing import TypedDict
 from task_shepherd.engine import revisions, steering, tickets
 from task_shepherd.engine.events import Files, UserAnswered
 from task_shepherd.engine.names import Nothing, Question
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Answer, Hold, Reply
 from task_shepherd.engine.requests import GATE, NEEDS, PLAN_EDIT, PROTECTED, STALE
-from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.engine.state import START, State
 
 
 class WaiverFacts(TypedDict, total=False):

@@ -7,7 +7,8 @@ from task_shepherd.engine import steering, tickets
 from task_shepherd.engine.due import Act, Due, Step
 from task_shepherd.engine.events import Files, PlanArrived
 from task_shepherd.engine.names import Action, Nothing, Setting
-from task_shepherd.engine.state import START, Baseline, State
+from task_shepherd.engine.progress import Baseline
+from task_shepherd.engine.state import START, State
 
 # Leave that the user of one machine gave, which the user of the next must give again.
 AUTHORITY: Final = ("push-authority", "merge-authority", "allow-shell")

@@ -7,8 +7,9 @@ from task_shepherd.engine import arrival, items, steering
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
 from task_shepherd.engine.events import Files, StoredCheck
 from task_shepherd.engine.names import Action, Nothing, Setting
+from task_shepherd.engine.progress import Baseline, SegmentProgress
 from task_shepherd.engine.records import CheckRecord, Outcome, Reply
-from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
+from task_shepherd.engine.state import START, State
 from task_shepherd.plan.model import Check
 from task_shepherd.text import joined
 

@@ -22,8 +22,9 @@ from task_shepherd.engine.events import (
     StoredEvent,
 )
 from task_shepherd.engine.names import PLAN_EDITION
+from task_shepherd.engine.progress import Baseline, SegmentProgress
 from task_shepherd.engine.records import AgentRun, Hold, Outcome, Reply, TreeRecord
-from task_shepherd.engine.state import START, Baseline, SegmentProgress, State
+from task_shepherd.engine.state import START, State
 
 _ROUTINE = {"ticket_begun", "ticket_claimed", "tree_seen", "agent_ran"}
 

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from task_shepherd.engine.due import Ask, Due, Facts, Step, Verb
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Answer, Attempt, Outcome
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.plan.model import Check, Segment
 
 # Segments run at the same time only if they have the same place, and that is not "alone".

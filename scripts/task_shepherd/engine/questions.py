@@ -7,8 +7,9 @@ from typing import Literal, TypedDict, cast
 from task_shepherd.engine.due import SHEPHERD, Facts, Step
 from task_shepherd.engine.events import TicketClosed
 from task_shepherd.engine.names import Brief, Nothing
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, Hold, Reply
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.engine.steering import add_reply
 
 ANSWERS_PER_STEP = 3

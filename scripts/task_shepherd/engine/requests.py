@@ -8,8 +8,9 @@ from task_shepherd.engine.due import Ask, Verb
 from task_shepherd.engine.events import Files, StaleChoice
 from task_shepherd.engine.guards import listed
 from task_shepherd.engine.names import Nothing, Question
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, CheckRecord, Hold, HoldReason
-from task_shepherd.engine.state import START, SegmentProgress, State
+from task_shepherd.engine.state import START, State
 from task_shepherd.text import joined
 
 STALE_CHOICES: Sequence[StaleChoice] = ("recheck", "redo")

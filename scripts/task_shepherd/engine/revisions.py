@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from task_shepherd.engine.names import Setting
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.progress import SegmentProgress
+from task_shepherd.engine.state import State
 from task_shepherd.plan.model import REVIEWER
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from task_shepherd.engine import items, order, revisions
 from task_shepherd.engine.due import PLAN_WORKSPACE, workspace_of
 from task_shepherd.engine.events import AttemptOutcome, StaleChoice, WorkUndone
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, Reply
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 
 _UNSPENT: tuple[AttemptOutcome, ...] = ("done", "suspended")

@@ -9,8 +9,9 @@ from task_shepherd.engine.events import (
     TicketClaimed,
     TicketClosed,
 )
+from task_shepherd.engine.progress import Baseline, SegmentProgress, StepRecord
 from task_shepherd.engine.records import Attempt, CheckRecord, Hold, Note, Ticket
-from task_shepherd.engine.state import Baseline, SegmentProgress, State, StepRecord
+from task_shepherd.engine.state import State
 
 
 def begun(state: State, event: TicketBegun) -> None:

@@ -10,9 +10,10 @@ from task_shepherd.engine import guards, order, questions
 from task_shepherd.engine.answers import WAIVER, WaiverFacts
 from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import AttemptOutcome, Event, Evidence, TicketClosed, add
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, CheckRecord, Ticket
 from task_shepherd.engine.requests import describe_failure
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.engine.tickets import attempt_from
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.model import Check

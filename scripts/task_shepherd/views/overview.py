@@ -9,8 +9,8 @@ from typing import Final, Literal, NamedTuple, TypedDict, cast
 from task_shepherd.briefs.standing import Size, Word, proof_json, size_of, word_for
 from task_shepherd.briefs.turn import state_json
 from task_shepherd.engine import budget
+from task_shepherd.engine.progress import Label, SegmentProgress, SegmentState
 from task_shepherd.engine.records import AgentRun, CheckRecord
-from task_shepherd.engine.state import Label, SegmentProgress, SegmentState
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.plan.model import Segment
 from task_shepherd.runner.status import PlanStatus, read_status

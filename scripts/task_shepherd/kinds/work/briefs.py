@@ -4,7 +4,7 @@ from task_shepherd.briefs import wording
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
 from task_shepherd.engine.due import SHEPHERD
-from task_shepherd.engine.state import SegmentProgress
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.kinds.work.model import WORK
 from task_shepherd.plan.model import PLAN_FILE, SYNTHESIZER
 from task_shepherd.text import bullets

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs

@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 from task_shepherd.engine import chores
 from task_shepherd.engine.due import PLAN_WORKSPACE, Facts
 from task_shepherd.engine.events import Event, Files
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, Ticket
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checkpoints.diff import changes_in, standing_attempts

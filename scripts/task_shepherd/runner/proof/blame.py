@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, CheckRecord
-from task_shepherd.engine.state import SegmentProgress
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.model import Check
 from task_shepherd.runner.checkpoints.model import Checkpoint, old_files

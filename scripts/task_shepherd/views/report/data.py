@@ -9,8 +9,9 @@ from task_shepherd.engine.branch import TestsVerdict, status_block
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.events import Event, Via
 from task_shepherd.engine.follow_ups import follow_ups
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.questions import is_answer, questions_in
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.kinds.pulls.model.follow_names import AUTHORITY_CHANGED_AT
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.records import Resolution

@@ -9,9 +9,10 @@ from task_shepherd.engine.due import PLAN_WORKSPACE, Ask, Due, End, Step, worksp
 from task_shepherd.engine.events import StoredWorkspace
 from task_shepherd.engine.kind import Place
 from task_shepherd.engine.names import Action, Attempts, Brief, Nothing, Question
+from task_shepherd.engine.progress import Baseline
 from task_shepherd.engine.questions import StepResult
 from task_shepherd.engine.records import Answer, Attempt, CheckRecord, Outcome, Workspace
-from task_shepherd.engine.state import Baseline, State
+from task_shepherd.engine.state import State
 from task_shepherd.kinds.work.model import Work
 from task_shepherd.plan.model import Check
 from task_shepherd.text import joined

@@ -5,8 +5,9 @@ from typing import Final, TypedDict, cast
 
 from task_shepherd.engine.due import FRESH, IMPLEMENTER, Act, Ask, Due, End, Facts, Step, Verb
 from task_shepherd.engine.kind import Kind, MergedPull, Place, Scope
+from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Answer, Attempt, Outcome, Workspace
-from task_shepherd.engine.state import SegmentProgress, State
+from task_shepherd.engine.state import State
 from task_shepherd.forges.model import MergeMethod
 from task_shepherd.globs import literal_glob
 from task_shepherd.kinds.pulls.model import follow_names as names
