@@ -34,5 +34,14 @@ def command(plan: str, paths: tuple[str, ...], segment: str | None, as_json: boo
         "The change is also in a commit. Before you finish, take it out with": done.commit,
     }
     text = "\n".join(f"{label}: {value}" for label, value in lines.items() if value)
-    Output(text or "The files are already as they were.", done._asdict()).print(as_json)
+    fields = {
+        "ticket": done.ticket,
+        "restored": done.restored,
+        "removed": done.removed,
+        "left": done.left,
+        "unchanged": done.unchanged,
+        "recover": done.recover,
+        "commit": done.commit,
+    }
+    Output(text or "The files are already as they were.", fields).print(as_json)
     sys.exit(NotNow.exit_code if done.left else 0)

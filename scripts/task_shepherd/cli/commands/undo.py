@@ -44,4 +44,10 @@ def command(plan: str, segment: str, note: str, as_json: bool) -> None:
             "plan no longer counts that work as theirs."
         )
     then = afterwards(store, "\n".join(lines))
-    Output(then.text, {**then.fields, "undone": done._asdict()}).print(as_json)
+    undone = {
+        "segments": done.segments,
+        "files": done.files,
+        "recover": done.recover,
+        "remarks": done.remarks,
+    }
+    Output(then.text, {**then.fields, "undone": undone}).print(as_json)
