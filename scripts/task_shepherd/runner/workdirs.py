@@ -44,13 +44,15 @@ def repository(plan: PlanDir, state: State) -> Checkout:
 
 def environment_in(plan: PlanDir, workdir: Path) -> dict[str, str]:
     """For a check or an agent. In a worktree, nothing in it leads to the checkout's code."""
+    from task_shepherd.runner.worktrees import ports
     from task_shepherd.system.environment import activated, agent_environment
 
     here, home = checkout_around(workdir), plan.checkout
+    port = {ports.VARIABLE: str(ports.first_port(here.root if here else workdir))}
     if here and home and here.common_dir == home.common_dir and here != home:
-        env = agent_environment(plan.path, workdir, [home.root], here.root)
+        env = agent_environment(plan.path, workdir, [home.root], here.root) | port
         return activated(env, [here.root / each for each in own_environments(here.root)])
-    return agent_environment(plan.path, workdir)
+    return agent_environment(plan.path, workdir) | port
 
 
 def own_environments(root: Path) -> list[str]:
