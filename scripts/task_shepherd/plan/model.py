@@ -34,6 +34,8 @@ class Check(NamedTuple):
     junit: str = ""
     # True only at its own step, as a test that must fail is.
     this_step_only: bool = False
+    # Checks with the same name here take turns, across plans.
+    lock: str = ""
 
 
 class OnError(NamedTuple):

@@ -22,6 +22,7 @@ from task_shepherd.engine.records import CheckRecord
 from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check
+from task_shepherd.runner.check_locks import turn_at
 from task_shepherd.runner.checkpoints.model import Changes, Checkpoint, new_files
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.sandbox import confined
@@ -184,6 +185,10 @@ class Checker:
         if failed := self._failed_install():
             why = f"It did not run: the dependencies have changed, and `{failed.run}` failed."
             return failed._replace(run=check.run, objection=why, counts=None)
+        with turn_at(check.lock, self.plan, self.checkpoints.workdir, self.label):
+            return self._timed(check)
+
+    def _timed(self, check: Check) -> CheckRecord:
         log = self.plan.run_dir / "logs" / f"{file_name(self.label)}-{time.time_ns()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         workdir, started = self.checkpoints.workdir, time.monotonic()

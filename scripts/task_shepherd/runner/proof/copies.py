@@ -13,10 +13,12 @@ from task_shepherd.engine.events import Files
 from task_shepherd.plan.directory import JOURNAL_FILE, RUN_DIR
 from task_shepherd.plan.model import Check
 from task_shepherd.runner import workdirs
+from task_shepherd.runner.check_locks import turn_at
 from task_shepherd.runner.checkpoints.model import Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.proof.counts import reading
 from task_shepherd.runner.sandbox import confined
+from task_shepherd.runner.worktrees import ports
 from task_shepherd.system.environment import activated, agent_environment, is_python_environment
 from task_shepherd.system.files import file_name
 from task_shepherd.system.ignores import CACHES
@@ -126,7 +128,9 @@ class Copies:
         state, name = self.checkpoints.state, file_name(f"{self.label} on {what}")
         log = self.plan.run_dir / "logs" / f"{name}-{time.time_ns()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
+        env[ports.VARIABLE] = str(ports.first_port(self.root))
         with (
+            turn_at(check.lock, self.plan, self.checkpoints.workdir, self.label),
             CappedLog(log) as out,
             confined(self.plan, state, workdir, shell(check.run), env, copy) as command,
             ProcessGroup(command.argv, workdir, command.env, stdout=out.inlet) as run,

@@ -19,7 +19,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.model import Check, WorktreeSetup
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checks import Checker
-from task_shepherd.runner.worktrees import shared_hooks, unsaved_work
+from task_shepherd.runner.worktrees import ports, shared_hooks, unsaved_work
 from task_shepherd.runner.worktrees.setup_record import (
     SetupRecord,
     inputs_of,
@@ -57,6 +57,7 @@ def prepare_worktree(plan: PlanDir, state: State, workspace: Workspace) -> list[
     worktrees.add(checkout, workspace)
     worktrees.reach(checkout, workspace)
     root = Path(workspace.root)
+    ports.reserve(root)
     remarks: list[str] = []
     if _is_edited(read_record(root), setup):
         with _recorded(plan, state, workspace, remarks) as record:
