@@ -32,6 +32,8 @@ _DONE: Final[dict[Verb, str]] = {
 _WHAT: Final = {
     "ship": "the push",
     "findings": "the findings of {segments}",
+    # A nit that is promoted after its round.
+    "unasked": "the findings of {segments}",
     "review-skill": "the review skills",
     "preapprove": "the plan's `preapprove`",
     "red-base": "starting from a base whose checks fail",
