@@ -34,7 +34,8 @@ def session_options(job: Job) -> list[str]:
 
 def _recording_of(session: str) -> bytes:
     files = user_folder().glob(f"tmp/*/chats/session-*-{session[:8]}.jsonl")
-    for recording in (file.read_bytes() for file in files):
+    # An imported session may have a second file, which holds nothing.
+    for recording in sorted((file.read_bytes() for file in files), key=len, reverse=True):
         first_line = recording.partition(b"\n")[0].decode(errors="replace")
         if Fields.parse(first_line)["sessionId"].text == session:
             return recording
