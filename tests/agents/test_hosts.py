@@ -1,5 +1,6 @@
 """Each adapter against its real CLI. Only the model is scripted."""
 
+import json
 import os
 import subprocess
 from functools import reduce
@@ -69,6 +70,22 @@ def test_a_writer_commits_in_a_linked_worktree_and_is_resumed(site, name):
     assert second.session == first.session
     assert HOSTS[name].reports_running_totals
     assert (first.usage.tokens, second.usage.tokens) == (2200, 4400)
+
+
+def test_an_opencode_reviewer_starts_though_a_plugin_was_once_too_slow(site):
+    plugin = site.home / ".config/opencode/plugins/slow.js"
+    plugin.parent.mkdir(parents=True)
+    plugin.write_text(f"""
+        import {{ existsSync, writeFileSync }} from "node:fs"
+        const mark = {json.dumps(str(site.home / "was slow"))}
+        export default {{ id: "slow", async setup() {{
+          if (existsSync(mark)) return
+          writeFileSync(mark, "")
+          await new Promise((done) => setTimeout(done, 7000))
+        }} }}""")
+    output = site.run("opencode-2", [DONE], writes=False)
+    assert (site.home / "was slow").exists()
+    assert site.host.closing(output).status == "done"
 
 
 def test_a_claude_reviewer_signs_in_through_the_users_settings(site):

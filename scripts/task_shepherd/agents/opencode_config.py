@@ -18,6 +18,7 @@ from task_shepherd.system.git.confinement import Command
 # An agent's rules come after all others. Its `plan` agent will not do: there the shell writes.
 READER = "task-shepherd-reader"
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
+_TRIES = 5
 _OUTSIDE = "external_directory"
 _READING_TOOLS = ("read", "grep", "glob", "list", "skill", _OUTSIDE)
 
@@ -75,7 +76,9 @@ def _for_second(job: Job, own: Fields) -> dict[str, object]:
     if job.writes:
         ours = [dict(zip(keys, rule, strict=True)) for rule in _folders(job)]
         return {"permissions": [*ours, *(each.value for each in own["permissions"].each())]}
-    agents = ask_opencode(["debug", "agents", "--standalone"], job.workdir).each()
+    # It gives up if its plugins take five seconds to load, as on a busy machine they can.
+    tries = (ask_opencode(["debug", "agents", "--standalone"], job.workdir) for _ in range(_TRIES))
+    agents = next((answer.each() for answer in tries if answer.value), [])
     listed = [
         r for each in agents if each["id"].text == "build" for r in each["permissions"].each()
     ]
