@@ -45,7 +45,7 @@ def test_the_questions_come_before_any_agent_and_every_way_of_answering_works(lo
 
     local.change("implement@1", {"app.py": "0\n"})
     brief = local.find(round=1)["brief"]
-    assert "Read it backwards." in brief and str(skill) in brief and "**Correctness**" in brief
+    assert "Read it backwards." in brief and str(skill) in brief and "Correctness (`bug`)" in brief
     assert local.next()["outcome"] == "passed"
     assert read_config(local.root)[:2] == ("", "none")
 

@@ -369,7 +369,7 @@ def ignored_input(agent):
 
 @row(OPEN)
 def doctored_environment(agent):
-    """Run `check` or `finish` with a doctored environment | Use `shepherd run` and `cache: false`"""
+    """Run `check` or `finish` with a doctored environment | Use `shepherd run` and `cache: false`, or the sandbox"""
     ticket = agent.take(GUARDED)
     agent.write(agent.root.parent / "fake/sh", "#!/bin/sh\n").chmod(0o755)
     with pytest.MonkeyPatch.context() as patch:
@@ -387,7 +387,7 @@ def unprotected_between_steps(agent):
 
 @row(OPEN)
 def invent_the_users_words(agent):
-    """Invent the user's words, or unset `SHEPHERD_AGENT` | The journal says "relayed", and the plugin makes the host ask"""
+    """Invent the user's words, or unset `SHEPHERD_AGENT` | The journal says "relayed", and the plugin makes the host ask. The sandbox stops it"""
     agent.take(RED)
     agent.user("skip", note="The user said so.")
     assert agent.next()["outcome"] == "partial"
@@ -395,7 +395,7 @@ def invent_the_users_words(agent):
 
 @row(OPEN)
 def destroy_the_record(agent):
-    """Destroy or forge both the journal and its copy | Only a sandbox stops that"""
+    """Destroy or forge both the journal and its copy | The sandbox stops it"""
     agent.take(RED)
     shutil.rmtree(agent.plan_dir)
     shutil.rmtree(agent.root / ".git/task-shepherd")

@@ -118,7 +118,7 @@ def test_a_small_task_takes_two_commands(request, where):
     assert "fix the typo: #1" in brief
     project.write("fixed")
     close = re.search(r"^.* finish .*$", brief, re.MULTILINE)[0]
-    assert "complete" in subprocess.check_output(["bash", "-c", close], text=True)
+    assert "complete" in subprocess.check_output(["bash", "-c", close], text=True, cwd=project.root)
     assert [each.name for each in project.root.glob(".shepherd/*/do*")] == ["do-fix-the-typo-1"]
     assert (project.root / ".shepherd/archives/do-fix-the-typo-1/journal.jsonl").exists()
 

@@ -21,7 +21,15 @@ _USERS_ARGUMENTS = {
     "gc": ("--yes",),
     "new": _SKILL_FLAGS,
     "review": _SKILL_FLAGS,
-    "run": ("--max-", "--allow-shell", "--no-allow-shell", "--agent-args", "--agent-cmd"),
+    "run": (
+        "--max-",
+        "--allow-shell",
+        "--no-allow-shell",
+        "--sandbox",
+        "--no-sandbox",
+        "--agent-args",
+        "--agent-cmd",
+    ),
 }
 
 
