@@ -59,7 +59,7 @@ def test_doctor_and_run_name_a_version_that_is_not_supported(project, install):
     found = " ".join(project.run("doctor", code=1).stdout.split())
     assert f"problem agents: {old}" in found and f"warning agents: {new}" in found
     assert old in project.run("run", "demo", "--agent", "opencode", code=2).stderr
-    assert project.events("agent_ran") == []
+    assert not (project.plan_dir / ".run/transcripts").exists()
 
     project.plan("a", name="other")
     assert f"warning: {new}" in project.run("run", "other", "--agent", "opencode", code=2).stdout
