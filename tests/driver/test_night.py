@@ -43,11 +43,9 @@ def make_plans(project):
         plan(name, "a")
     plan("04-hook", {"id": "a", "on_error": "block"})
     plan("05-lower", "a", "b")
-    plan(
-        "06-upper",
-        {"id": "a", "checks": ["grep b@ 05-lower.txt"]},
-        base="shepherd/05-lower",
-    )
+    step = {"id": "a", "instructions": "Do a.", "checks": ["grep b@ 05-lower.txt"]}
+    template = project.write(project.root.parent / "upper.yaml", json.dumps({"segments": [step]}))
+    project.run("new", "06-upper", "--template", template, "--after", "05-lower")
     plan("07-slow", "a")
     for number in range(8, 20):
         plan(f"{number:02}-plain", "a", "b")

@@ -6,11 +6,12 @@ import click
 
 from task_shepherd.briefs import turn
 from task_shepherd.cli.options import Output, open_store, show
+from task_shepherd.engine import stack
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.requests import Request, name_of
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.runner import answers
-from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.advance import follow_stack, read_and_notify
 from task_shepherd.runner.archive import archive_if_over
 from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.request_text import describe_request
@@ -42,6 +43,7 @@ _WHAT: Final = {
     "stale": "the work that is out of date",
     "split": "the proposed segments",
     "protected": "the change to protected files",
+    "stacked": "the plan that it is stacked on",
     "merge": "the merge",
     "budget": "the request about the budget",
 }
@@ -59,6 +61,9 @@ def give_answer(verb: Verb, plan: str | None, reference: str | None, note: str) 
 def recorded_answer(
     store: Store, verb: Verb, reference: str | None, user: Speaker, text: str = ""
 ) -> Output:
+    if verb == "decide":
+        # The question may be about another plan, which has since moved on.
+        follow_stack(store)
     since = store.read().seq
     answered = answers.answer(store, verb, reference, user, text)
     done = carried_out(store, verb, answered, user)
@@ -76,7 +81,13 @@ def carried_out(store: Store, verb: Verb, answered: answers.Answered, user: Spea
     if verb == "skip":
         return done
     if answered.reason == "ship" and verb == "approve":
+        follow_stack(store)
         _push(store, answered.segments[0])
+        if stack.NEEDS_WORKTREE.get(state := store.read()):
+            done = (
+                f"Nothing was pushed: {stack.after(state)} has changed or been merged. "
+                "The work is rebased and checked, and then you are asked again."
+            )
     elif answered.reason == "ship" and verb == "decline":
         done = joined("\n", done, _not_yet(store, user.note))
     return done

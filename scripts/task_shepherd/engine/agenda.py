@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from task_shepherd.engine import arrival, budget, chores, order, questions, requests
+from task_shepherd.engine import arrival, budget, chores, order, questions, requests, stack
 from task_shepherd.engine.due import Due, End, Step
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.progress import SegmentProgress
@@ -39,6 +39,8 @@ def item_for(state: State, segment_id: str) -> AgendaItem:
         return AgendaItem(segment_id, progress.ticket.step)
     first = _before_kind(state, progress)
     due = state.kind(segment_id).due() if first is None else first
+    if (held := stack.gate(state, due)) is not due:
+        return AgendaItem(segment_id, held)
     if isinstance(due, Step) and (refusal := budget.refusal(state, segment_id, due)):
         return AgendaItem(segment_id, requests.BUDGET(f"{refusal}\n{_RAISE_BUDGET}", {}))
     if isinstance(due, Step):

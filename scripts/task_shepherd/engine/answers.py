@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from task_shepherd.engine import revisions, steering, tickets
+from task_shepherd.engine import revisions, stack, steering, tickets
 from task_shepherd.engine.events import Files, UserAnswered
 from task_shepherd.engine.names import Nothing, Question
 from task_shepherd.engine.progress import SegmentProgress
@@ -72,6 +72,9 @@ def _settle(state: State, progress: SegmentProgress, answer: Answer) -> None:
     if STALE.matches(answer):
         segments, choice = STALE.facts(answer)["segments"], STALE.reading(answer)["choice"]
         steering.mark_stale(state, set(segments), choice)
+        return
+    if stack.STACKED.matches(answer):
+        stack.part(state, stack.STACKED.reading(answer)["choice"])
         return
     if GATE.matches(answer):
         asked = GATE.facts(answer)["gate"]

@@ -52,6 +52,7 @@ _CHOICES: dict[str, list[Choice]] = {
         Choice("decide", "Runs their checks again, and redoes only those that fail.", "recheck"),
         Choice("decide", "Gives each of them to an agent again.", "redo"),
     ],
+    "stacked": [Choice("decide", "Stops following the other plan, in one of the ways above.")],
     "plan-edit": [
         Choice("approve", "Adopts the edit. A blocked segment that it changes goes on."),
         Choice("decline", "Leaves the plan blocked until the file is put back or edited again."),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from task_shepherd.engine import arrival, items, steering
+from task_shepherd.engine import arrival, items, stack, steering
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Step
 from task_shepherd.engine.events import Files, StoredCheck
 from task_shepherd.engine.names import Action, Nothing, Setting
@@ -73,6 +73,7 @@ APPLIED_RECIPE: Setting[Recipe | None] = Setting("applied-recipe", None)
 SETUP_TIME: Setting[float] = Setting("setup-time", 0)
 
 SET_UP_AGAIN: Action[Recipe, SetUp] = Action("set_up_again", needs_worktree=False)
+BRING_BACK: Action[Nothing, SetUp] = Action("bring_worktree_back", needs_worktree=False)
 RECHECK: Action[Nothing, Rechecked] = Action("recheck")
 CHECK_START: Action[StepChecks, StartResults] = Action("check_start")
 SET_ASIDE: Action[Leftovers, SetAside] = Action("set_aside", needs_worktree=False)
@@ -80,7 +81,7 @@ CHECK_FINAL: Action[Nothing, FinalResults] = Action("check_final")
 CARRY_OVER: Action[StepChecks, CarriedOver] = Action("carry_over")
 NAMES = {
     each.name for each in (RECHECK, CHECK_START, SET_ASIDE, CHECK_FINAL, SET_UP_AGAIN, CARRY_OVER)
-} | {arrival.SET_UP_HERE.name}
+} | {arrival.SET_UP_HERE.name, BRING_BACK.name}
 
 
 def before_step(state: State, segment_id: str, step: Step) -> Step:
@@ -107,6 +108,8 @@ def due(state: State, workable: Sequence[str]) -> tuple[str, Act] | None:
         segment_id, start, committed = state.leftovers
         args = Leftovers(start=start, committed=committed)
         return segment_id, SET_ASIDE(args, f"looking at what {segment_id} left")
+    if workable and stack.NEEDS_WORKTREE.get(state):
+        return START.id, BRING_BACK({}, "getting the worktree ready again")
     if workable and (recipe := _edited_recipe(state)):
         return START.id, SET_UP_AGAIN(recipe, "setting the worktree up as the edited plan says")
     if not state.unchecked_work or not all(state.traits(each).concludes for each in workable):
@@ -166,6 +169,9 @@ def acted(state: State, progress: SegmentProgress, outcome: Outcome) -> bool:
         progress.note = joined(
             "\n", *dict.fromkeys([*progress.note.split("\n"), *set_up["remarks"]])
         )
+    elif (back := BRING_BACK.result(outcome)) is not None:
+        stack.NEEDS_WORKTREE.put(state, False)
+        add_setup_time(state, back)
     elif (here := arrival.SET_UP_HERE.result(outcome)) is not None:
         arrival.set_up(state, here)
     elif (aside := SET_ASIDE.result(outcome)) is not None:

@@ -100,6 +100,10 @@ class Kind:
         """Why the runner's merge turned the segment's last step back, if it did."""
         return ""
 
+    def is_rebasing(self) -> bool:
+        """Whether it has left a rebase to the implementer, and not yet seen the end of that."""
+        return False
+
     def merged_pull(self) -> MergedPull | None:
         """The pull request through which this segment merged the plan's own branch."""
         return None

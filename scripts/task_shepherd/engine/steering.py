@@ -61,11 +61,21 @@ def revise(state: State, revision: revisions.Revision) -> None:
         _make_active(state, task)
 
 
-def _revisit(state: State, progress: SegmentProgress, revision: revisions.Revision) -> None:
+def judge_again(state: State, segment_ids: set[str]) -> None:
+    """Repeat those of these segments that have begun, since the work under them has changed."""
+    for progress in state.progress.values():
+        if progress.id in segment_ids and (progress.begun or progress.state == "done"):
+            if order.is_running(state, progress.id):
+                suspend(state, progress)
+            _revisit(state, progress, None)
+
+
+def _revisit(state: State, progress: SegmentProgress, revision: revisions.Revision | None) -> None:
     traits = state.traits(progress.id)
     if (traits.authors or traits.plans) and not traits.reviews:
         mark_stale(state, {progress.id}, "recheck")
-        progress.replies.append(Reply(revision.segment, "user", revision.text))
+        if revision:
+            progress.replies.append(Reply(revision.segment, "user", revision.text))
     elif not (traits.follows and progress.state == "active"):
         _make_active(state, progress)
         progress.acting = progress.failed_action = progress.note = ""

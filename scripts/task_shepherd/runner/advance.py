@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from task_shepherd.engine import chores, guards, order
+from task_shepherd.engine import chores, guards, order, stack
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import Event, StartingPoint, StoredStep, TicketBegun, add, sparse
 from task_shepherd.engine.records import Ticket
@@ -36,12 +36,22 @@ def advance(store: Store) -> PlanStatus:
     if not store.plan.journal.exists():
         store.record()
     adopt_edit(store)
+    follow_stack(store)
     # One moment for the whole call, or polls that come due again would never let it end.
     now = time.time()
     status = read_status(store.plan, store.read(), now)
     while _perform_one(store, status, now):
         status = read_status(store.plan, store.read(), now)
     return _notified(store, status)
+
+
+def follow_stack(store: Store) -> bool:
+    """Whether the plan is stacked on one that has changed."""
+    if not stack.is_stacked(store.read()):
+        return False
+    from task_shepherd.runner.stack.follow import catch_up
+
+    return catch_up(store)
 
 
 def _perform_one(store: Store, status: PlanStatus, now: float) -> bool:

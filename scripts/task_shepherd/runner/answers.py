@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from task_shepherd.engine import guards, order
+from task_shepherd.engine import guards, order, stack
 from task_shepherd.engine.due import Ask, Facts, Step, Verb
 from task_shepherd.engine.events import Event, UserAnswered
 from task_shepherd.engine.records import Attempt
@@ -182,6 +182,8 @@ def _answer_event(request: Request, verb: Verb, user: Speaker) -> UserAnswered:
 def _reading(state: State, request: Request, verb: Verb, words: str) -> Facts:
     if request.from_kind:
         return state.kind(request.segment).read_answer(request.ask, verb, words)
+    if stack.STACKED.matches(request.ask):
+        return stack.read_parting(state, words)
     if not STALE.matches(request.ask):
         return {}
     said = "recheck" if verb == "approve" else words.strip().lower().removesuffix(" all")

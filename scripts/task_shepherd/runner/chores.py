@@ -68,8 +68,17 @@ def set_up_again(context: ActionContext, _args: chores.Recipe) -> chores.SetUp:
     return timed_setup(context.plan, context.state, there)
 
 
+def bring_back(context: ActionContext, _args: Nothing) -> chores.SetUp:
+    """Make the plan's worktree again, if `cleanup` has removed it."""
+    worktree = context.state.worktree
+    if not (worktree and is_gone(worktree)):
+        return {"remarks": []}
+    return timed_setup(context.plan, context.state, [worktree])
+
+
 ACTIONS = dict(
     [
+        performs(chores.BRING_BACK, bring_back),
         performs(chores.RECHECK, recheck),
         performs(chores.CHECK_START, check_start),
         performs(chores.SET_UP_AGAIN, set_up_again),

@@ -62,7 +62,7 @@ class Draft:
     def completed(self, plan: Document, site: Site, checks: CheckEntries) -> Document:
         """`checks` are added to the plan's own."""
         flags = self.choices.worktree
-        given = given_keys(base=flags.base, copy=flags.copy, setup=flags.setup)
+        given = given_keys(base=flags.base, after=flags.after, copy=flags.copy, setup=flags.setup)
         plan = plan | given_keys(mode="unsupervised" if self.choices.unsupervised else "")
         if site == "head if needed":
             needed = self.defaults.get("worktree") or self.usual.setup or self.usual.copy
@@ -84,12 +84,10 @@ class Draft:
                 f"The task needs a git worktree, and {self.root} is in no git repository. "
                 "Run `git init` and make a first commit, or use `shepherd do`."
             )
-        if wanted := written.get("base", "HEAD" if site == "head" else ""):
-            start = base.last_known(self.root, wanted) or base.pin(self.root, wanted)
+        if "after" in written:
+            worktree = {key: value for key, value in written.items() if key != "base"}
         else:
-            start, wanted = base.default(self.root)
-        self.lacking += filter(None, [start.warning, *left_out(self.root, start)])
-        worktree = given_keys(base=wanted) | written
+            worktree = given_keys(base=self._base(written, site)) | written
         if "copy" not in written and (copy := self.usual.copy):
             worktree["copy"] = copy
             self.remarks.append(f"Proposed to copy into the worktree: {', '.join(copy)}")
@@ -98,6 +96,14 @@ class Draft:
             self.remarks.append(f"Proposed to set the worktree up with: {'; '.join(setup)}")
             self.lacking += self.usual.setup_warnings()
         return worktree
+
+    def _base(self, written: Document, site: Site) -> str:
+        if wanted := written.get("base", "HEAD" if site == "head" else ""):
+            start = base.last_known(self.root, wanted) or base.pin(self.root, wanted)
+        else:
+            start, wanted = base.default(self.root)
+        self.lacking += filter(None, [start.warning, *left_out(self.root, start)])
+        return str(wanted)
 
     def _with_skill(self, segment: Document) -> Document:
         skills = {"review": self.choices.code_review, "clarity": self.choices.clarity_review}

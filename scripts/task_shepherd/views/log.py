@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypedDict, assert_never, cast
 
 from task_shepherd.briefs.remarks import counts_of, proof_line, ranked
-from task_shepherd.engine import chores, guards
+from task_shepherd.engine import chores, guards, stack
 from task_shepherd.engine import events as ev
 from task_shepherd.engine.events import Event
 from task_shepherd.engine.questions import questions_in
@@ -140,6 +140,8 @@ def _describe(event: Event) -> list[str]:
             return _by_user(event, f"drop note {event['id']}")
         case "setting_recorded":
             return _by_user(event, f"set {event['key']} to {json.dumps(event['value'])}")
+        case "lower_seen":
+            return [f"stacked on {stack.described(event['lower'])}"]
         case "agent_ran":
             return [_agent_ran(AgentRun(**event["run"]))]
         case "driver_started":

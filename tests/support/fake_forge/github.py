@@ -140,6 +140,9 @@ class GitHub:
         world = self.world
         mutations = {
             "createPullRequest": self._create_pull,
+            "updatePullRequest": lambda pullRequestId, baseRefName: world.retarget(
+                self._record(pullRequestId), baseRefName
+            ),
             "addComment": self._add_comment,
             "addPullRequestReviewThreadReply": self._reply,
             "resolveReviewThread": lambda threadId: world.resolve(self._record(threadId)),
@@ -252,11 +255,12 @@ class GitHub:
             if (not states or pull.state.upper() in states) and headRefName in (None, pull.branch)
         ]
 
-    def _issues(self, states=None, filterBy=None, orderBy=None, **_page):
+    def _issues(self, states=None, labels=None, filterBy=None, orderBy=None, **_page):
         return [
             self._issue(issue)
             for issue in _ordered(list(self.world.issues.values()), orderBy)
             if (not states or issue.state.upper() in states)
+            and (labels is None or set(labels) & set(issue.labels))
             and (not filterBy or filterBy["createdBy"] == issue.author)
         ]
 

@@ -76,6 +76,7 @@ class GitLab:
             "POST merge_requests/#/notes": lambda n: self._comment(pull(n), **body),
             "POST merge_requests/#/discussions/#/notes": lambda n, t: self._reply(n, t, **body),
             "PUT merge_requests/#/discussions/#": lambda n, t: self._resolve(n, t, **body),
+            "PUT merge_requests/#": lambda n: self._retarget(pull(n), **body),
             "PUT merge_requests/#/merge": lambda n: self._merge(pull(n), **body),
             "GET merge_trains/merge_requests/#": lambda n: self._car(pull(n)),
             "POST merge_trains/merge_requests/#": lambda n: self._join_train(pull(n), **body),
@@ -196,6 +197,10 @@ class GitLab:
         self.world.retry(next(jobs for jobs in self.world.jobs.values() if job in jobs), [job])
         return {}
 
+    def _retarget(self, pull, target_branch):
+        self.world.retarget(pull, target_branch)
+        return self._pull(pull)
+
     def _edit_issue(self, issue, title, description=None):
         self.world.edit_issue(issue, title, description and self._acted_on(description))
         return self._issue(issue)
@@ -205,8 +210,9 @@ class GitLab:
         records = [self._pull(pull) for pull in pulls if source_branch in (None, pull.branch)]
         return [record for record in records if state in (None, record["state"])]
 
-    def _issues(self, state=None, scope=None, sort="desc", **_page):
+    def _issues(self, state=None, scope=None, sort="desc", labels="", **_page):
         issues = [*self.world.issues.values()][:: 1 if sort == "asc" else -1]
+        issues = [each for each in issues if not labels or {*labels.split(",")} <= {*each.labels}]
         records = [self._issue(each) for each in issues if not scope or each.author == ACCOUNT]
         return [record for record in records if state in (None, record["state"])]
 

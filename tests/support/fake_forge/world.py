@@ -243,6 +243,10 @@ class World:
             pull.state, pull.merged_by = "merged", method
         self.wrote("enqueue" if queue else "merge", pull.number, head)
 
+    def retarget(self, pull, base):
+        pull.base = base
+        self.wrote("retarget", pull.number, base)
+
     def open_issue(self, title, body, labels=()):
         self._fits(body, title)
         issue = self.add_issue(title, body, author=ACCOUNT, labels=list(labels))

@@ -21,7 +21,7 @@ from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import stops
 from task_shepherd.runner.activity import driver_lock
-from task_shepherd.runner.advance import read_and_notify
+from task_shepherd.runner.advance import follow_stack, read_and_notify
 from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
@@ -83,10 +83,21 @@ class Entry:
             backoff = Backoff(common.options.outage_tries, common.pauses)
             shared = Shared(self.progress, backoff, lock_fd, {})
             self.loop = DriverLoop(self.store, common.chooser, shared, common.wake)
-            if self.status.name != "complete":
-                common.notice.cover(plan)
-                stops.record_start(self.store, common.arguments, common.since)
+            self._has_started = False
+            self._record_start()
             self._locks = stack.pop_all()
+
+    def _record_start(self) -> None:
+        if self.status.name != "complete" and not self._has_started:
+            self._has_started = True
+            self._common.notice.cover(self.plan)
+            stops.record_start(self.store, self._common.arguments, self._common.since)
+
+    def follow_stack(self) -> None:
+        """A change in the plan that it is stacked on may give work even to one that is complete."""
+        if follow_stack(self.store):
+            self.look()
+            self._record_start()
 
     @property
     def state(self) -> State:

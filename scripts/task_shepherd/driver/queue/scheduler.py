@@ -17,7 +17,8 @@ from task_shepherd.driver.endings import Ending
 from task_shepherd.driver.queue.backlog import Backlog
 from task_shepherd.driver.queue.entry import Common, Entry
 from task_shepherd.driver.queue.totals import Totals, has_begun, need_of
-from task_shepherd.driver.queue.turns import held_back
+from task_shepherd.driver.queue.turns import at_work_below, below, held_back
+from task_shepherd.engine import stack
 from task_shepherd.errors import BadInput, ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import stops
@@ -145,13 +146,18 @@ class Scheduler:
                     entry.loop.collect()
                 elif entry.loop.wants_a_look(polling=not self._common.alone):
                     entry.look()
+        stacked = [each for each in self.entries if stack.is_stacked(each.state)]
+        for entry in sorted(stacked, key=lambda each: len(below(each, self.entries))):
+            if not (entry.fault or entry.loop.busy or at_work_below(entry, self.entries)):
+                with self.guarding(entry):
+                    entry.follow_stack()
         self.limit = self.totals.reached(self._common.display.runs)
 
     def _share_out(self) -> None:
         """Plans that have begun come first and, under a limit, those nearest to their end."""
         going = [each for each in self.entries if each.can_go_on and not each.fault]
         going.sort(key=lambda each: not has_begun(each.state))
-        held = held_back(going + [each for each in self.entries if each.fault])
+        held = held_back(list(dict.fromkeys([*going, *self.entries])))
         going = [each for each in going if each not in held]
         allowed = set(going)
         if self.limit:
@@ -197,6 +203,9 @@ class Scheduler:
         elif due or (status.activities and not self.limit):
             # An action that waits for its turn is told of when it starts.
             entry.progress.tell_waits(status if entry.loop.busy else status._replace(acts={}))
+        elif not self.limit and at_work_below(entry, self.entries):
+            # What comes of that may give it work, or withdraw its request.
+            pass
         elif status.name == "complete":
             self._let_go(entry, Ending("complete"))
         elif self._is_watching or not status.requests:

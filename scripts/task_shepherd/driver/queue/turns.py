@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.driver.queue.entry import Entry
+from task_shepherd.engine import stack
 from task_shepherd.engine.state import State
 from task_shepherd.system.git.checkouts import checkout_around
 
@@ -32,7 +33,28 @@ def held_back(entries: Sequence[Entry]) -> dict[Entry, str]:
         first = _maker_of_base(entry, going)
         if first and not entry.loop.busy and not _in_a_circle(entry, going):
             held[entry] = f"It waits for {first.plan.name}, whose branch is its base."
+        elif lower := at_work_below(entry, entries):
+            held[entry] = f"It waits for {lower.plan.name}, on which it is stacked."
     return held
+
+
+def below(entry: Entry, entries: Sequence[Entry]) -> list[Entry]:
+    """The plans of this run that it is stacked on, the nearest first. None, for one in a circle."""
+    found = [entry]
+    while stack.is_stacked(found[-1].state):
+        name = stack.after(found[-1].state)
+        lower = next((each for each in entries if each.plan.name == name), None)
+        if lower is entry:
+            return []
+        if lower is None or lower in found:
+            break
+        found.append(lower)
+    return found[1:]
+
+
+def at_work_below(entry: Entry, entries: Sequence[Entry]) -> Entry | None:
+    """Until that has gone as far as it can, whatever is stacked on it would only be done twice."""
+    return next((each for each in below(entry, entries) if each.can_go_on), None)
 
 
 def _place_of(entry: Entry) -> _Place | None:

@@ -174,6 +174,9 @@ class GitHub:
         )
         return reading.pull(created["pullRequest"])
 
+    def retarget(self, pull: Pull, base: str) -> None:
+        self._api.mutate("updatePullRequest", pullRequestId=pull.id, baseRefName=base)
+
     def comment(self, pull: Pull, body: str, internal: bool = False) -> None:
         if internal:
             raise ForgeError("GitHub has no internal comments.", 422)
@@ -209,8 +212,9 @@ class GitHub:
     def issue(self, number: int) -> Issue:
         return reading.issue(self._api.numbered("issue", number, api.ISSUE))
 
-    def open_issues(self) -> list[Issue]:
-        nodes = self._api.listing("issues", api.ISSUE, "states: [OPEN]")
+    def open_issues(self, label: str = "") -> list[Issue]:
+        filters, labels = "states: [OPEN] labels: $labels", [label] if label else None
+        nodes = self._api.listing("issues", api.ISSUE, filters, "$labels: [String!]", labels=labels)
         return [reading.issue(node) for node in nodes]
 
     def own_latest_issues(self) -> list[Issue]:

@@ -239,6 +239,9 @@ class GitLab:
         )
         return reading.pull(made)
 
+    def retarget(self, pull: Pull, base: str) -> None:
+        self._write("PUT", self._request(pull.number), target_branch=base)
+
     def comment(self, pull: Pull, body: str, internal: bool = False) -> None:
         self._write("POST", f"{self._request(pull.number)}/notes", body=body, internal=internal)
 
@@ -284,8 +287,9 @@ class GitLab:
     def issue(self, number: int) -> Issue:
         return reading.issue(self._get(f"{self._project}/issues/{number}"))
 
-    def open_issues(self) -> list[Issue]:
-        records = self._listing(f"{self._project}/issues", state="opened", sort="asc")
+    def open_issues(self, label: str = "") -> list[Issue]:
+        wanted = {"labels": label} if label else {}
+        records = self._listing(f"{self._project}/issues", state="opened", sort="asc", **wanted)
         return [reading.issue(record) for record in records]
 
     def own_latest_issues(self) -> list[Issue]:

@@ -20,6 +20,7 @@ from task_shepherd.runner.proof.before import explained, run_and_put_back
 from task_shepherd.runner.proof.counts import reading
 from task_shepherd.runner.proof.imports import keep_imports_inside
 from task_shepherd.runner.proof.known_failures import why_not_known
+from task_shepherd.runner.stack.follow import base_for
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.runner.worktrees import unsaved_work
 from task_shepherd.runner.worktrees.left_out import left_out
@@ -38,7 +39,8 @@ def pin_base(context: ActionContext, args: start.PinArgs) -> start.Pinned:
     """Choose the base commit, the branch and the folder of the plan's worktree."""
     plan, state = context.plan, context.state
     checkout = repository(plan, state)
-    pinned = base.pin(checkout.root, args["base"])
+    stacked = base_for(context.store)
+    pinned = stacked or base.pin(checkout.root, args["base"])
     wanted = state.plan.worktree.branch if state.plan.worktree else ""
     root, branch = worktrees.unused_site(checkout, plan.name, wanted)
     workdir = root / plan.workdir(state.plan.workdir).relative_to(checkout.root)
@@ -94,6 +96,8 @@ def rebase(context: ActionContext, args: verify.RebaseArgs) -> verify.Rebased:
     root = repository(context.plan, state).root
     if under_way:
         new = base.Base(under_way, workspace.base_ref)
+    elif stacked := base_for(context.store):
+        new = stacked
     elif (named := args.get("base")) is not None:
         new = base.pin(root, named)
     else:

@@ -90,15 +90,16 @@ class Repository:
 
     def has_merged(self, commit: str, workspace: Workspace) -> bool:
         """Whether one of the branches that it is meant for has this commit, or all its changes."""
-        for target in self.targets(workspace.base_ref):
-            fork = refs.merge_base(self.root, commit, target)
-            if fork == commit:
-                return True
-            # A branch that ends as it began has its work only in the commits between.
-            changes = self._git.differences(fork, commit) if fork != target and fork else {}
-            if changes and self.has_changes(changes, fork, target):
-                return True
-        return False
+        return any(self.has_reached(commit, each) for each in self.targets(workspace.base_ref))
+
+    def has_reached(self, commit: str, target: str) -> bool:
+        """Whether the commit `target` descends from this one, or has all its changes."""
+        fork = refs.merge_base(self.root, commit, target)
+        if fork == commit:
+            return True
+        # A branch that ends as it began has its work only in the commits between.
+        changes = self._git.differences(fork, commit) if fork != target and fork else {}
+        return bool(changes) and self.has_changes(changes, fork, target)
 
     def keeps(self, commit: str, state: State, workspace: Workspace) -> bool:
         """Whether the commit's work would outlast the branches of all plans."""

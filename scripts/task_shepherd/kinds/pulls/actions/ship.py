@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from task_shepherd.engine import revisions
+from task_shepherd.engine import revisions, stack
 from task_shepherd.engine.events import as_json
 from task_shepherd.engine.names import PLAN_EDITION, Nothing
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Pull
-from task_shepherd.kinds.pulls.actions import push_authority
+from task_shepherd.kinds.pulls.actions import push_authority, stacked
 from task_shepherd.kinds.pulls.actions.remote import checkout_of
 from task_shepherd.kinds.pulls.model.remote import Site, StoredSite
 from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResult
@@ -67,7 +67,8 @@ def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
         raise BadInput(f"{checkout} is on no branch with a commit, so there is nothing to push.")
     root = Path(worktree.root) if worktree else checkout
     left = set(uncommitted(root)) - context.state.byproducts if root.is_dir() else set()
-    commits = first_of(refs.unpushed(checkout, commit, remote=remote), _MOST_COMMITS_LISTED)
+    lower = [worktree.base] if worktree and stack.is_stacked(context.state) else []
+    commits = first_of(refs.unpushed(checkout, commit, *lower, remote=remote), _MOST_COMMITS_LISTED)
     address, log = push_address(checkout, ship.link.site.remote), "\n".join(commits)
     offer = Offer(
         branch=branch, commit=commit, address=address, log=log, uncommitted=bool(left), into=""
@@ -78,6 +79,7 @@ def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
         return offer
     if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
         offer["change"] = _change(checkout, start, commit, worktree.base_ref if worktree else "")
+        offer["change"]["base"] = stacked.news(context.state) or offer["change"]["base"]
     return offer
 
 
@@ -125,8 +127,10 @@ def _base_news(checkout: Path, ref: str, pinned: str, commit: str) -> str:
 
 def _base_branch(context: ActionContext, site: Site) -> str:
     """The branch that the work started from, if the remote has it, or else the default one."""
-    worktree, remote = context.state.worktree, site.remote
-    started_from = worktree.base_ref.removeprefix(f"{remote}/") if worktree else ""
+    if lower := stacked.lower_branch(context.state):
+        return lower
+    remote = site.remote
+    started_from = stacked.base_ref(context.state).removeprefix(f"{remote}/")
     if started_from and remotes.tip(checkout_of(context), remote, started_from):
         return started_from
     return forge_of(site).default_branch()
@@ -148,6 +152,8 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
     branch, commit, address = approved["branch"], approved["commit"], approved["address"]
     if ship.unasked and not push_authority.is_given(context):
         return {"moved": True}
+    if stack.after(context.state) and _has_lost_its_base(context, ship):
+        return {"moved": True}
     if push_address(checkout, remote) != address:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
     folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
@@ -158,7 +164,24 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
             raise
     now = refs.branch_tip(checkout, branch)
     moved = f"{branch} has since moved to {now}, which was not approved and was not pushed."
-    return {"remarks": [moved] if now and now != commit else []}
+    return {"remarks": ([moved] if now and now != commit else []) + _retargeted(context, ship)}
+
+
+def _has_lost_its_base(context: ActionContext, ship: Ship) -> bool:
+    """Of a stacked plan: whether what was approved rests on what has since changed."""
+    offer = ship.offer
+    if offer is None or stacked.has_changed(context):
+        return True
+    return bool(offer["into"]) and offer["into"] != _base_branch(context, ship.destination(offer))
+
+
+def _retargeted(context: ActionContext, ship: Ship) -> list[str]:
+    offer, state = ship.offer, context.state
+    is_unstacked = stack.after(state) and not stack.is_stacked(state)
+    if not (is_unstacked and offer and ship.pull and (pull := _open_pull(ship, offer))):
+        return []
+    site = ship.destination(offer)
+    return stacked.retarget(state, forge_of(site), pull, _base_branch(context, site))
 
 
 def _replaceable(context: ActionContext, ship: Ship, branch: str) -> str:

@@ -152,6 +152,9 @@ class Verify(Kind):
             self.must_mend = bool(self.trouble["onto"])
             self.up_to_date = not self.must_mend
 
+    def is_rebasing(self) -> bool:
+        return bool(self.trouble["onto"]) and not self.progress.finished
+
     @property
     def has_directions(self) -> bool:
         """Whether the plan or the user has said what to try."""
