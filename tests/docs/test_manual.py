@@ -39,6 +39,7 @@ COMMAND = re.compile(
 NOT_RUN = {
     *("wait", "selftest", "run", "init", "doctor", "follow", "pr-status", "review", "import"),
     *("authorize", "--follow", "--watch", "--issue", "--task-file", "--result", "--note-file"),
+    "--label",
 }
 # Every other command must exit 0. These follow work that the page leaves to an agent, so here
 # they must be refused, with this exit code and for this reason.
