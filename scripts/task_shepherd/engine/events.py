@@ -346,6 +346,38 @@ class SettingRecorded(_Event, Said):
     value: object
 
 
+Parting = Literal["with", "without"]
+# Writing: it has steps left that make its change. Judging: reviews may still alter that.
+Stage = Literal["writing", "judging", "settled", "abandoned", "merged"] | Parting
+
+
+class Lower(TypedDict):
+    """The plan that this one is stacked on."""
+
+    plan: str
+    # Tells it from a later plan of the same name.
+    started: float
+    stage: Stage
+    # What has become of it, if that is unusual.
+    why: str
+    branch: str
+    # Its last accepted commit. Empty while it has no work.
+    commit: str
+    pushed: bool
+    # The remote had its branch, and no longer does.
+    deleted: bool
+    # Where its work begins, and the base that it is meant for or was merged into.
+    fork: str
+    ref: str
+    # This plan's own work has been merged too.
+    both_merged: bool
+
+
+class LowerSeen(_Event):
+    type: Literal["lower_seen"]
+    lower: Lower
+
+
 class AgentRan(_Event):
     type: Literal["agent_ran"]
     run: StoredAgentRun
@@ -371,7 +403,7 @@ Event = (
     PlanStarted | PlanChanged | TicketBegun | TicketClaimed | TicketClosed | SegmentEnded
     | SegmentSuspended | SegmentReopened | UserAnswered | UserNotified | ActionStarted | ActionEnded
     | ChecksRan | TreeSeen | NoteAdded | NoteDropped | SettingRecorded | AgentRan | JournalRepaired
-    | WorkUndone | PlanArrived | DriverStarted | DriverStopped
+    | WorkUndone | PlanArrived | DriverStarted | DriverStopped | LowerSeen
 )  # fmt: skip
 # As a line of the journal has it.
 StoredEvent = Event | PlanEdited

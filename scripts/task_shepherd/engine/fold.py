@@ -10,6 +10,7 @@ from task_shepherd.engine import (
     items,
     order,
     revisions,
+    stack,
     steering,
     tickets,
 )
@@ -92,6 +93,8 @@ def apply(state: State, event: StoredEvent) -> None:
             state.settings[event["key"]] = event["value"]
             if event["key"] == items.APART.key:
                 _place_work(state)
+        case "lower_seen":
+            stack.noticed(state, event["lower"])
         case "agent_ran":
             state.agent_runs.append(AgentRun(**event["run"]))
         case "driver_started":

@@ -52,6 +52,8 @@ class _Validation:
         plan["segments"] = list(self._segments(plan.get("segments", [])))
         if self._dir and "workdir" in plan and not (self._dir / plan["workdir"]).is_dir():
             self._add(("workdir",), _no_such("directory", plan["workdir"]))
+        if {"base", "after"} <= plan.get("worktree", {}).keys():
+            self._add(("worktree", "base"), "`base` does not go with `after`. Remove one.")
         document = normalised(plan)
         self._problems += [*self._graph_problems(document), *self._foreach_problems(document)]
         return Validated(document, self._problems, self._files, self._routes)

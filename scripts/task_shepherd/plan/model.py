@@ -60,6 +60,8 @@ class WorktreeSetup(NamedTuple):
     setup: Sequence[str] = ()
     # Empty: `shepherd/` and the plan's name.
     branch: str = ""
+    # The plan that this one is stacked on, in place of a `base`.
+    after: str = ""
 
 
 class Source(TypedDict, total=False):
