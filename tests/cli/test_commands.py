@@ -17,6 +17,7 @@ MODULES = sorted(each.name.replace("_", "-") for each in iter_modules(commands._
 # For every command, arguments that get it past its parser. Most then find no such plan.
 ARGUMENTS = {name: ["missing"] for name in MODULES} | {
     "authorize": ["missing", "merge"],
+    "ci": ["init"],
     "claim": ["missing", "a@1", "--agent-id", "x"],
     "completion": ["bash"],
     "config": ["forge"],

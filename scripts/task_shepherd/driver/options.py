@@ -40,6 +40,8 @@ class Options(NamedTuple):
     outage_tries: int = OUTAGE_TRIES
     # Replaces the plan's.
     fallback: Sequence[str] = ()
+    # A plan whose next poll is further off is let go. None: it is waited for.
+    patience: float | None = None
 
 
 _CHOICES = f"{', '.join(NAMED_HOSTS)} or {PREFIX}COMMAND; or name any program with --agent-cmd"

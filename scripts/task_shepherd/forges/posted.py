@@ -80,6 +80,11 @@ def is_ours(comment: Comment) -> bool:
     return comment.own_account and bool(key_in(comment.body))
 
 
+def is_command(comment: Comment) -> bool:
+    """Whether it is meant for a CI job of ours, as `/shepherd approve ID` is."""
+    return comment.body.lower().split(None, 1)[:1] == ["/shepherd"]
+
+
 def keys_posted(comments: Iterable[Comment]) -> set[str]:
     return {key_in(comment.body) for comment in comments if is_ours(comment)}
 

@@ -250,6 +250,7 @@ def waive(store: Store, reference: str | None, user: Speaker) -> tuple[str, Atte
             "facts": facts,
             "note": user.note,
             "via": user.via,
+            "by": user.by,
         }
         if ticket.step.result:
             store.record(waiver)

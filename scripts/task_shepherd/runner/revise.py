@@ -81,6 +81,7 @@ def _recorded(store: Store, user: Speaker) -> bool:
                 "revises": True,
                 "note": user.note,
                 "via": user.via,
+                "by": user.by,
             }
         )
     return True

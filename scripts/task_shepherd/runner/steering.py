@@ -27,6 +27,7 @@ def skip(store: Store, segment: str | None, user: Speaker) -> str:
                 "reason": "skip",
                 "note": user.note,
                 "via": user.via,
+                "by": user.by,
             },
             *(
                 SegmentEnded(type="segment_ended", segment=each, state="skipped", note=note)

@@ -12,6 +12,7 @@ from task_shepherd.system.files import TEXT_LIMIT
 class Speaker(NamedTuple):
     note: str
     via: Via
+    by: str = ""
 
 
 def the_user(what: str, note: str = "") -> Speaker:

@@ -89,6 +89,8 @@ from task_shepherd.system.environment import AGENT_MARK
     metavar="N",
     help=f"Stop after this many rate limits or outages in a row. Default: {OUTAGE_TRIES}.",
 )
+# For `ci run`, whose runner is paid by the minute.
+@click.option("--patience", type=float, hidden=True)
 def command(
     plan: str | None,
     more: tuple[str, ...],
@@ -106,6 +108,7 @@ def command(
     total_tokens: str | None,
     until: str | None,
     outage_tries: int,
+    patience: float | None,
     as_json: bool,
     **limits: str | None,
 ) -> None:
@@ -131,6 +134,7 @@ def command(
         jobs=jobs,
         watch=watch,
         outage_tries=outage_tries,
+        patience=patience,
     )
     totals = Totals(
         None if total_cost is None else read_limit("cost", total_cost),

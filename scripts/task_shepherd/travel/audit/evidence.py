@@ -15,7 +15,7 @@ from task_shepherd.kinds.task.model.verify import FIND_SKILLS, REBASE
 from task_shepherd.plan.model import NONE, Check
 from task_shepherd.runner import journal_format
 from task_shepherd.system.git import exchange
-from task_shepherd.text import counted, one_line
+from task_shepherd.text import counted, joined, one_line
 
 # By the reason of a request about a tree: the fact that names the commit.
 _APPROVED_COMMIT = {"ship": "commit", "merge": "head"}
@@ -127,7 +127,7 @@ class Evidence:
             if answer["verb"] != "approve":
                 yield _item("approval", segment, False, f"the {what} was declined", commit)
             elif self._is_it(commit):
-                how = one_line(answer["via"])
+                how = one_line(joined(" by ", answer["via"], answer.get("by")))
                 yield _item("approval", segment, True, f"the {what} was approved ({how})", commit)
             else:
                 outcome = f"the {what} was approved for another tree"

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypedDict, get_args
+from typing import Literal, NamedTuple, NotRequired, TypedDict, get_args
 
 from task_shepherd.engine.branch import TestsVerdict, status_block
 from task_shepherd.engine.due import Verb
@@ -129,6 +129,7 @@ class UserDecision(TypedDict):
     about: str
     note: str
     via: Via
+    by: NotRequired[str]
 
 
 def user_decisions(events: Sequence[Event]) -> Iterator[UserDecision]:
@@ -150,11 +151,12 @@ def user_decisions(events: Sequence[Event]) -> Iterator[UserDecision]:
                 verb, about = "set", f"{event['key']}: {json.dumps(event['value'])}"
             case _:
                 continue
-        if "via" in event:
+        if "via" in event and event["via"] != "ci":
             note = joined("\n", event.get("note"), comment)
-            yield UserDecision(
+            said = UserDecision(
                 at=event["at"], verb=verb, segment=segment, about=about, note=note, via=event["via"]
             )
+            yield {**said, "by": event["by"]} if "by" in event else said
 
 
 class PlanReport(NamedTuple):

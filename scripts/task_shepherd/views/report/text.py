@@ -212,6 +212,7 @@ def _question(asked: data.AgentQuestion) -> DigestItem:
 def _said(said: UserDecision) -> DigestItem:
     about = "" if said["about"] in (said["verb"], "waiver") else said["about"]
     via = "through an agent" if said["via"] == "relayed" else ""
+    via = f"by {said['by']}, in a comment" if "by" in said else via
     title = joined(" ", said["verb"], name_of(said["segment"]))
     return DigestItem(title, said["note"], aside=joined(", ", about, via, moment(said["at"])))
 

@@ -16,7 +16,7 @@ from task_shepherd.forges.model import (
     PullState,
     ReviewState,
 )
-from task_shepherd.forges.posted import is_ours, unsigned
+from task_shepherd.forges.posted import is_command, is_ours, unsigned
 
 ItemKind = Literal["thread", "review", "comment", "check", "conflict", "behind"]
 CiState = Literal["none", "pending", "manual", "failed", "green", "unreadable"]
@@ -179,7 +179,11 @@ def _ci(checks: Sequence[CiCheck]) -> CiState:
 
 
 def fingerprints(conversation: Conversation) -> list[str]:
-    return [_fingerprint(comment) for comment in conversation.comments if not is_ours(comment)]
+    return [_fingerprint(comment) for comment in conversation.comments if _is_feedback(comment)]
+
+
+def _is_feedback(comment: Comment) -> bool:
+    return not (is_ours(comment) or is_command(comment))
 
 
 def _fingerprint(comment: Comment) -> str:
@@ -215,7 +219,7 @@ def _talk(
     conversation: Conversation, seen: Sequence[str], trusted: Callable[[Author], bool]
 ) -> PullItem:
     comments = conversation.comments
-    new = [each for each in comments if not is_ours(each) and _fingerprint(each) not in seen]
+    new = [each for each in comments if _is_feedback(each) and _fingerprint(each) not in seen]
     earlier = [each for each in comments if each not in new]
     shown = [
         each for each in comments if each in (comments[0], *earlier[-_EARLIER_COMMENTS:], *new)

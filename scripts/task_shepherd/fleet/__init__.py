@@ -1,0 +1,1 @@
+"""Running pushed plans in CI jobs, and answering their requests by comments on the forge."""
