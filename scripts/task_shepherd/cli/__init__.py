@@ -26,7 +26,7 @@ GROUPS: Final = {
     ),
     "For agents": ("next", "check", "restore", "finish", "wait", "claim", "hook"),
     "Set up": ("init", "doctor", "selftest", "config", "rules", "completion"),
-    "Other machines": ("push", "pull", "audit"),
+    "Other machines": ("push", "pull", "audit", "ci"),
     "Look after plans": ("export", "archive", "gc", "reset", "repair"),
 }  # fmt: skip
 

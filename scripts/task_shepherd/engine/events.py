@@ -25,8 +25,9 @@ EDITION = 2
 
 # File digests by path. An empty digest stands for a file that is not there.
 Files = Mapping[str, str]
-# How the user's words arrived: typed at a terminal, or passed on by an agent.
-Via = Literal["terminal", "relayed"]
+# How the user's words arrived: typed at a terminal, passed on by an agent, or in a comment on the
+# forge. "ci" marks what a CI job records of its own accord.
+Via = Literal["terminal", "relayed", "comment", "ci"]
 AttemptOutcome = Literal["done", "refused", "error", "blocked", "suspended"]
 CheckOutcome = Literal["passed", "failed", "timed out", "not found"]
 # What becomes of finished work when something that it rests on changes.
@@ -131,6 +132,8 @@ class _SegmentEvent(_Event):
 class Said(TypedDict, total=False):
     note: str
     via: Required[Via]
+    # The login of a comment's author.
+    by: str
 
 
 class _PlanEvent(_Event, total=False):

@@ -170,6 +170,7 @@ def _answer_event(request: Request, verb: Verb, user: Speaker) -> UserAnswered:
         "verb": verb,
         "note": user.note,
         "via": user.via,
+        "by": user.by,
         "segment": request.segment,
         "request": request.id,
         "reason": request.ask.reason,

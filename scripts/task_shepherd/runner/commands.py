@@ -13,7 +13,7 @@ COMMAND_VARIABLE = "SHEPHERD_COMMAND"
 
 # The user's alone, whatever their arguments.
 USERS_VERBS = frozenset({
-    "approve", "authorize", "decide", "decline", "init", "note", "pull", "push",
+    "approve", "authorize", "ci", "decide", "decline", "init", "note", "pull", "push",
     "reopen", "repair", "reset",
     "resume", "revise", "skip", "stop", "undo", "waive",
 })  # fmt: skip

@@ -36,7 +36,7 @@ def issue_tasks(
     issues = [_numbered(forge, number) for number in numbers]
     issues += [each for each in _labelled(forge, labels) if each.number not in numbers]
     return [
-        Task(joined("\n\n", text.strip("\n"), _reported(each)), each.number, each.title)
+        Task(joined("\n\n", text.strip("\n"), task_text(each)), each.number, each.title)
         for each in issues
     ]
 
@@ -77,7 +77,7 @@ def _labelled(forge: Forge, labels: Sequence[str]) -> list[Issue]:
     return [first[number] for number in sorted(set(first).intersection(*others))]
 
 
-def _reported(issue: Issue) -> str:
+def task_text(issue: Issue) -> str:
     text = fence(f"issue #{issue.number}", f"{issue.title}\n\n{issue.body}".replace("\r\n", "\n"))
     secret = " It is confidential, so quote it nowhere." if issue.confidential else ""
     return (

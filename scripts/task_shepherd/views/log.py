@@ -230,7 +230,12 @@ def _changed(event: ev.TicketClosed) -> str:
 
 
 def _by_user(event: ev.Said, what: str, *details: str) -> list[str]:
-    user = "the user, through an agent" if event.get("via") == "relayed" else "the user"
+    others = {
+        "relayed": "the user, through an agent",
+        "comment": f"{event.get('by')}, in a comment",
+        "ci": "the CI job",
+    }
+    user = others.get(event.get("via", ""), "the user")
     return [f"{user}: {what}", *details, event.get("note", "")]
 
 

@@ -274,7 +274,17 @@ class GitHub:
         }
 
     def _issue(self, issue):
-        return self._node("Issue", issue.number, issue, **self._common(issue, "issues"))
+        past = {"lastEditedAt": None, "timelineItems": []}
+        for second, (what, *more) in enumerate(issue.history):
+            event = {"createdAt": f"2026-01-01T00:00:{second:02}Z"}
+            if what == "edit":
+                past["lastEditedAt"] = event["createdAt"]
+                continue
+            if what == "label":
+                event |= {"actor": _actor(more[0]), "label": {"name": more[1]}}
+            kind = "LabeledEvent" if what == "label" else "RenamedTitleEvent"
+            past["timelineItems"].append(self._node(kind, f"{issue.number}_{second}", **event))
+        return self._node("Issue", issue.number, issue, **self._common(issue, "issues"), **past)
 
     def _pull(self, pull):
         verdicts = self.world.verdicts(pull)

@@ -124,6 +124,14 @@ class Issue:
     notes: list = field(default_factory=list)
     labels: list = field(default_factory=list, kw_only=True)
     confidential: bool = False
+    # In order: ("label", who, name), ("edit",) and ("rename",).
+    history: list = field(default_factory=list, kw_only=True)
+
+    say = Pull.say
+
+    def label(self, who, name):
+        self.labels.append(name)
+        self.history.append(("label", who, name))
 
 
 def git(directory, *arguments):

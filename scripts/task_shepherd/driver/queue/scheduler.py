@@ -208,6 +208,8 @@ class Scheduler:
             pass
         elif status.name == "complete":
             self._let_go(entry, Ending("complete"))
+        elif not status.requests and self._outlasts_patience(status):
+            self._let_go(entry, Ending("limit", "It waits for something outside."))
         elif self._is_watching or not status.requests:
             entry.progress.tell_waits(status)
         elif asks(entry):
@@ -216,6 +218,10 @@ class Scheduler:
             if not self._common.alone:
                 entry.progress.tell_waits(status)
             self._let_go(entry, endings.at_rest(status))
+
+    def _outlasts_patience(self, status: PlanStatus) -> bool:
+        patience = self._common.options.patience
+        return patience is not None and (status.wake_at or 0) > time.time() + patience
 
     def _let_go(self, entry: Entry, ending: Ending) -> None:
         self.entries.remove(entry)
