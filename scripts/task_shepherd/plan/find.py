@@ -1,6 +1,7 @@
 """From what the user typed to a plan directory."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from task_shepherd.bundle import bundled
@@ -31,6 +32,8 @@ def find_plan(reference: str, *, reading: bool = False) -> PlanDir:
     raise BadInput(_not_found(reference))
 
 
+# One brief prints several commands, and each would search the folders again.
+@lru_cache(maxsize=2)
 def is_found_by_name(plan: PlanDir, folder: Path) -> bool:
     """Whether a command that is run in that folder needs no path for this plan."""
     plans = (PlanDir.at(folder / path).original() for path in _candidates(plan.name, True, folder))
