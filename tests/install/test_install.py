@@ -76,7 +76,7 @@ def test_the_launcher_needs_only_python(clone, project, env, run, tmp_path):
     project.plan({"id": "a", "checks": ['[[ "$PATH ${VIRTUAL_ENV-}" != *"task shepherd"* ]]']})
     brief = run(link, "next", "demo", cwd=project.root)
     assert "Setting up" not in brief
-    run("sh", "-c", pasted(brief), cwd=tmp_path)
+    run("sh", "-c", pasted(brief), cwd=project.root)
     assert project.next()["outcome"] == "passed"
 
 
@@ -137,7 +137,8 @@ def test_a_git_url_gives_all_five_commands(clone, project, run, tmp_path):
 
     assert "load@1" in run(commands / "next_step.py", "selftest", cwd=project.root)
     project.plan({"id": "a", "checks": ["test -s made.txt"]})
-    brief = run(commands / "next_step.py", "demo", cwd=project.root)
+    # The plan's name means nothing outside the project, so this brief must give its path.
+    brief = run(commands / "next_step.py", project.root / "shepherds/demo", cwd=tmp_path)
     project.write("made.txt")
     run("sh", "-c", pasted(brief), cwd=tmp_path)
     assert project.next()["outcome"] == "passed"
