@@ -6,6 +6,7 @@ import click
 
 from task_shepherd.briefs import turn
 from task_shepherd.cli.options import Output, open_store, show
+from task_shepherd.cli.travel_news import sent_record
 from task_shepherd.engine import stack
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.requests import Request, name_of
@@ -129,7 +130,9 @@ def afterwards(store: Store, done: str, since: int | None = None) -> Output:
         now = f"{store.plan.name} is {status.name}:\n{now}"
     else:
         now = turn.status_message(status)
-    return Output("\n".join([done, *endings, now]), turn.state_json(status))
+    news = sent_record(status)
+    fields = {**turn.state_json(status), **({"travel": news} if news else {})}
+    return Output(joined("\n", done, *endings, news, now), fields)
 
 
 def _confirmed(store: Store, user: Speaker) -> Request:

@@ -8,6 +8,7 @@ from task_shepherd.briefs.history import failed_check
 from task_shepherd.briefs.standing import attempt_word, proof_json, size_of
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
+from task_shepherd.cli.travel_news import sent_record
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.engine.events import StoredCheck, as_json
 from task_shepherd.engine.records import Attempt, CheckRecord
@@ -60,7 +61,10 @@ def closed(store: Store, attempt: Attempt, since: int) -> Closed:
         **proof_json(attempt.proof, attempt.cautions),
         **size_of([attempt]).json(),
     }
-    verdict = Output(joined("\n", _headline(attempt), judged.text, *_remarks(attempt)), fields)
+    if sent := sent_record(status):
+        fields["travel"] = sent
+    text = joined("\n", _headline(attempt), judged.text, *_remarks(attempt), sent)
+    verdict = Output(text, fields)
     if status.name == "complete":
         from task_shepherd.runner.archive import archive_if_over
 

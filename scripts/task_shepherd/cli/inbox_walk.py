@@ -11,6 +11,7 @@ from task_shepherd.cli.answers import carried_out
 from task_shepherd.cli.closing import closed
 from task_shepherd.cli.options import show
 from task_shepherd.cli.terminal_user import decision
+from task_shepherd.cli.travel_news import sent_record
 from task_shepherd.engine.choices import choices_of
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.requests import Request
@@ -171,6 +172,8 @@ def _answer(verb: Verb, store: Store, request: Request) -> bool:
     done = "Accepted." if verb == "waive" else carried_out(store, verb, answered, user)
     status = advance(store) if request.ask.reason in _LAST_QUESTIONS else read_and_notify(store)
     show("\n".join([done, *([] if answered.remarks else turn.endings(status.state, since))]))
+    if sent := sent_record(status):
+        show(sent)
     archive_if_over(store, status)
     return True
 

@@ -7,7 +7,9 @@ from task_shepherd.briefs import brief, turn
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
+from task_shepherd.cli.travel_news import sent_record, with_news
 from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD
+from task_shepherd.engine.records import Ticket
 from task_shepherd.runner.advance import advance, take_step
 from task_shepherd.runner.commands import short_command
 from task_shepherd.runner.plan_edits import refuse_invalid
@@ -32,6 +34,19 @@ def next_step(
     session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
     status, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(status.requests)
+    news = sent_record(status)
+    return with_news(_shown(store, status, ticket, since, were_open, segment, own), news)
+
+
+def _shown(
+    store: Store,
+    status: PlanStatus,
+    ticket: Ticket | None,
+    since: int,
+    were_open: set[str],
+    segment: str | None,
+    own: bool,
+) -> Output:
     endings = turn.endings(status.state, since)
     fields: dict[str, object] = {**turn.state_json(status)}
     if endings:
@@ -63,7 +78,8 @@ def ready_tickets(store: Store) -> Output:
     tickets = [_ready_ticket(status, segment) for segment in status.side_by_side()]
     text = "\n".join([*(each.text for each in tickets), "Begin one with `next PLAN --segment ID`."])
     fields = {**turn.state_json(status), "tickets": [each.fields for each in tickets]}
-    return Output(text if tickets else turn.status_message(status), fields)
+    output = Output(text if tickets else turn.status_message(status), fields)
+    return with_news(output, sent_record(status))
 
 
 def _ready_ticket(status: PlanStatus, segment: str) -> Output:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from task_shepherd.travel.listing import RemotePlan
 
 _LONGEST_CLAIM = 7 * 24 * 3600
+SENT_AGAIN = "Its record is pushed by itself when its work is shipped, and when it is complete."
 
 remote_option = click.option(
     "--remote", default="", metavar="NAME", help="Default: the one used before, or else origin."

@@ -1,10 +1,11 @@
-"""Holding the claim on a plan that has travelled, for as long as it is driven."""
+"""Driving a plan that has travelled: holding its claim, and sending its record."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from task_shepherd.errors import NotNow
 from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.travelled import travelled
 
 
@@ -18,3 +19,12 @@ def claimed(
 
     lost = NotNow(f"Another machine has taken {plan.name} over. What was done here is kept.")
     return claims.holding(plan, warn, claims.CLAIM_SECONDS, lambda: give_up(lost))
+
+
+def keep_record_up(status: PlanStatus, say: Callable[[str], None]) -> None:
+    if not travelled(status.plan).remote:
+        return
+    from task_shepherd.travel.milestones import send_record
+
+    if sent := send_record(status):
+        say(sent)

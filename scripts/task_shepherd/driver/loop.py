@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
 
+from task_shepherd.driver.claim import keep_record_up
 from task_shepherd.driver.options import AgentChooser
 from task_shepherd.driver.remarks import say_remarks_with
 from task_shepherd.driver.threads import share_one_heap, start_thread
@@ -176,6 +177,8 @@ class DriverLoop:
         if status.state.news_seq != self._news_seq:
             self._news_seq = status.state.news_seq
             self._shared.progress.tell_endings(status)
+        if not self._chooser.is_for_ci_job:
+            keep_record_up(status, self._shared.progress.say)
         for ticket in status.state.tickets:
             idle = ticket.segment in status.steps and ticket.segment not in self._workers.busy
             if idle and ticket.id not in self._shared.held:

@@ -71,6 +71,8 @@ class _Level(NamedTuple):
 class AgentChooser:
     def __init__(self, options: Options) -> None:
         self._options = options
+        # The job that started this run does all the pushing.
+        self.is_for_ci_job = options.patience is not None
         self._command = CommandHost(options.command) if options.command else None
 
     def choose(self, state: State, segment_id: str, step: Step) -> AgentChoice:

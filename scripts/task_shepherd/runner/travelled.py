@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.engine import agenda
+from task_shepherd.engine.branch import published
+from task_shepherd.engine.state import State
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
 from task_shepherd.system.files import read_if_there, replace_file
 
@@ -17,6 +20,15 @@ class Travelled(NamedTuple):
     content: str = ""
     # Commits that `push` may have left on the remote's branch, which `ship` may replace.
     tips: Sequence[str] = ()
+    # Those that the remote has been told of, or with `behind` could not be.
+    milestones: Sequence[str] = ()
+    behind: bool = False
+
+
+def milestones(state: State) -> list[str]:
+    """What has happened that the remote must hear of: each push of the work, and the end."""
+    last_end = max(each.ended_seq for each in state.progress.values())
+    return [*published(state), *([] if agenda.agenda(state) else [f"complete at {last_end}"])]
 
 
 def travelled(plan: PlanDir) -> Travelled:

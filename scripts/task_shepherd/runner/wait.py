@@ -49,10 +49,16 @@ def _advanced(store: Store, identity: os.stat_result) -> PlanStatus:
         return status
 
 
-def wait_for_turn(store: Store, known: PlanStatus, timeout: float | None) -> PlanStatus:
+def wait_for_turn(
+    store: Store,
+    known: PlanStatus,
+    timeout: float | None,
+    seen: Callable[[PlanStatus], None] = lambda _status: None,
+) -> PlanStatus:
     """Until a step is ready, the plan is complete, or the runner's own work led to a request.
 
     `known` is how things stood at the start. The agent has passed on the requests in it.
+    `seen` is shown each status on the way.
     """
     if known.steps and not store.plan.begun:
         # Until the first `next`, the author may edit the plan freely.
@@ -63,6 +69,7 @@ def wait_for_turn(store: Store, known: PlanStatus, timeout: float | None) -> Pla
     def is_turn(status: PlanStatus) -> bool:
         nonlocal working
         _refuse_without_reader()
+        seen(status)
         untold = working and any(request.id not in told for request in status.requests)
         working = bool(status.activities or status.later or status.meanwhile)
         return bool(status.steps) or status.name == "complete" or untold

@@ -45,7 +45,7 @@ def claim_plan(plan: PlanDir, seconds: float = CLAIM_SECONDS) -> Claim | None:
             refuse_if_ahead(remote, pushed, plan, journals.history(plan))
             if (held := live_claim(pushed.manifest)) and held["until"] > time.time() + seconds:
                 return held
-        return set_claim(remote, pushed, seconds).manifest["claim"]
+        return set_claim(remote, pushed, new_claim(remote, seconds)).manifest["claim"]
 
     with remote.turn(name):
         return until_not_overtaken(attempt)
@@ -107,9 +107,9 @@ def new_claim(remote: Remote, seconds: float) -> Claim | None:
     return Claim(machine=remote.machine, by=remote.user, until=until) if seconds else None
 
 
-def set_claim(remote: Remote, pushed: Pushed, seconds: float) -> Pushed:
+def set_claim(remote: Remote, pushed: Pushed, claim: Claim | None) -> Pushed:
     manifest = pushed.manifest.copy()
-    manifest["claim"] = new_claim(remote, seconds)
+    manifest["claim"] = claim
     return remote.write(pushed, manifest, remote.entries(pushed))
 
 

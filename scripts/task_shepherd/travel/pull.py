@@ -16,7 +16,7 @@ from task_shepherd.runner import journal_format
 from task_shepherd.runner.activity import refuse_if_active
 from task_shepherd.runner.journal import set_aside
 from task_shepherd.runner.store import Store
-from task_shepherd.runner.travelled import Travelled, remember, travelled
+from task_shepherd.runner.travelled import Travelled, milestones, remember, travelled
 from task_shepherd.system.files import read_if_there, replace_file, unused
 from task_shepherd.system.git import exchange, remotes
 from task_shepherd.text import one_line
@@ -99,7 +99,7 @@ def _take(
         ]
         remarks += _write_files(plan, state, own, files)
         tips = [manifest["tip"]] if manifest["tip"] else []
-        remember(plan, Travelled(remote.name, name, manifest["content"], tips))
+        remember(plan, Travelled(remote.name, name, manifest["content"], tips, milestones(state)))
         # Last, so that a pull that was killed is simply made again.
         remarks += _write_journal(plan, theirs, mine, _arrival(remote, pushed, placed))
     return Taken(remote.name, pushed, plan, True, [*remarks, *_what_lapsed(state)])
@@ -121,7 +121,8 @@ def _own_state(plan: PlanDir, force: bool) -> State | None:
 
 
 def _claimed(remote: Remote, pushed: Pushed, seconds: float) -> Pushed:
-    return claims.set_claim(remote, pushed, seconds) if seconds else pushed
+    claim = claims.new_claim(remote, seconds)
+    return claims.set_claim(remote, pushed, claim) if claim else pushed
 
 
 def other_files(remote: Remote, pushed: Pushed) -> dict[str, File]:

@@ -10,14 +10,14 @@ from task_shepherd.engine.branch import is_task, published
 from task_shepherd.engine.due import PLAN_WORKSPACE, Act, Ask, Step
 from task_shepherd.engine.requests import PLAN_EDIT, PLAN_INVALID, WORKTREE_GONE, Request
 from task_shepherd.engine.state import State
-from task_shepherd.errors import BadInput
+from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.kinds.task.model.start import wants_worktree
 from task_shepherd.plan.directory import JOURNAL_FILE, PlanDir
 from task_shepherd.runner.commands import command
 from task_shepherd.runner.plan_edits import adopt_edit
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.store import Store
-from task_shepherd.runner.travelled import Travelled, remember, travelled
+from task_shepherd.runner.travelled import Travelled, milestones, remember, travelled
 from task_shepherd.runner.worktrees.unsaved_work import made_by_setup
 from task_shepherd.system.git import exchange, refs, remotes, worktrees
 from task_shepherd.system.git.files import uncommitted
@@ -27,6 +27,7 @@ from task_shepherd.travel.contents import File
 from task_shepherd.travel.manifest import (
     FORMAT,
     Branch,
+    Claim,
     Manifest,
     Standing,
     is_plain_name,
@@ -67,16 +68,46 @@ class _Parcel(NamedTuple):
         return digest.hexdigest()
 
 
-def push_plan(plan: PlanDir, remote: str = "", *, claim: float = 0, force: bool = False) -> Sent:
+def push_plan(
+    plan: PlanDir, remote: str = "", *, claim: float = 0, force: bool = False, unasked: bool = False
+) -> Sent:
     """Send the plan as it stands, also while it runs. `claim` is how long to hold it from now.
 
     Raises `claims.Claimed` or `claims.WentOn`, unless `force` replaces what is there.
+    `unasked` is the runner's own push, which neither hands the plan over nor ships any work.
     """
     record = travelled(plan)
     to, name = Remote.around(plan.path, remote or record.remote), record.name or plan.name
     with to.turn(name):
         parcel = _pack(plan, to)
-        return claims.until_not_overtaken(lambda: _send(plan, parcel, to, name, claim, force))
+
+        def attempt() -> Sent:
+            before = to.read(name)
+            if unasked:
+                _refuse_unasked(parcel, to, before)
+            held = _claim_to_keep(parcel, to, before) if unasked else claims.new_claim(to, claim)
+            return _send(plan, parcel, to, name, before, held, force)
+
+        return claims.until_not_overtaken(attempt)
+
+
+def _claim_to_keep(parcel: _Parcel, remote: Remote, before: Pushed | None) -> Claim | None:
+    """This clone's claim as it is, unless the plan is over."""
+    keeps = before and claims.holds(remote, before) and agenda.agenda(parcel.state)
+    return before.manifest["claim"] if before and keeps else None
+
+
+def _refuse_unasked(parcel: _Parcel, remote: Remote, before: Pushed | None) -> None:
+    if before is None:
+        raise NotNow(f"The plan has been removed from {remote.name}.")
+    state = parcel.state
+    if not any(state.traits(each).delivers for each in state.plan.segments):
+        return
+    # The record takes its commits along, and the user may have declined to push them.
+    allowed = [before.commit, *published(state), *(each.base for each in state.workspaces.values())]
+    tips = [each["commit"] for each in parcel.branches.values()]
+    if exchange.heads_beyond(remote.root, tips, allowed):
+        raise NotNow("Commits that were not shipped would go with it.")
 
 
 def _pack(plan: PlanDir, remote: Remote) -> _Parcel:
@@ -175,9 +206,15 @@ def _by_journal_alone(plan: PlanDir, state: State) -> PlanStatus:
 
 
 def _send(
-    plan: PlanDir, parcel: _Parcel, remote: Remote, name: str, claim: float, force: bool
+    plan: PlanDir,
+    parcel: _Parcel,
+    remote: Remote,
+    name: str,
+    before: Pushed | None,
+    claim: Claim | None,
+    force: bool,
 ) -> Sent:
-    before, remarks, content = remote.read(name), list(parcel.remarks), parcel.content
+    remarks, content = list(parcel.remarks), parcel.content
     changed = not (before and before.manifest["content"] == content)
     if before and changed:
         remarks += _may_replace(plan, parcel, remote, before, force)
@@ -202,10 +239,11 @@ def _send(
             branches=parcel.branches,
             tip=tip,
             standing=parcel.standing,
-            claim=claims.new_claim(remote, claim),
+            claim=claim,
         )
         pushed = _write(plan, parcel, remote, before, manifest, move)
-    remember(plan, Travelled(remote.name, name, content, [tip] if tip else []))
+    tips = [tip] if tip else []
+    remember(plan, Travelled(remote.name, name, content, tips, milestones(parcel.state)))
     if not before and pushed.ref.startswith(BRANCH_REFS):
         remarks.append(f"{remote.name} refused a ref of the plan's own, so a branch holds it.")
     names = sorted({*parcel.state.files, *parcel.files})

@@ -5,7 +5,7 @@ import sys
 import click
 
 from task_shepherd.cli.options import Output, json_option, show
-from task_shepherd.cli.travel_output import claim_option, claim_words, remote_option
+from task_shepherd.cli.travel_output import SENT_AGAIN, claim_option, claim_words, remote_option
 from task_shepherd.errors import NotNow
 from task_shepherd.runner import commands
 from task_shepherd.runner.user import the_user
@@ -64,6 +64,7 @@ def _told(taken: Taken) -> Output:
         else f"This clone has all that {taken.remote} holds of {name}.",
         *taken.remarks,
         claim and f"It is {claim}. `shepherd push` from there hands it on.",
+        "" if there["state"] in ("passed", "partial") else SENT_AGAIN,
         f"To see where it stands: {commands.command('status', taken.plan)}",
     )
     fields = {**there, "remote": taken.remote, "accepted": True, "changed": taken.changed}

@@ -1,7 +1,7 @@
 import click
 
 from task_shepherd.cli.options import Output, open_store, plan_command
-from task_shepherd.cli.travel_output import claim_option, claim_words, remote_option
+from task_shepherd.cli.travel_output import SENT_AGAIN, claim_option, claim_words, remote_option
 from task_shepherd.runner.user import the_user
 from task_shepherd.text import counted, first_of, joined
 from task_shepherd.travel.listing import RemotePlan, described
@@ -44,4 +44,5 @@ def _text(sent: Sent, there: RemotePlan) -> str:
         f"{what}\n{never}" if sent.changed else f"{sent.remote} has all of {name} already.",
         *sent.remarks,
         f"It is {claim}." if claim else "Any clone can take it up with `shepherd pull`.",
+        "" if there["state"] in ("passed", "partial") else SENT_AGAIN,
     )

@@ -6,9 +6,11 @@ import click
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output, open_store, plan_command
+from task_shepherd.cli.travel_news import sent_record
 from task_shepherd.runner import commands
-from task_shepherd.runner.status import read_status
+from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.wait import wait_for_turn
+from task_shepherd.text import joined, one_line
 
 _SECONDS: Final = click.FloatRange(min=0, max=10**9)
 
@@ -36,11 +38,19 @@ def command(plan: str | None, timeout: float, delay: float, as_json: bool) -> No
     """
     earliest = time.monotonic() + delay
     store = open_store(plan)
-    status = wait_for_turn(store, read_status(store.plan, store.read()), timeout)
+    sent = ""
+
+    def keep_up(status: PlanStatus) -> None:
+        # At once, since a pull request may be followed for days after it was shipped.
+        nonlocal sent
+        sent = sent_record(status) or sent
+
+    status = wait_for_turn(store, read_status(store.plan, store.read()), timeout, keep_up)
     time.sleep(max(0, earliest - time.monotonic()))
     if status.name == "complete":
         line = say("turn.woken-complete", plan=store.plan.name, outcome=status.outcome)
     else:
         next_command = commands.short_command("next", store.plan)
         line = say("turn.woken", plan=store.plan.name, state=status.name, next=next_command)
-    Output(line, turn.state_json(status)).print(as_json)
+    fields = {**turn.state_json(status), **({"travel": sent} if sent else {})}
+    Output(joined(" ", one_line(sent), line), fields).print(as_json)

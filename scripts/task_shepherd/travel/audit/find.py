@@ -16,7 +16,7 @@ from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.travel import contents, journals
 from task_shepherd.travel.contents import File
 from task_shepherd.travel.pull import folder_for, other_files
-from task_shepherd.travel.remote import Remote
+from task_shepherd.travel.remote import Pushed, Remote
 
 # How far back from the commit a plan's last one is looked for.
 _MOST_COMMITS = 1000
@@ -33,6 +33,8 @@ class Candidate(NamedTuple):
     end: str
     journal: Callable[[], bytes]
     files: Callable[[], dict[str, File]]
+    # None for a plan of this clone.
+    pushed: Pushed | None = None
 
 
 def commit_of(checkout: Checkout, remote: Remote | None, ref: str) -> str:
@@ -83,6 +85,7 @@ def pushed_plans(remote: Remote, faults: list[str]) -> Iterator[Candidate]:
                 branch["commit"],
                 partial(remote.journal, pushed),
                 partial(other_files, remote, pushed),
+                pushed,
             )
 
 

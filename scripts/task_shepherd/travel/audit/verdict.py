@@ -1,5 +1,7 @@
 """The audit of one branch or commit."""
 
+import shlex
+import time
 from pathlib import Path
 from typing import TypedDict
 
@@ -37,6 +39,8 @@ class Audit(TypedDict):
     source: str | None
     passed: bool
     rerun: bool
+    # The remote's record of the plan lacks what has happened since. A remark says what to run.
+    behind: bool
     evidence: list[Item]
     later: list[Later]
     # What fails it, besides evidence that does not hold.
@@ -62,18 +66,51 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
     tree = exchange.trees_of(checkout.root, [commit])[commit]
     found = Audit(
         ref=ref, commit=commit, tree=tree, plan=None, source=None, passed=False, rerun=False,
-        evidence=[], later=[], problems=[], remarks=remarks,
+        behind=False, evidence=[], later=[], problems=[], remarks=remarks,
     )  # fmt: skip
-    fitting = {each: each.journal() for each in find.behind(checkout, ref, commit, candidates)}
+    fitting = [(each, each.journal()) for each in find.behind(checkout, ref, commit, candidates)]
     if fitting:
-        chosen = max(fitting, key=lambda each: _last_moment(fitting[each]))
-        _judge(found, checkout, chosen, fitting[chosen], run_again)
+        chosen, journal = max(fitting, key=lambda each: _last_moment(each[1]))
+        _judge(found, checkout, chosen, journal, run_again)
+        if lag := _lag(found, checkout, chosen, candidates):
+            found["behind"] = True
+            remarks.append(lag)
     elif unreachable:
         raise unreachable
     else:
         found["problems"].append("No plan is behind it. Its author sends one with `shepherd push`.")
     found["passed"] = not found["problems"] and all(each["holds"] for each in found["evidence"])
     return found
+
+
+def _lag(
+    found: Audit, checkout: Checkout, chosen: find.Candidate, candidates: list[find.Candidate]
+) -> str:
+    """How the remote's record is behind this clone's or the branch, and what mends that."""
+    there = next((e for e in candidates if e.pushed and e.name == chosen.name), None)
+    if not (there and there.pushed):
+        return ""
+    manifest, ours, theirs = there.pushed.manifest, chosen.journal(), there.journal()
+    push = shlex.join(["shepherd", "push", chosen.name])
+    if ours != theirs and ours.startswith(theirs):
+        return (
+            "The record on the remote is behind this clone's, and a colleague's audit reads that "
+            f"one. Send it with: {push}"
+        )
+    if ours != theirs or (not found["problems"] and all(e["holds"] for e in found["evidence"])):
+        return ""
+    when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(manifest["at"]))
+    pushed = f"{one_line(manifest['by'])} pushed it at {when}"
+    claim = manifest["claim"]
+    who = f" ({one_line(claim['by'])} claimed it last)" if claim else ""
+    advice = f"If the plan has gone on in some clone{who}, run there: {push}"
+    end = exchange.trees_of(checkout.root, [there.end]).get(there.end)
+    has_seen = refs.is_ancestor(checkout.root, found["commit"], there.pushed.commit)
+    if end != found["tree"] and not has_seen:
+        return f"The record is behind the branch: {pushed}, without this commit. {advice}"
+    if manifest["standing"]["work"] or manifest["standing"]["requests"]:
+        return f"The record may be behind: {pushed}, while it was under way. {advice}"
+    return ""
 
 
 def _last_moment(journal: bytes) -> float:
