@@ -161,3 +161,31 @@ def test_end_of_input_at_the_shell_question_ends_the_run_for_all_plans(folder, h
             screen.expect("90m or 8h [none]", "")
             screen.expect("2 plans: 1 passed, 1 stopped.")
     assert len(model.requests) == 1
+
+
+@pytest.mark.external
+def test_a_yes_to_the_sandbox_holds_for_every_plan_and_the_shell_only_as_asked(folder, home):
+    require("claude")
+    if why := why_unavailable():
+        pytest.skip(why)
+    for name, flag in {"shell": "--allow-shell", "bare": "--no-sandbox", "new": ""}.items():
+        folder.plan({"id": "a", "gate": "May I?"}, name=name)
+        if flag:
+            folder.run("run", name, flag, "--agent-cmd", "true", code=3)
+    with ScriptedModel(lambda _: Say('{"status": "done"}')) as model:
+        env = isolated_env(home, model)
+        with at_a_terminal(folder, "shell", "bare", "--until", "1h", env=env, code=3) as screen:
+            screen.expect("in a sandbox?")
+            screen.expect("[y/n]", "y")
+            screen.expect("commands, in the sandbox")
+            screen.expect("[y/n]", "y")
+            screen.expect("commands, with your rights")
+            screen.expect("[y/n]", "n")
+            for _ in range(3):
+                screen.expect("Answer (", "later")
+            screen.expect("3 plans")
+    chosen = {}
+    for folder.name in ("new", "shell", "bare"):
+        settings = {each["key"]: each["value"] for each in folder.events("setting_recorded")}
+        chosen[folder.name] = settings.get("sandbox"), settings.get("allow-shell")
+    assert chosen == {"new": (True, True), "shell": (True, True), "bare": (False, False)}

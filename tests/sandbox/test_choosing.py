@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from harness import until
 from task_shepherd.forges.credentials import without_forge_credentials
 
 TOKEN = "made-up-token-for-the-forge"
@@ -99,3 +100,31 @@ def test_forge_credentials_go_under_any_name_and_the_rest_stays():
         "GIT_CONFIG_VALUE_0": "",
         "GIT_CONFIG_KEY_1": "url.https://forge.invalid/.insteadOf",
     }
+
+
+@pytest.mark.external
+def test_a_run_that_is_kept_out_does_not_switch_it_under_the_one_that_drives(project, player):
+    project.plan("a", "b")
+    waits = "touch $OUT/began; until test -e $OUT/go; do sleep 0.02; done"
+    flags = player(f"{waits}; play $SHEPHERD_TICKET 'touch ~/planted'")
+    with project.start("run", "demo", "--sandbox", *flags) as driver:
+        try:
+            until((player.out / "began").exists)
+            said = project.run("run", "demo", "--no-sandbox", *flags, code=3).stderr
+        finally:
+            (player.out / "go").touch()
+        assert driver.wait() == 0
+    assert "Another `shepherd run`" in said and player.code("b@1")
+
+
+@pytest.mark.external
+def test_it_outlasts_a_reset(project, player):
+    project.plan("a")
+    flags = player("play planting 'touch ~/planted'")
+    project.run("run", "demo", "--sandbox", *flags)
+    project.user("reset")
+    assert "Sandbox: on" in project.run("run", "demo", *flags).stdout
+    assert player.code("planting")
+
+    project.plan(text="segments: [")
+    assert "give `--sandbox` again" in project.user("reset").stdout

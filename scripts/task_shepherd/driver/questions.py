@@ -47,8 +47,8 @@ class Questions:
     def __init__(self, scheduler: Scheduler, common: Common) -> None:
         self._scheduler, self._common, self._options = scheduler, common, common.options
         self._sign_ins: dict[tuple[AgentChoice, ...], list[str]] = {}
-        # Also holds for the plans that join later.
-        self._allows_shell = common.options.allow_shell
+        # By whether it was asked about the sandbox. Also holds for the plans that join later.
+        self._allows_shell: dict[bool, bool] = {}
         self._sandbox = sandboxing.Offer(common.options.sandbox)
 
     def prepare(self, entries: list[Entry], user: Prompter | None) -> None:
@@ -61,6 +61,9 @@ class Questions:
                 said[entry] = share_out_items(entry.store, self._options.jobs)
                 choices[entry] = entry.foreseen()
                 self._settle(entry, [] if self._options.command else list(choices[entry]), user)
+        for entry in choices:
+            with self._scheduler.guarding(entry):
+                self._sandbox.extend_to(entry.store)
         able = [each for each in choices if choices[each] and not (each.obstacle or each.fault)]
         hosts = {one.host for each in able for choice in choices[each] for one in choice.in_order}
         if user and not self._options.command:
@@ -122,11 +125,14 @@ class Questions:
             if user and not left:
                 self._common.display.pause()
             hint = self._sandbox.make(store, user.allows_shell if user and not left else None)
-            question = _shell_question(choices, in_sandbox=bool(self._sandbox.answer))
-            if self._allows_shell is None and user and not left:
-                self._allows_shell = user.allows_shell(question)
-            if self._allows_shell is not None:
-                _remember(store, "run --allow-shell", ALLOW_SHELL, self._allows_shell)
+            in_sandbox = sandbox.is_on(store.read())
+            question = _shell_question(choices, in_sandbox=in_sandbox)
+            # Leave that was given for the sandbox does not hold outside it.
+            allows = self._allows_shell.get(in_sandbox, self._allows_shell.get(False))
+            if allows is None and user and not left:
+                allows = self._allows_shell[in_sandbox] = user.allows_shell(question)
+            if allows is not None:
+                _remember(store, "run --allow-shell", ALLOW_SHELL, allows)
             elif user is None:
                 left.append(f"{question}\nAnswer with `--allow-shell` or `--no-allow-shell`.{hint}")
         if left and self._common.alone and not entry.needs_no_agent_now:

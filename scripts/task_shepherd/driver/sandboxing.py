@@ -27,8 +27,15 @@ _OFFER = (
 _HINT = "Add `--sandbox` to let it write only its workdir, branch and caches."
 
 
-def choose(store: Store, wanted: bool | None) -> None:
-    """Remember the flag. Raises, with nothing recorded, if a sandbox is due and cannot be had."""
+def choose(
+    store: Store,
+    wanted: bool | None,
+    sole_use: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> None:
+    """Remember the flag. Raises, with nothing recorded, if a sandbox is due and cannot be had.
+
+    A caller that does not have the plan yet gives `sole_use`, which raises if another has it.
+    """
     state = store.read()
     if wanted is False and state.plan.sandbox:
         raise BadInput("The plan says `sandbox: true`. Take that out to run without one.")
@@ -42,7 +49,9 @@ def choose(store: Store, wanted: bool | None) -> None:
 
         require_ready(store.plan, state)
     if wanted is not None and not (SANDBOX.is_set(state) and SANDBOX.get(state) == wanted):
-        record_setting(store, SANDBOX, wanted, the_user("run --sandbox"))
+        user = the_user("run --sandbox")
+        with sole_use():
+            record_setting(store, SANDBOX, wanted, user)
 
 
 class Offer:
@@ -62,6 +71,11 @@ class Offer:
             return f"\n{_HINT}"
         choose(store, self.answer)
         return ""
+
+    def extend_to(self, store: Store) -> None:
+        """A yes also holds for a plan that gave no occasion to ask."""
+        if self.answer:
+            self.make(store, None)
 
 
 @contextmanager

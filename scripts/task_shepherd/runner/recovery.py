@@ -4,11 +4,13 @@ import os
 
 from task_shepherd.engine import agenda, fold
 from task_shepherd.engine.state import State
-from task_shepherd.errors import DamagedJournal, NotNow
+from task_shepherd.errors import BadInput, DamagedJournal, NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import journal_format
 from task_shepherd.runner.activity import refuse_if_active
 from task_shepherd.runner.journal import refuse_newer, set_aside
+from task_shepherd.runner.sandbox import SANDBOX
+from task_shepherd.runner.steering import record_setting
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
 from task_shepherd.system.files import read_if_there, replace_file
@@ -63,7 +65,8 @@ def reset(store: Store, user: Speaker) -> list[str]:
             (read_if_there(path) or b"" for path in (plan.journal, plan.journal_copy) if path),
             key=len,
         )
-        done = _restore_plan_files(plan, _sound_history(longest)[1])
+        state = _sound_history(longest)[1]
+        done = _restore_plan_files(plan, state)
         plan.begun_mark.unlink(missing_ok=True)
         for path in (plan.journal_copy, plan.journal):
             if path and path.exists():
@@ -72,7 +75,16 @@ def reset(store: Store, user: Speaker) -> list[str]:
                     done.append(f"Kept the old journal as {kept}.")
                 if user.note and path == plan.journal:
                     replace_file(kept.with_name(f"{kept.name}.note"), os.fsencode(user.note))
-    return done
+    return [*done, _keep_sandbox(plan, user)] if SANDBOX.get(state) else done
+
+
+def _keep_sandbox(plan: PlanDir, user: Speaker) -> str:
+    """Only the user's own word turns it off."""
+    try:
+        record_setting(Store(plan), SANDBOX, True, user)
+    except BadInput:
+        return "The plan is invalid. Once it is mended, give `--sandbox` again."
+    return "The sandbox stays on."
 
 
 def _sound_history(data: bytes) -> tuple[bytes, State]:

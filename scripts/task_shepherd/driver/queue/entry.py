@@ -68,15 +68,14 @@ class Entry:
         self.obstacle: ShepherdError | None = None
         # It starts nothing more, and is let go when its running work has ended.
         self.fault: Exception | None = None
-        sandboxing.choose(self.store, common.options.sandbox)
+        sandboxing.choose(self.store, common.options.sandbox, self._sole_use)
         self.status: PlanStatus = read_and_notify(self.store)
         self.foreseen()
         refuse_invalid(self.status.requests)
         state = self.store.record()
         self._own_notify, self.earlier_runs = state.plan.notify, list(state.agent_runs)
         with ExitStack() as stack:
-            lock_fd = stack.enter_context(sole_driver(plan))
-            stack.enter_context(claimed(plan, common.display.say, self._give_up))
+            lock_fd = stack.enter_context(self._sole_use())
             accounts.settle_leftovers(self.store)
             name = "" if common.alone else plan.name
             self.progress = ProgressPrinter(common.display, self.store.read(), name)
@@ -86,6 +85,13 @@ class Entry:
             self._has_started = False
             self._record_start()
             self._locks = stack.pop_all()
+
+    @contextmanager
+    def _sole_use(self) -> Iterator[int]:
+        """Raises if another driver has the plan, on this machine or elsewhere."""
+        say = self._common.display.say
+        with sole_driver(self.plan) as lock_fd, claimed(self.plan, say, self._give_up):
+            yield lock_fd
 
     def _record_start(self) -> None:
         if self.status.name != "complete" and not self._has_started:
