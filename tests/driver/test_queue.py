@@ -193,3 +193,13 @@ def test_the_runners_own_work_needs_no_agent(project, agent):
     project.approve_and_crash()
     project.run("run", "demo", env=no_agents)
     assert project.git("show", "shepherd/demo:a.txt", cwd=remote) == "a"
+
+
+def test_in_one_checkout_the_plan_whose_step_was_broken_off_goes_first(project, agent):
+    project.plan("a", "b", name="one")
+    project.step()
+    project.plan({"id": "a", "write": ["two.txt"]}, name="two")
+    project.run("run", "two", *agent("echo half > two.txt; exit 77"), code=3)
+    script = NOTED + "echo $P > $P.txt; say done"
+    run(project, "one", "two", *agent(script))
+    assert [each.partition("@")[0] for each in order(agent)] == ["two:a", "one:b"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from task_shepherd.driver.queue.entry import Entry
 from task_shepherd.engine import stack
 from task_shepherd.engine.state import State
+from task_shepherd.runner.checkpoints.work import unfinished_ticket
 from task_shepherd.system.git.checkouts import checkout_around
 
 
@@ -20,7 +21,7 @@ def held_back(entries: Sequence[Entry]) -> dict[Entry, str]:
     held: dict[Entry, str] = {}
     taken: dict[Entry, _Place] = {}
     going = [each for each in entries if each.can_go_on]
-    for entry in sorted(going, key=lambda each: not each.loop.busy):
+    for entry in sorted(going, key=lambda each: (not each.loop.busy, not _is_mid_step(each))):
         place = _place_of(entry) if len(going) > 1 else None
         other = next((e for e, its in taken.items() if place and _clash(place, its)), None)
         if other and not entry.loop.busy:
@@ -55,6 +56,11 @@ def below(entry: Entry, entries: Sequence[Entry]) -> list[Entry]:
 def at_work_below(entry: Entry, entries: Sequence[Entry]) -> Entry | None:
     """Until that has gone as far as it can, whatever is stacked on it would only be done twice."""
     return next((each for each in below(entry, entries) if each.can_go_on), None)
+
+
+def _is_mid_step(entry: Entry) -> bool:
+    """Its half-done work lies in the folder, and what another did there would count as its own."""
+    return any(map(unfinished_ticket, entry.state.under_way))
 
 
 def _place_of(entry: Entry) -> _Place | None:
