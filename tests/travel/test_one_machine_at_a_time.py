@@ -244,3 +244,31 @@ def test_commits_of_others_and_a_shipped_branch_are_left_alone(task):
     second.git("push", "-q", "origin", f"{shipped}:refs/heads/shepherd/other")
     assert "not the plan's" in json.dumps(task.json("push")["remarks"])
     assert remote_refs(task)["refs/heads/shepherd/other"] == shipped
+
+
+def test_a_run_that_a_claim_keeps_out_records_no_flag(first):
+    second = Clone(first)
+    second.accept()
+    first.run("run", "demo", "--no-sandbox", "--agent-cmd", "true", code=3)
+    second.user("note")
+    second.run("push", "demo")
+    assert first.json("pull")["changed"] is True
+
+
+@pytest.mark.parametrize("mine", ["settings.local", "settings.local/one", "huge"])
+def test_a_pull_overwrites_no_file_that_it_cannot_set_aside(first, mine):
+    theirs = mine.partition("/")[0]
+    first.write(".git/info/exclude", "*.local\n")
+    second = Clone(first)
+    second.accept()
+    second.change("two@1", {theirs: "theirs\n"})
+    second.run("push", "demo")
+    file = first.write(first.workdir / mine, "mine\n")
+    os.truncate(file, size := 200 * 2**20 if mine == "huge" else 5)
+    for flags in ((), ("--force",)):
+        assert f"overwrite {theirs}" in first.run("pull", "demo", *flags, code=3).stderr
+    assert file.stat().st_size == size
+    (first.workdir / theirs).rename(first.workdir / "moved.local")
+    first.run("pull", "demo")
+    assert (first.workdir / theirs).read_text() == "theirs\n"
+    assert (first.workdir / "moved.local").exists()

@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from task_shepherd.engine import guards
 from task_shepherd.engine.records import Workspace
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
-from task_shepherd.runner.checkpoints.model import old_files
+from task_shepherd.runner.checkpoints.model import Checkpoint, old_files
+from task_shepherd.runner.checkpoints.replacing import obstructed
+from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_shepherd.runner.worktrees.unsaved_work import made_by_setup
 from task_shepherd.system.files import file_name, unused
 from task_shepherd.system.git import exchange, refs, remotes, worktrees
@@ -96,7 +99,7 @@ def put_in_place(plan: PlanDir, remote: Remote, state: State, placed: Placement)
     if not worktrees.is_gone(workspace):
         worktrees.add(remote.checkout, workspace)
         if placed.local != commit or refs.current_branch(root) != branch or refs.is_merging(root):
-            remarks += _set_aside_edits(plan, state, root)
+            remarks += _set_aside_edits(plan, state, root, commit)
             exchange.force_checkout(root, branch, commit)
         if not placed.wanted:
             remarks.append(f"The plan is over. `git worktree remove` removes {root}.")
@@ -108,9 +111,10 @@ def put_in_place(plan: PlanDir, remote: Remote, state: State, placed: Placement)
     return remarks
 
 
-def _set_aside_edits(plan: PlanDir, state: State, root: Path) -> list[str]:
+def _set_aside_edits(plan: PlanDir, state: State, root: Path, commit: str) -> list[str]:
     checkpoints = workdirs.checkpoints_in(plan, state, root, rules=False)
     now = checkpoints.take()
+    _refuse_to_overwrite(checkpoints, now, commit)
     loose = checkpoints.uncommitted(now)
     # Files too large to store are left where they are.
     staying = {*made_by_setup(root, loose), *now.files}
@@ -123,3 +127,16 @@ def _set_aside_edits(plan: PlanDir, state: State, root: Path) -> list[str]:
         raise NotNow(f"The uncommitted work in {root} could not be saved, so it was left as it is.")
     checkpoints.put(old_files(edits))
     return [f"Set aside what was uncommitted in {root}. `git show {ref}` shows it."]
+
+
+def _refuse_to_overwrite(checkpoints: Checkpoints, now: Checkpoint, commit: str) -> None:
+    """No checkpoint holds an ignored or very large file, and git would replace it in silence."""
+    coming, root = checkpoints.changes(now, checkpoints.of_commit(commit)), checkpoints.root
+    large = (path for path in now.large_files if path in coming and coming[path].new)
+    lost = {*obstructed(checkpoints, coming), *large}
+    if lost := lost - made_by_setup(root, lost):
+        raise NotNow(
+            f"The plan's commits would overwrite {guards.listed(sorted(lost))} in {root}. What is "
+            "there is ignored or very large, so it cannot be set aside. Move it, then repeat the "
+            "command."
+        )
