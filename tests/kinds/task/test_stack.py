@@ -163,3 +163,31 @@ def test_its_pull_request_goes_into_the_other_branch_until_that_is_merged(fake, 
     upper.approve()
     assert [each.base for each in fake.pulls.values()] == ["main", "main"]
     assert git(fake.bare, "rev-parse", "shepherd/upper^") == squashed
+
+
+@pytest.mark.parametrize("under", ["the user's commit", "a merge that is only here"])
+def test_authority_to_push_covers_no_unpublished_commit_under_the_work(task, under):
+    task.write("private.txt")
+    task.commit("Not for others yet")
+    if under == "the user's commit":
+        upper = task.new("--base", "HEAD", reviews=NO_REVIEWS)
+    else:
+        lower, upper = pair(task)
+        to_ship(lower, "lower")
+        upper.next()
+        task.git("merge", "-q", "--no-edit", "shepherd/lower")
+    upper.user("authorize", "push")
+    to_ship(upper, "upper")
+    asked = upper.request("ship")["text"]
+    assert "commits that are not the plan's" in asked and "Not for others yet" in asked
+    assert git(task.remote, "branch", "--list", "shepherd/*") == ""
+
+
+def test_a_declined_push_counts_though_the_branch_has_travelled(task):
+    lower, upper = pair(task)
+    to_ship(lower, "lower")
+    to_ship(upper, "upper")
+    lower.run("push", "lower")
+    lower.user("decline", lower.request("ship")["id"])
+    upper.user("authorize", "push")
+    assert "ended without its push" in upper.request("stacked")["text"]

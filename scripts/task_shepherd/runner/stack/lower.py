@@ -13,6 +13,7 @@ from task_shepherd.plan import find
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.gc.merged import Repository
 from task_shepherd.runner.store import Store
+from task_shepherd.runner.travelled import travelled
 from task_shepherd.runner.workdirs import repository
 from task_shepherd.system.git import base, refs, remotes
 
@@ -59,11 +60,14 @@ def look(plan: PlanDir, state: State, *, fetch: bool) -> tuple[Lower, PlanDir | 
         _read_remote(lower, theirs, checkout.root, remote, fetch)
         if state.worktree and lower["fork"]:
             lower["fork"] = refs.merge_base(checkout.root, lower["fork"], state.worktree.base)
+    is_shipped = lower["pushed"] and not (
+        place and theirs and _only_travelled(lower, place, theirs)
+    )
     if lower["deleted"]:
         lower["stage"], lower["why"] = "abandoned", "has lost its branch on the remote"
-    elif lower["pushed"] and (place is None or _is_archived(place)):
+    elif is_shipped and (place is None or _is_archived(place)):
         lower["stage"], lower["why"] = "settled", ""
-    elif place and theirs and not lower["pushed"] and (why := _why_given_up(place, theirs)):
+    elif place and theirs and not is_shipped and (why := _why_given_up(place, theirs)):
         lower["stage"], lower["why"] = "abandoned", why
     if lower["commit"] and lower["stage"] != "writing":
         _read_merge(lower, state, theirs, Repository(checkout, ()), remote, fetch)
@@ -109,6 +113,11 @@ def _read_remote(lower: Lower, theirs: State | None, root: Path, remote: str, fe
     elif fetch and remote:
         with suppress(ShepherdError):
             lower["deleted"] = not remotes.tip(root, remote, branch)
+
+
+def _only_travelled(lower: Lower, place: PlanDir, theirs: State) -> bool:
+    """`shepherd push` puts a branch on the remote, whatever becomes of its work."""
+    return lower["commit"] in travelled(place).tips and lower["commit"] not in published(theirs)
 
 
 def _why_given_up(place: PlanDir, theirs: State) -> str:

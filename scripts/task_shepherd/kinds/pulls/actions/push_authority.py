@@ -1,5 +1,6 @@
 """Whether `authorize push` covers what there is to ship."""
 
+from task_shepherd.engine import stack
 from task_shepherd.engine.state import State
 from task_shepherd.forges.model import ForgeError, Pull
 from task_shepherd.kinds.pulls import authority
@@ -11,7 +12,7 @@ from task_shepherd.kinds.task.model.verify import verified_commit
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.travelled import travelled
 from task_shepherd.runner.workdirs import repository
-from task_shepherd.system.git import remotes
+from task_shepherd.system.git import refs, remotes
 
 
 def is_given(context: ActionContext) -> bool:
@@ -32,6 +33,9 @@ def objections(context: ActionContext, ship: Ship, offer: Offer, pull: Pull | No
         "a segment was skipped or failed": any(e.state in ("skipped", "failed") for e in segments),
         "this commit is not the one that was checked": offer["commit"] != _checked(state),
         "there are uncommitted changes": offer["uncommitted"],
+        "it would publish commits that are not the plan's": _rests_on_unpublished(
+            context, ship, offer
+        ),
         "the remote's branch holds another's push": bool(there) and not _ours(context, ship, there),
         # It may be set to merge by itself.
         "its pull request is not a draft": pull is not None and not pull.draft,
@@ -47,6 +51,16 @@ def _checked(state: State) -> str:
         return verified
     passed = (e for e in reversed(state.attempts) if e.outcome == "done" and e.ticket.step.writes)
     return next((each.commit for each in passed), "")
+
+
+def _rests_on_unpublished(context: ActionContext, ship: Ship, offer: Offer) -> bool:
+    """A stacked plan's push waits for the plan under it instead."""
+    state = context.state
+    if not state.worktree or stack.is_stacked(state):
+        return False
+    known = filter(None, [ship.last_pushed, *travelled(context.plan).tips])
+    remote = ship.destination(offer).remote
+    return bool(refs.unpushed(checkout_of(context), state.worktree.base, *known, remote=remote))
 
 
 def _ours(context: ActionContext, ship: Ship, commit: str) -> bool:
