@@ -131,3 +131,28 @@ def test_merged_work_and_work_in_place_are_audited_without_a_remote(local):
     audit(local, "main", code=1)
     local.commit()
     assert audit(local, "main")["plan"] == local.name
+
+
+def test_an_authorized_push_replaces_the_approval_of_an_earlier_one(task):
+    task.new(reviews=NO_REVIEWS).implement()
+    task.verify()
+    task.approve()
+    task.next()
+    task.run("revise", "demo", "Say more.")
+    task.change("implement.revision.1", {"greeting.txt": "more\n"})
+    task.verify()
+    assert failing(audit(task, code=1)) == {"ship": "the push was approved for another tree"}
+    task.user("authorize", "push")
+    assert task.next()["outcome"] == "passed"
+    assert "approval" not in [each["kind"] for each in audit(task)["evidence"]]
+
+
+@pytest.mark.parametrize("base", ["origin/main", "other"])
+def test_a_review_is_not_claimed_for_unmerged_commits_under_the_work(task, base):
+    task.git("switch", "-qc", "other")
+    task.write("unreviewed.txt")
+    under = task.commit()
+    task.new("--base", base).through_verify()
+    reviews = [each["outcome"] for each in audit(task)["evidence"] if each["kind"] == "review"]
+    limit = f"only the changes after {under[:12]}"
+    assert [limit in each for each in reviews] == [base == "other"] * 2

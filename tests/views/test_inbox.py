@@ -234,3 +234,20 @@ def test_nothing_steers_the_terminal_and_nobody_but_a_person_is_asked(local):
     with terminal(local, "inbox", SHEPHERD_AGENT="1") as screen:
         screen.expect("Answer with:")
     assert not local.events("user_answered")
+
+
+def test_work_is_called_pushed_only_while_all_of_it_is(task):
+    task.new().through_verify()
+    task.approve()
+    task.next()
+    assert "It is pushed." in task.run("inbox").stdout
+    task.run("revise", "demo", "Say more.")
+    task.change("implement.revision.1", {"greeting.txt": "more\n"})
+    task.find()
+    task.find()
+    task.verify()
+    task.user("decline", task.request("ship")["id"])
+    task.approve()
+    task.next()
+    said = task.run("inbox").stdout
+    assert "Only an earlier commit is pushed." in said and "It is pushed." not in said

@@ -8,13 +8,14 @@ from task_shepherd.engine.due import Step
 from task_shepherd.engine.events import ActionEnded, UserAnswered
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.graph.model.parallel import MERGE
+from task_shepherd.kinds.pulls.model.ship import FIND_OFFER
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.base import Reviewing
 from task_shepherd.kinds.task.model.start import MAKE_WORKTREE
 from task_shepherd.kinds.task.model.verify import FIND_SKILLS, REBASE
 from task_shepherd.plan.model import NONE, Check
 from task_shepherd.runner import journal_format
-from task_shepherd.system.git import exchange
+from task_shepherd.system.git import exchange, refs, remotes
 from task_shepherd.text import counted, joined, one_line
 
 # By the reason of a request about a tree: the fact that names the commit.
@@ -41,6 +42,7 @@ class Evidence:
         self._commits: dict[str, str] = {}
         # From then on, a step's work was committed before it counted as done.
         self._worktree_made_at = float("inf")
+        self._unreviewed_base = _unreviewed_base(root, state)
         self._read_events(journal)
         self._commits |= {
             each.content: each.commit
@@ -91,6 +93,9 @@ class Evidence:
                 self._worktree_made_at = min(self._worktree_made_at, event["at"])
             elif event["type"] == "action_ended" and (commit := _checked_commit(event)):
                 self._commits |= dict.fromkeys(checked.get(event["segment"], ()), commit)
+            elif event["type"] == "action_ended" and _is_authorized_push(event):
+                # An answer about an earlier push says nothing of this one.
+                self._answers.pop((event["segment"], "ship"), None)
             elif event["type"] == "user_answered" and _approved_commit(event):
                 self._answers[event.get("segment", ""), event["reason"]] = event
 
@@ -119,6 +124,8 @@ class Evidence:
         outcome = f"{counted(len(review.rounds), 'round')}, ended as {review.stop_reason or 'open'}"
         if dismissed := sum(each.turned_down for each in review.entries):
             outcome += f", with {counted(dismissed, 'finding')} rejected or deferred"
+        if base := self._unreviewed_base:
+            outcome += f"; it saw only the changes after {base[:12]}, which may not be merged"
         return _item("review", review.id, True, outcome, last.commit)
 
     def _approvals(self) -> Iterator[Item]:
@@ -149,6 +156,17 @@ def required_checks(state: State) -> list[Check]:
 def _checked_commit(event: ActionEnded) -> str:
     commit = event.get("data", {}).get(_CHECKED_COMMIT.get(event["name"], ""))
     return commit if isinstance(commit, str) else ""
+
+
+def _is_authorized_push(event: ActionEnded) -> bool:
+    return event["name"] == FIND_OFFER.name and "authorized" in event.get("data", {})
+
+
+def _unreviewed_base(root: Path, state: State) -> str:
+    """The commit that the reviews counted from, if it brings other unmerged work along."""
+    trunk = remotes.default_branch(root, ask=False, or_local=True)
+    base = state.worktree.base if state.worktree else ""
+    return base if base and trunk and not refs.is_ancestor(root, base, trunk) else ""
 
 
 def _approved_commit(event: UserAnswered) -> str:

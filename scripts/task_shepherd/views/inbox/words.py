@@ -1,11 +1,15 @@
 """What the inbox says, for the terminal and the page alike."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.briefs import remarks
 from task_shepherd.engine.branch import published
+from task_shepherd.errors import ShepherdError
+from task_shepherd.runner import workdirs
+from task_shepherd.system.git import refs
 from task_shepherd.text import counted, joined
 from task_shepherd.views.inbox.entries import Entry, Inbox
 from task_shepherd.views.listing import spending
@@ -104,9 +108,21 @@ def whereabouts(entry: Entry) -> str:
     if entry.pull_url:
         return f"Its pull request is {entry.pull_url}"
     if entry.take_over and state.worktree:
-        pushed = " It is pushed." if published(state) else ""
-        return f"The work is on the branch {state.worktree.branch}.{pushed}"
+        return joined(" ", f"The work is on the branch {state.worktree.branch}.", _pushed(entry))
     return "The work was done in place, and may be uncommitted." if entry.size.files else ""
+
+
+def _pushed(entry: Entry) -> str:
+    """A revision may have followed the last push."""
+    state = entry.overview.status.state
+    if not (state.worktree and (sent := published(state))):
+        return ""
+    if (head := state.worktree.head) in sent:
+        return "It is pushed."
+    with suppress(ShepherdError):
+        left = refs.unpushed(workdirs.repository(entry.plan, state).root, head, *sent)
+        return "Only an earlier commit is pushed." if left else "It is pushed."
+    return ""
 
 
 def halts(entries: Sequence[Entry]) -> list[Halt]:
