@@ -91,6 +91,7 @@ def test_a_record_that_could_not_be_sent_stops_nothing_and_the_audit_says_what_t
     said = second.user("approve", second.request("ship")["id"]).stdout
     assert "is behind this clone's" in said and " push demo" in said
     assert second.next()["outcome"] == "passed"
+    assert "is behind this clone's" in second.status()["travel"]
 
     task.git("fetch", "-q")
     for colleague in (task, Clone(task, "third")):
@@ -103,6 +104,7 @@ def test_a_record_that_could_not_be_sent_stops_nothing_and_the_audit_says_what_t
     hook(task, "update", "true")
     second.run("push", "demo")
     assert audit(task, 0)["remarks"] == audit(second, 0)["remarks"] == []
+    assert "travel" not in second.status()
 
 
 def test_a_plan_that_was_removed_from_the_remote_is_not_put_back(task):

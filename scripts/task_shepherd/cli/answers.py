@@ -6,7 +6,7 @@ import click
 
 from task_shepherd.briefs import turn
 from task_shepherd.cli.options import Output, open_store, show
-from task_shepherd.cli.travel_news import sent_record
+from task_shepherd.cli.travel_news import news_of
 from task_shepherd.engine import stack
 from task_shepherd.engine.due import Verb
 from task_shepherd.engine.requests import Request, name_of
@@ -130,7 +130,7 @@ def afterwards(store: Store, done: str, since: int | None = None) -> Output:
         now = f"{store.plan.name} is {status.name}:\n{now}"
     else:
         now = turn.status_message(status)
-    news = sent_record(status)
+    news = news_of(status)
     fields = {**turn.state_json(status), **({"travel": news} if news else {})}
     return Output(joined("\n", done, *endings, news, now), fields)
 

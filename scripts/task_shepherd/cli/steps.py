@@ -7,7 +7,7 @@ from task_shepherd.briefs import brief, turn
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import Output
-from task_shepherd.cli.travel_news import sent_record, with_news
+from task_shepherd.cli.travel_news import news_of, sent_record, with_news
 from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD
 from task_shepherd.engine.records import Ticket
 from task_shepherd.runner.advance import advance, take_step
@@ -34,7 +34,7 @@ def next_step(
     session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
     status, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(status.requests)
-    news = sent_record(status)
+    news = sent_record(status) if own else news_of(status)
     return with_news(_shown(store, status, ticket, since, were_open, segment, own), news)
 
 
@@ -79,7 +79,7 @@ def ready_tickets(store: Store) -> Output:
     text = "\n".join([*(each.text for each in tickets), "Begin one with `next PLAN --segment ID`."])
     fields = {**turn.state_json(status), "tickets": [each.fields for each in tickets]}
     output = Output(text if tickets else turn.status_message(status), fields)
-    return with_news(output, sent_record(status))
+    return with_news(output, news_of(status))
 
 
 def _ready_ticket(status: PlanStatus, segment: str) -> Output:

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import is_found_by_name
@@ -17,6 +18,16 @@ USERS_VERBS = frozenset({
     "reopen", "repair", "reset",
     "resume", "revise", "skip", "stop", "undo", "waive",
 })  # fmt: skip
+
+
+class Hint(NamedTuple):
+    """Words that lead up to a command. The board wraps the words, and never the command."""
+
+    words: str
+    command: str
+
+    def __str__(self) -> str:
+        return f"{self.words} {self.command}"
 
 
 def installed_program() -> list[str]:
@@ -61,6 +72,12 @@ def short_command(verb: str, plan: PlanDir, *args: str, workdir: Path | None = N
     except FileNotFoundError:  # The command began in a worktree that it has since removed.
         named = False
     return shlex.join([*launcher, verb, plan.name if named else str(plan.path), *args])
+
+
+def command_by_name(verb: str, name: str) -> str:
+    """For a command that takes no plan's path, such as `pull`."""
+    whole = program(verb)
+    return shlex.join([*(["shepherd"] if _is_on_path(whole[0]) else whole), verb, name])
 
 
 def _is_on_path(script: str) -> bool:

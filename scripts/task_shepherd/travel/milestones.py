@@ -4,7 +4,7 @@ A colleague's `audit` reads that record, so it must not stay behind the branch.
 """
 
 from task_shepherd.errors import ShepherdError
-from task_shepherd.runner.commands import short_command
+from task_shepherd.runner.commands import Hint, short_command
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.travelled import milestones, remember, travelled
 from task_shepherd.text import joined, one_line
@@ -22,14 +22,17 @@ def send_record(status: PlanStatus) -> str:
     except (ShepherdError, OSError) as error:
         # So that no later turn waits for the network.
         remember(plan, travelled(plan)._replace(milestones=reached, behind=True))
-        return joined("\n", record_is_behind(status), f"It was not sent: {one_line(str(error))}")
+        return joined(
+            "\n", str(record_is_behind(status)), f"It was not sent: {one_line(str(error))}"
+        )
     told = f"Sent the record of {plan.name} to {sent.remote}, for `audit` and other clones."
     return joined("\n", told, *sent.remarks)
 
 
-def record_is_behind(status: PlanStatus) -> str:
+def record_is_behind(status: PlanStatus) -> Hint:
     plan = status.plan
-    return (
+    return Hint(
         f"The record of {plan.name} on {travelled(plan).remote} is behind this clone's, and a "
-        f"colleague's `audit` reads that one. The user sends it with: {short_command('push', plan)}"
+        "colleague's `audit` reads that one. The user sends it with:",
+        short_command("push", plan),
     )

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from task_shepherd.errors import BadInput, NotNow, ShepherdError
 from task_shepherd.plan.directory import JOURNAL_FILE
 from task_shepherd.system.files import file_name, read_if_there, replace_file
-from task_shepherd.system.git import exchange, refs, remotes
+from task_shepherd.system.git import exchange, holders, refs, remotes
 from task_shepherd.system.git.checkouts import Checkout, checkout_around
 from task_shepherd.system.git.errors import GitFailed
 from task_shepherd.system.locks import locked
@@ -93,6 +93,7 @@ class Remote:
         there = exchange.advertised(self.root, self.name, *(p + slug for p in _FORMS.values()))
         forms = [form for form, prefix in _FORMS.items() if prefix + slug in there]
         if not forms:
+            self._forget(slug)
             return None
         if len(forms) > 1:
             raise NotNow(self._twice(slug))
@@ -103,6 +104,15 @@ class Remote:
                 commit = refs.resolve(self.root, own)
         (data,) = exchange.read_blobs(self.root, [f"{commit}:{MANIFEST_FILE}"])
         return self._pushed(ref, commit, data)
+
+    def last_seen(self, plan: str) -> Pushed | None:
+        """The plan as this clone last read or wrote it there. It needs no network."""
+        slug = file_name(plan)
+        for form, prefix in _FORMS.items():
+            if commit := refs.commit_named(self.root, f"{self._mirror}{form}/{slug}"):
+                (data,) = exchange.read_blobs(self.root, [f"{commit}:{MANIFEST_FILE}"])
+                return self._pushed(prefix + slug, commit, data)
+        return None
 
     def read_all(self) -> tuple[list[Pushed], dict[str, str]]:
         """Every plan that is there, with one fetch. Also why a ref cannot be read, by ref."""
@@ -188,6 +198,14 @@ class Remote:
             f"{self.name} accepted the push, but does not show it when asked. The plan is whole "
             "here. If the remote is read through a mirror that lags, repeat the command later."
         )
+
+    def _forget(self, slug: str) -> None:
+        """So that `last_seen` does not tell of a plan that has been removed."""
+        for own in (f"{self._mirror}{form}/{slug}" for form in _FORMS):
+            if refs.commit_named(self.root, own):
+                with self._lock("fetch"):
+                    if commit := refs.commit_named(self.root, own):
+                        holders.delete_refs(self.root, {own: commit})
 
     def _pushed(self, ref: str, commit: str, data: bytes | None) -> Pushed:
         manifest = manifests.parse(data, f"{ref} on {self.name}")

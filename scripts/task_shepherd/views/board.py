@@ -1,6 +1,6 @@
 """The board of `shepherd status`, drawn once or, with `--watch`, on every change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, compress
 from math import ceil
 
@@ -12,6 +12,8 @@ from task_shepherd.briefs.way_back import way_back
 from task_shepherd.engine.chores import SETUP_TIME
 from task_shepherd.engine.requests import Request
 from task_shepherd.errors import NotNow
+from task_shepherd.runner.commands import Hint
+from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.system.watch import watching
 from task_shepherd.text import one_line
@@ -50,6 +52,7 @@ def board(screen: Screen, overview: Overview, rows: int | None, short: bool = Fa
     changed = any(row.size.files for row in lines if isinstance(row, Row))
     return paragraphs(
         heading(screen, overview),
+        _warning(screen, overview.warning),
         requests(screen, overview, _SHORT_TEXT if short else _LONG_TEXT if rows else None),
         _table(screen, overview, lines),
         *_remarks(screen, overview, (1 if short else remarks.MOST) if rows else None),
@@ -65,6 +68,10 @@ def heading(screen: Screen, overview: Overview) -> list[Text]:
     title = Text.assemble(name, ": ", toned(sentences.headline(overview), tone))
     goal = overview.status.state.plan.goal
     return [cut(line, screen.width) for line in (title, cell(goal, "idle")) if line]
+
+
+def _warning(screen: Screen, warning: Hint | None) -> list[Text]:
+    return [*screen.wrap(warning.words, "warn"), pasteable(warning.command)] if warning else []
 
 
 def requests(screen: Screen, overview: Overview, lines: int | None = _LONG_TEXT) -> list[Text]:
@@ -216,16 +223,21 @@ def changes(store: Store) -> Iterator[Overview]:
         last = news
 
 
-def watch_board(store: Store, rows: int | None) -> None:
+def watch_board(
+    store: Store, rows: int | None, warning: Callable[[PlanStatus], Hint | None]
+) -> None:
+    def warned(overview: Overview) -> Overview:
+        return overview._replace(warning=warning(overview.status))
+
     screen = Screen()
     if not screen.console.is_terminal or screen.console.is_dumb_terminal:
-        for overview in changes(store):
+        for overview in map(warned, changes(store)):
             screen.print([*board(screen, overview, rows), Text()])
         return
     last: Overview | None = None
     try:
         with screen.console.screen():
-            for last in overviews(store):
+            for last in map(warned, overviews(store)):
                 _draw(Screen(), last, rows)
     finally:
         # The live screen goes when it ends, and the last board stays.

@@ -13,6 +13,7 @@ from task_shepherd.engine.progress import Label, SegmentProgress, SegmentState
 from task_shepherd.engine.records import AgentRun, CheckRecord
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.plan.model import Segment
+from task_shepherd.runner.commands import Hint
 from task_shepherd.runner.status import PlanStatus, read_status
 from task_shepherd.runner.stops import Stop, stop_of
 from task_shepherd.runner.store import Store
@@ -114,6 +115,8 @@ class Overview(NamedTuple):
     status: PlanStatus
     rows: list[Row]
     now: float
+    # Shown first on the board: that the plan may be going on elsewhere.
+    warning: Hint | None = None
 
     @property
     def begun(self) -> bool:

@@ -3,9 +3,10 @@ from typing import Final
 import click
 
 from task_shepherd.cli.options import open_store, plan_command, show_json
+from task_shepherd.cli.travel_news import whereabouts
 from task_shepherd.errors import BadInput
 from task_shepherd.runner.store import Store
-from task_shepherd.views.overview import read_overview, status_json
+from task_shepherd.views.overview import Overview, read_overview, status_json
 
 _ROWS: Final = 25
 
@@ -39,19 +40,24 @@ def _print_json(store: Store, watch: bool) -> None:
         from task_shepherd.views.board import changes
 
         for found in changes(store):
-            show_json(status_json(found))
+            show_json(_json(found))
     else:
-        show_json(status_json(read_overview(store)))
+        show_json(_json(read_overview(store)))
+
+
+def _json(overview: Overview) -> dict[str, object]:
+    news = whereabouts(overview.status)
+    return status_json(overview) | ({"travel": str(news)} if news else {})
 
 
 def _print_board(store: Store, watch: bool, rows: int | None) -> None:
     if watch:
         from task_shepherd.views.board import watch_board
 
-        watch_board(store, rows)
+        watch_board(store, rows, whereabouts)
     else:
         from task_shepherd.views.board import board
         from task_shepherd.views.terminal import Screen
 
-        screen = Screen()
-        screen.print(board(screen, read_overview(store), rows))
+        screen, overview = Screen(), read_overview(store)
+        screen.print(board(screen, overview._replace(warning=whereabouts(overview.status)), rows))
