@@ -59,7 +59,7 @@ def at_work_below(entry: Entry, entries: Sequence[Entry]) -> Entry | None:
 
 
 def _is_mid_step(entry: Entry) -> bool:
-    """Its half-done work lies in the folder, and what another did there would count as its own."""
+    """Its half-done work lies in the folder, where another plan's checks would run on it."""
     return any(map(unfinished_ticket, entry.state.under_way))
 
 
