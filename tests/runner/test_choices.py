@@ -88,3 +88,19 @@ def test_a_resume_after_the_approval_still_works_and_its_words_arrive(project):
     project.user("resume", note="The check was wrong.")
     project.user("resume", code=3)
     assert "The check was wrong." in project.next()["brief"]
+
+
+def test_accept_all_says_that_it_leaves_the_nits_and_earlier_decisions(task):
+    task.up_to_review()
+    task.find(finding("Slow"), finding("Wrong"), finding("Curt"), nit("Vague name"))
+    task.recommend("1.1", "1.2", "1.3")
+    nits = "Nits are not fixed unless you promote them: 1.4."
+    task.decide("reject 2: it is right")
+    assert f"Rejected: 1.2. Still to decide: 1.1, 1.3. {nits}\n" in task.said
+    followed, accepted, *_ = (each["does"] for each in task.request("findings")["choices"])
+    assert followed == f"Decides 1.1, 1.3 as the implementer recommends. {nits}"
+    assert accepted == f"Has 1.1, 1.3 fixed. {nits}"
+    task.decide("accept all")
+    assert f"To be fixed: 1.1, 1.3. Rejected: 1.2. {nits}\n" in task.said
+    brief = task.fix(round=1)["brief"]
+    assert "Slow" in brief and "Curt" in brief and "Vague name" not in brief

@@ -81,6 +81,8 @@ def carried_out(store: Store, verb: Verb, answered: answers.Answered, user: Spea
     done = _DONE[verb].format(segments=segments, what=what)
     if verb == "skip":
         return done
+    if verb == "decide" and answered.reason in ("findings", "unasked"):
+        return joined(" ", done, store.read().kind(answered.segments[0]).after_decision())
     if answered.reason == "ship" and verb == "approve":
         follow_stack(store)
         _push(store, answered.segments[0])

@@ -152,7 +152,11 @@ _ABOUT_THE_WORK = ("ship", "cleanup", "findings", "merge")
 
 def choices_of(request: Request) -> list[Choice]:
     ask = request.ask
-    own = [each for each in _described(ask) if each.verb in ask.verbs]
+    own = [
+        each._replace(does=ask.labels.get(each.words, each.does))
+        for each in _described(ask)
+        if each.verb in ask.verbs
+    ]
     covered = {each.verb for each in own}
     rest = [v for v in ask.verbs if v not in covered and (ask.reason, v) not in _SYNONYMS]
     return [

@@ -67,6 +67,8 @@ class Ask(NamedTuple):
     example: str = "..."
     # Goes on being performed while the user has not answered.
     meanwhile: Act | None = None
+    # By the words for `decide`: what they do here, where the usual label would be untrue.
+    labels: Mapping[str, str] = {}
 
     @property
     def blocks(self) -> bool:

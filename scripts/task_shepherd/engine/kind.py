@@ -78,6 +78,10 @@ class Kind:
     def answered(self, answer: Answer) -> None:
         """The user answered one of this kind's own `Ask`s, or said a verb that it `hears`."""
 
+    def after_decision(self) -> str:
+        """What follows from the user's last `decide`, for the reply to it."""
+        return ""
+
     def hears(self, verb: Verb) -> bool:
         """Whether the user may say `stop` or `decide` now, unasked."""
         return False

@@ -20,7 +20,7 @@ STOPS: dict[StopReason, str] = {
 
 
 def decision_request(segment_id: str, current: Round) -> str:
-    waiting = ", ".join(entry.finding.id for entry in current.undecided)
+    waiting = _numbers(current.undecided)
     parts = [
         f"{segment_id}, round {current.number}: decide {waiting}.",
         table(current.entries),
@@ -30,6 +30,40 @@ def decision_request(segment_id: str, current: Round) -> str:
         f"Say, for example, {FORMS}. Nothing is fixed until all are decided.",
     ]
     return "\n\n".join(parts)
+
+
+def choice_labels(current: Round) -> dict[str, str]:
+    """`all` means the undecided findings, which may be fewer than the table shows."""
+    if len(current.undecided) == len(current.entries):
+        return {}
+    waiting, left = _numbers(current.undecided), _nits_left(current)
+    return {
+        "accept recommended": joined(
+            " ", f"Decides {waiting} as the implementer recommends.", left
+        ),
+        "accept all": joined(" ", f"Has {waiting} fixed.", left),
+    }
+
+
+def decided(current: Round, to_fix: Sequence[Entry]) -> str:
+    """Where each finding stands after a decision."""
+    groups = {
+        "To be fixed": to_fix,
+        "Rejected": [each for each in current.entries if each.action == "reject"],
+        "Deferred": [each for each in current.entries if each.action == "defer"],
+        "Still to decide": current.undecided,
+    }
+    told = (f"{title}: {_numbers(entries)}." for title, entries in groups.items() if entries)
+    return joined(" ", *told, _nits_left(current))
+
+
+def _nits_left(current: Round) -> str:
+    nits = [each for each in current.entries if not each.blocking and not each.decision]
+    return f"Nits are not fixed unless you promote them: {_numbers(nits)}." if nits else ""
+
+
+def _numbers(entries: Iterable[Entry]) -> str:
+    return ", ".join(each.finding.id for each in entries)
 
 
 def table(entries: Sequence[Entry]) -> str:

@@ -98,7 +98,8 @@ class Review(Reviewing):
         if not current.undecided:
             return None
         text = messages.decision_request(self.id, current)
-        return FINDINGS(text, _about(current, current.undecided))
+        ask = FINDINGS(text, _about(current, current.undecided))
+        return ask._replace(labels=messages.choice_labels(current))
 
     def _fix(self, current: Round) -> Step | Ask | Act | None:
         if self._unread:
@@ -229,6 +230,10 @@ class Review(Reviewing):
         elif answer.reading and not WHICH_SKILL.matches(answer):
             self._user_decided(answer, FINDINGS.reading(answer))
         self._close_round()
+
+    def after_decision(self) -> str:
+        to_fix = [entry for entry in self.entries if entry.to_fix]
+        return messages.decided(self.rounds[-1], to_fix) if self.rounds else ""
 
     def _user_decided(self, answer: Answer, said: UserDecisions) -> None:
         for entry in self.entries:
