@@ -9,7 +9,7 @@ from half_way_support import unpack
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.advance import advance
 from task_shepherd.runner.store import Store
-from task_support import Task, finding
+from task_support import IMPLEMENT, Task, finding
 from travel_support import STATE_REF, Clone, listed, on_remote, remote_refs
 
 pytestmark = pytest.mark.process
@@ -207,3 +207,37 @@ def test_a_plan_is_pushed_before_it_begins_and_after_it_has_archived_itself(task
     second.run("push", "demo")
     assert listed(task)["demo"]["state"] == "passed"
     assert STATE_REF in remote_refs(task)
+
+
+def test_the_brief_after_a_pull_has_the_branch_as_it_came_and_a_new_implementer(task):
+    task.new().begin("implement@1")
+    base = task.git("rev-parse", "origin/main")
+    task.save({"greeting.txt": "half\n"})
+    task.run("push", "demo")
+    second = Clone(task)
+    second.accept()
+    shown = second.begin("implement@2")
+    where = f"Commit: {task.head}\nReview range: {base}..{task.head}\nTests: not accepted yet"
+    assert where in shown["brief"]
+    assert "a new subagent, which you keep" in shown["dispatch"]
+    assert "For every delegated step" in shown["dispatch"]
+
+    second.implement()
+    second.find(finding("Too curt"))
+    assert "the implementer that you started" in second.recommend("1.1")["dispatch"]
+    second.decide()
+    second.run("push", "demo")
+    task.run("pull", "demo")
+    shown = task.begin("review.1.fix")
+    assert f"Commit: {second.head}\n" in shown["brief"] and "Tests: passed" in shown["brief"]
+    assert "a new subagent, which you keep" in shown["dispatch"]
+    assert f"Read {shown['brief_path']} and" in shown["dispatch"]
+
+
+def test_a_conversation_is_not_sent_to_an_implementer_that_a_run_started(task):
+    agent = """touch a && git add a && git commit -qm Add; echo '{"status": "done"}'"""
+    task.plan(IMPLEMENT, {"id": "later", "gate": "May I?"})
+    task.run("run", "demo", "--agent-cmd", agent, code=3)
+    assert task.states()["implement"] == "done"
+    task.run("revise", "demo", "Also add a farewell.")
+    assert "a new subagent, which you keep" in task.begin("implement.revision.1")["dispatch"]

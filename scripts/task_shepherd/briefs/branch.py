@@ -11,13 +11,24 @@ from task_shepherd.system.git import refs
 from task_shepherd.text import joined
 
 
-def status_text(state: State) -> str:
-    """The status block as text. Empty for a plan with no worktree."""
+def block_at(state: State, commit: str) -> StatusBlock | None:
+    """The status block for that commit of the branch, or else for the last accepted one."""
     block = status_block(state)
-    if block is None:
+    if not (block and state.worktree and commit):
+        return block
+    return block._replace(commit=commit, range=f"{state.worktree.base}..{commit}")
+
+
+def status_text(state: State, commit: str = "") -> str:
+    """The status block as text. Empty for a plan with no worktree."""
+    block, accepted = block_at(state, commit), status_block(state)
+    if not (block and accepted):
         return ""
+    tests = _with_checks(state, block)
+    if block.commit != accepted.commit:
+        tests = say("branch.unaccepted", commit=accepted.commit[:12])
     questions = "\n".join(block.open_questions) or "none"
-    return say("branch.status", block=block, tests=_with_checks(state, block), questions=questions)
+    return say("branch.status", block=block, tests=tests, questions=questions)
 
 
 def status_line(state: State) -> str:

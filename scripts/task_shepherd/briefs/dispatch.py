@@ -4,7 +4,7 @@ from pathlib import Path
 
 from task_shepherd.briefs import neighbours
 from task_shepherd.briefs.context import BriefContext
-from task_shepherd.briefs.continued import last_of_implementer
+from task_shepherd.briefs.continued import last_of_implementer, made_here
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD
 from task_shepherd.runner.commands import short_command
@@ -28,7 +28,7 @@ def dispatch(context: BriefContext, brief: Path) -> str:
 
 def _knows_the_rules(context: BriefContext) -> bool:
     """Whether this conversation has delegated before. One that asks twice may have forgotten."""
-    earlier = (each.ticket for each in context.state.attempts)
+    earlier = (each.ticket for each in made_here(context))
     return not context.again and any(
         each.step.actor != SHEPHERD and not each.driven and each.session == context.ticket.session
         for each in earlier

@@ -1,11 +1,11 @@
 """What every brief of the implementer's holds, so that a new one can take over at any step."""
 
-from task_shepherd.briefs.branch import status_text
+from task_shepherd.briefs.branch import block_at, status_text
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.history import shortened
 from task_shepherd.briefs.wording import say
-from task_shepherd.engine.branch import status_block, task_of
-from task_shepherd.engine.due import IMPLEMENTER
+from task_shepherd.engine.branch import task_of
+from task_shepherd.engine.due import IMPLEMENTER, PLAN_WORKSPACE
 from task_shepherd.engine.records import Reply
 from task_shepherd.text import bullets
 
@@ -17,7 +17,7 @@ def sections(context: BriefContext, task: str = "") -> list[str]:
     stay = say("implementer.stay") if context.state.worktree else ""
     return [
         say("implementer.task", task=task.strip("\n")) if task.strip() not in ("", goal) else "",
-        status_text(context.state),
+        status_text(context.state, _commit(context)),
         *(() if context.continued else (_earlier(context), _settled(context))),
         stay,
         say("implementer.commits") if context.step.committed else "",
@@ -26,11 +26,18 @@ def sections(context: BriefContext, task: str = "") -> list[str]:
 
 def own_account(context: BriefContext) -> list[str]:
     """The sections that tell an implementer only what it did itself."""
-    return [status_text(context.state), _earlier(context)]
+    return [status_text(context.state, _commit(context)), _earlier(context)]
+
+
+def _commit(context: BriefContext) -> str:
+    """The branch as the ticket found it, with what an unfinished attempt had committed."""
+    # At a conflict, HEAD is half-way through a rebase and on no branch.
+    on_branch = context.step.workspace == PLAN_WORKSPACE and not context.step.facts.get("conflicts")
+    return context.ticket.commit if on_branch else ""
 
 
 def _earlier(context: BriefContext) -> str:
-    block = status_block(context.state)
+    block = block_at(context.state, _commit(context))
     notes = [
         f"{each.ticket.id}: {each.note}"
         for each in sorted(context.state.attempts, key=lambda attempt: attempt.closed_at)

@@ -22,6 +22,8 @@ class SetUpHere(TypedDict):
 
 SET_UP_HERE: Action[Nothing, SetUpHere] = Action("set_up_here", needs_worktree=False)
 HAS_ARRIVED: Setting[bool] = Setting("arrived", False)
+# The tickets from before the last arrival, whose agents this machine cannot reach.
+LEFT_BEHIND: Setting[frozenset[str]] = Setting("tickets-left-behind", frozenset())
 # Until the worktrees are set up: `State.last_snapshots`, which would miss their copied files.
 WAITING: Setting[Mapping[str, Baseline] | None] = Setting("arrived-snapshots", None)
 
@@ -33,6 +35,7 @@ def arrived(state: State, event: PlanArrived) -> None:
         # Its agent, and whatever that had not committed, stayed behind.
         steering.suspend(state, state.progress[ticket.segment])
     state.implementer = state.session = ""
+    LEFT_BEHIND.put(state, frozenset(each.ticket.id for each in state.attempts))
     state.driver = None
     for key in AUTHORITY:
         state.settings.pop(key, None)
