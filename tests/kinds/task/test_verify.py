@@ -168,3 +168,20 @@ def test_a_verify_with_nothing_to_do_is_not_called_verified(task, work):
     task.answer({"evidence": "Ran it."} if work == "evidence" else {}, "verify")
     state = Store(PlanDir.at(task.plan_dir)).read()
     assert state.progress["verify"].label == ("done" if work == "none" else "verified")
+
+
+def test_a_rebase_with_no_check_to_run_is_not_called_done(task):
+    (task.root / MANUAL_CHECK).unlink()
+    implemented(task)
+    task.move_base({"other.txt": ""})
+    assert "verify (not run): No manual check" in task.run("next", task.name).stdout
+
+
+def test_after_a_rebase_the_report_counts_the_tests_of_the_final_tree(task):
+    (task.root / MANUAL_CHECK).unlink()
+    check = 'echo "== $(ls *.txt | wc -l) passed in 0.01s =="'
+    implemented(task, checks=check)
+    task.move_base({"a.txt": "", "b.txt": ""})
+    assert task.next()["outcome"] == "passed"
+    report = " ".join(task.run("report", task.name).stdout.split())
+    assert "(3 passed) on the final tree" in report

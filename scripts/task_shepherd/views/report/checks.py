@@ -10,6 +10,7 @@ from task_shepherd.engine.events import StoredCheck, as_json
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
+from task_shepherd.kinds.task.model.verify import Verify
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.text import counted, joined, one_line
@@ -52,11 +53,18 @@ def final_content(state: State) -> str:
     own = (each for each in state.attempts if each.ticket.step.workspace == PLAN_WORKSPACE)
     last = max((each for each in own if each.content), key=lambda e: e.closed_at, default=None)
     if last is None or last.outcome == "done":
-        return state.last_content
+        return state.last_content or _verified_content(state)
     # A step that did not pass has left its changes, unless they were undone or set aside.
     progress = state.progress[last.ticket.segment]
     gone = last in progress.attempts[: progress.undone] or (state.worktree and progress.leftovers)
     return state.last_content if gone else last.content
+
+
+def _verified_content(state: State) -> str:
+    """After a rebase, `verify` may have checked the last commit with no step of an agent's."""
+    head = state.worktree and state.worktree.head
+    verified = (kind for kind in state.kinds(Verify) if kind.passed and kind.commit == head)
+    return next((check.tree for kind in verified for check in kind.progress.checks), "")
 
 
 def _holds(state: State, check: CheckRecord, final: str) -> bool | None:
@@ -69,9 +77,10 @@ def _holds(state: State, check: CheckRecord, final: str) -> bool | None:
 def check_lines(status: PlanStatus) -> list[str]:
     """A line for each command and outcome, with the tree that it was seen on."""
     placed: dict[tuple[str, str, str], PlacedCheck] = {}
+    final = final_content(status.state)
     for each in latest_checks(status.state):
         key = _outcome(each), each.check.run, "" if each.check.passed else each.segment
-        if key not in placed or _closed_at(each) >= _closed_at(placed[key]):
+        if key not in placed or _recency(each, final) >= _recency(placed[key], final):
             placed[key] = each
     tree = "the final tree" if status.name == "complete" else "the latest tree"
     if len(placed) <= _MOST_NAMED:
@@ -83,8 +92,9 @@ def _outcome(placed: PlacedCheck) -> str:
     return check_outcome(placed.check._replace(reused=False))
 
 
-def _closed_at(placed: PlacedCheck) -> float:
-    return placed.attempt.closed_at if placed.attempt else 0
+def _recency(placed: PlacedCheck, final: str) -> tuple[bool, float]:
+    """A check that ran after a rebase or a merge has no attempt, and so no time."""
+    return placed.check.tree == final, placed.attempt.closed_at if placed.attempt else 0
 
 
 def _line(status: PlanStatus, placed: PlacedCheck, tree: str) -> str:
