@@ -95,6 +95,19 @@ def test_of_a_runs_remembered_choices_only_the_careful_ones_arrive(task, sandbox
     assert (ALLOW_SHELL.is_set(state), SANDBOX.is_set(state)) == (False, sandbox)
 
 
+def test_another_machine_cannot_turn_this_clones_sandbox_off(task):
+    task.plan("one", worktree={})
+    record_setting(Store(PlanDir.at(task.plan_dir)), SANDBOX, True, Speaker("", "terminal"))
+    task.run("push", "demo")
+    second = Clone(task)
+    second.accept()
+    record_setting(Store(PlanDir.at(second.plan_dir)), SANDBOX, False, Speaker("", "terminal"))
+    second.run("push", "demo")
+    task.run("pull", "demo")
+    assert task.events()[-1]["type"] == "arrived"
+    assert SANDBOX.get(Store(PlanDir.at(task.plan_dir)).read())
+
+
 def move_to_a_new_clone(desk, tmp_path):
     desk.root = tmp_path / "second"
     desk.git("init", "-q", str(desk.root), cwd=tmp_path)

@@ -40,7 +40,9 @@ def arrived(state: State, event: PlanArrived) -> None:
     for key in AUTHORITY:
         state.settings.pop(key, None)
     # A sandbox that was asked for stays. Doing without one is each user's own choice.
-    if not state.settings.get("sandbox"):
+    if event.get("sandbox"):
+        state.settings["sandbox"] = True
+    elif not state.settings.get("sandbox"):
         state.settings.pop("sandbox", None)
     HAS_ARRIVED.put(state, True)
     if state.workspaces:

@@ -400,6 +400,8 @@ class PlanArrived(_Event, total=False):
     places: Mapping[str, Sequence[str]]
     # The address of each of this clone's remotes.
     remotes: Mapping[str, str]
+    # The user of this clone had turned the sandbox on, which no other machine can take back.
+    sandbox: bool
 
 
 Event = (

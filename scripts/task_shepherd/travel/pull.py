@@ -15,6 +15,7 @@ from task_shepherd.plan.find import HAND_WRITTEN, PLANS, project_plans
 from task_shepherd.runner import journal_format
 from task_shepherd.runner.activity import refuse_if_active
 from task_shepherd.runner.journal import set_aside
+from task_shepherd.runner.sandbox import SANDBOX
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.travelled import Travelled, milestones, remember, travelled
 from task_shepherd.system.files import read_if_there, replace_file, unused
@@ -101,7 +102,7 @@ def _take(
         tips = [manifest["tip"]] if manifest["tip"] else []
         remember(plan, Travelled(remote.name, name, manifest["content"], tips, milestones(state)))
         # Last, so that a pull that was killed is simply made again.
-        remarks += _write_journal(plan, theirs, mine, _arrival(remote, pushed, placed))
+        remarks += _write_journal(plan, theirs, mine, _arrival(remote, pushed, placed, own))
     return Taken(remote.name, pushed, plan, True, [*remarks, *_what_lapsed(state)])
 
 
@@ -172,7 +173,9 @@ def _write_files(
     return remarks
 
 
-def _arrival(remote: Remote, pushed: Pushed, placed: dict[str, branches.Placement]) -> PlanArrived:
+def _arrival(
+    remote: Remote, pushed: Pushed, placed: dict[str, branches.Placement], own: State | None
+) -> PlanArrived:
     return {
         "type": "arrived",
         "at": round(time.time(), 3),
@@ -180,6 +183,7 @@ def _arrival(remote: Remote, pushed: Pushed, placed: dict[str, branches.Placemen
         "receiver": remote.user,
         "places": {key: [e.workspace.root, e.workspace.workdir] for key, e in placed.items()},
         "remotes": {each: push_address(remote.root, each) for each in remotes.names(remote.root)},
+        "sandbox": bool(own and SANDBOX.get(own)),
     }
 
 
