@@ -86,7 +86,21 @@ def _node(root: Path, ignored: list[str]) -> Conventions:
     needs_install = any(map(manifest.get, ("dependencies", "devDependencies", "workspaces")))
     # `npm init` writes a test script that only fails.
     tested = script and "no test specified" not in script
-    return Conventions(test if tested else "", [install] if needs_install else [])
+    setup = [install] if needs_install else []
+    if isinstance(scripts, dict) and "build" in scripts and _imports_built_files(root, ignored):
+        setup.append(f"{install.split()[0]} run build")
+    return Conventions(test if tested else "", setup)
+
+
+def _imports_built_files(root: Path, ignored: list[str]) -> bool:
+    """Whether a workspace's package is imported from an ignored folder, which a worktree lacks."""
+    for folder in (Path(each) for each in ignored if each.endswith("/")):
+        if folder.parent.parts:
+            package = _manifest(root / folder.parent / "package.json")
+            entries = json.dumps([package.get(key) for key in ("main", "module", "exports")])
+            if re.search(rf'"(\./)?{re.escape(folder.name)}/', entries):
+                return True
+    return False
 
 
 def _node_manager(root: Path, declared: str, ignored: list[str]) -> tuple[str, str]:

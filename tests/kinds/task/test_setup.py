@@ -60,6 +60,23 @@ def test_the_proposed_install_follows_the_projects_files(project, programs, file
     assert usual(project.root).setup[-1].endswith(last)
 
 
+@pytest.mark.parametrize(
+    ("package", "builds"),
+    [
+        ('{"exports": {"import": {"default": "./dist/esm/index.js"}}}', True),
+        ('{"main": "dist/index.js"}', True),
+        ('{"main": "src/index.js", "files": ["dist/"]}', False),
+    ],
+)
+def test_a_workspace_that_imports_its_built_files_is_built(project, package, builds):
+    project.write("package.json", '{"workspaces": ["packages/*"], "scripts": {"build": "tsc"}}')
+    project.write("packages/core/package.json", package)
+    project.write(".gitignore", "dist\n")
+    project.commit()
+    project.write("packages/core/dist/index.js")
+    assert usual(project.root).setup[1:] == (["npm run build"] if builds else [])
+
+
 @pytest.fixture
 def no_installers(tmp_path, monkeypatch):
     (tmp_path / "few").mkdir()
