@@ -66,6 +66,8 @@ def git_violations(judge: Judge, start: Checkpoint, verdict: Verdict) -> list[st
         folders = {folder for path in paths for folder in PurePath(path).parents[:-1]}
         inner = sorted(str(each) for each in folders if (checkpoints.root / each / ".git").is_dir())
         hint = f" {guards.listed(inner)} has a `.git` of its own. {_UNNEST}" if inner else ""
+        if "pre-commit" in commit_setup.active_hooks(checkpoints.root):
+            hint += " If the pre-commit hook refuses them, mend its cause or report blocked."
         return [f"Not committed: {guards.listed(paths)}. Commit or remove these.{hint}"]
     if workspace and judge.kind.needs_a_change(judge.step):
         base, head = checkpoints.of_commit(workspace.base), checkpoints.of_commit(end.head)

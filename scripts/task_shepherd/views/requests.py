@@ -19,7 +19,7 @@ from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import find_plan
 from task_shepherd.runner import commands
 from task_shepherd.runner.request_text import choice_lines
-from task_shepherd.text import joined
+from task_shepherd.text import joined, one_line
 
 FINDING_COLUMNS = ("Finding", "Recommendation", "Decision")
 _OUTPUT_LINES = 5
@@ -32,7 +32,7 @@ class ShownRequest(NamedTuple):
     lead: str
     findings: list[tuple[str, str, str]]
     rest: str
-    # The last lines of the check that failed, where that is the cause.
+    # The last lines of the check that failed, or else what the agent said of its work.
     output: str
 
 
@@ -61,8 +61,10 @@ def _cells(entry: Entry) -> tuple[str, str, str]:
 def _failure_output(state: State, request: Request) -> str:
     if request.ask.reason != _FAILED:
         return ""
-    checks = state.progress[request.segment].attempts[-1].checks
-    output = next((check.output for check in checks if not check.passed), "")
+    last = state.progress[request.segment].attempts[-1]
+    # An agent that gave up is quoted in the request's text.
+    said = last.note and last.outcome != "error" and f"The agent said: {one_line(last.note)}"
+    output = next((check.output for check in last.checks if not check.passed), said or "")
     return "\n".join(output.splitlines()[-_OUTPUT_LINES:])
 
 

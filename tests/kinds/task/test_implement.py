@@ -105,3 +105,14 @@ def test_a_copied_project_does_not_take_the_originals_worktree(task, project):
     copy.root = shutil.copytree(task.root, task.root.with_name("copy"))
     assert "of which this project is a copy" in copy.request("worktree-gone")["text"]
     task.implement()
+
+
+def test_the_user_hears_why_an_agent_left_its_work_uncommitted(task):
+    task.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    task.plan(IMPLEMENT | {"on_error": "block"})
+    ticket = task.begin()["ticket"]
+    task.edit({"greeting.txt": "hello\n"})
+    task.finish(ticket, "--note", "The linter lacks its build.", code=None)
+    shown = " ".join(task.run("inbox").stdout.split())
+    assert "If the pre-commit hook refuses them" in shown
+    assert "The agent said: The linter lacks its build." in shown

@@ -191,3 +191,15 @@ def test_a_declined_push_counts_though_the_branch_has_travelled(task):
     lower.user("decline", lower.request("ship")["id"])
     upper.user("authorize", "push")
     assert "ended without its push" in upper.request("stacked")["text"]
+
+
+def test_the_inbox_has_it_after_the_other_and_says_what_a_merge_brings(task):
+    lower, upper = pair(task)
+    upper.request("stacked")
+    for each in (lower, upper):
+        to_ship(each, each.name)
+        each.approve()
+        assert each.next()["outcome"] == "passed"
+    text = " ".join(task.run("inbox").stdout.split())
+    assert text.index("lower: finished") < text.index("upper: finished")
+    assert text.count("It is stacked on lower, whose work a merge brings along.") == 1

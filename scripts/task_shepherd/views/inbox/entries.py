@@ -3,12 +3,13 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Final, Literal, NamedTuple, get_args
 
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.standing import Size, size_of
+from task_shepherd.engine import stack
 from task_shepherd.engine.branch import has_work
 from task_shepherd.errors import ShepherdError
 from task_shepherd.plan import find
@@ -112,7 +113,9 @@ def read_inbox() -> Inbox:
             others.append((listed, word))
         else:
             entries.append(sized(entry))
-    return Inbox(sorted(entries, key=_rank), others)
+    states = {each.plan.name: each.overview.status.state for each in plans if each.overview}
+    lower = {name: stack.after(state) for name, state in states.items()}
+    return Inbox(sorted(entries, key=lambda each: _rank(each, lower)), others)
 
 
 def entry_for(listed: ListedPlan) -> Entry | None:
@@ -126,11 +129,14 @@ def entry_for(listed: ListedPlan) -> Entry | None:
     return Entry("stopped", listed) if overview.stop else None
 
 
-def _rank(entry: Entry) -> tuple[int, float, str]:
-    """The oldest first, so that a task comes before one that is stacked on it."""
+def _rank(entry: Entry, lower: Mapping[str, str]) -> tuple[int, int, float, str]:
+    """The oldest first, but a task before those that are stacked on it."""
     overview = entry.listed.overview
     began = overview.status.state.started_at if overview else 0
-    return get_args(Why).index(entry.why), began, entry.plan.name
+    chain = [entry.plan.name]
+    while (under := lower.get(chain[-1])) and under not in chain:
+        chain.append(under)
+    return get_args(Why).index(entry.why), len(chain), began, entry.plan.name
 
 
 def _just_archived() -> list[ListedPlan]:

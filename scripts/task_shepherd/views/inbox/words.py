@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from task_shepherd.briefs import remarks
+from task_shepherd.engine import stack
 from task_shepherd.engine.branch import published
 from task_shepherd.errors import ShepherdError
 from task_shepherd.runner import workdirs
@@ -108,7 +109,9 @@ def whereabouts(entry: Entry) -> str:
     if entry.pull_url:
         return f"Its pull request is {entry.pull_url}"
     if entry.take_over and state.worktree:
-        return joined(" ", f"The work is on the branch {state.worktree.branch}.", _pushed(entry))
+        stacked = f"It is stacked on {stack.after(state)}, whose work a merge brings along."
+        place = f"The work is on the branch {state.worktree.branch}."
+        return joined(" ", place, _pushed(entry), stacked if stack.is_stacked(state) else "")
     return "The work was done in place, and may be uncommitted." if entry.size.files else ""
 
 
