@@ -69,6 +69,19 @@ def test_a_fallback_that_names_nothing_is_refused_at_the_start(folder, agent, en
     assert not folder.journal.exists()
 
 
+def test_fallbacks_in_one_string_of_a_plan_are_not_taken_for_a_model(folder, agent):
+    folder.plan("a", fallback="codex, claude")
+    assert "[codex, claude]" in folder.run("run", "demo", *agent(), code=2).stderr
+
+
+def test_the_banner_knows_of_an_authorized_push(task, agent):
+    task.new()
+    run = ("run", "demo", *agent("exit 77"))
+    assert "Needs your approval at: ship\n" in task.run(*run, code=3).stdout
+    task.run("authorize", "push", "--standing")
+    assert "at: ship (only for work with cautions or waivers)" in task.run(*run, code=3).stdout
+
+
 def test_plans_share_pauses_and_a_hitch_is_waited_out():
     def choice(name, model="", *fallbacks):
         return AgentChoice(HOSTS[name], model, (), False, fallbacks)

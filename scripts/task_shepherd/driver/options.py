@@ -97,6 +97,8 @@ class AgentChooser:
         """Each is written AGENT, AGENT:MODEL, or MODEL for another of the step's own agent."""
         flags = self._options.fallback
         for written in map(str.strip, flags or state.plan.fallback):
+            if "," in written and not host_named(written):
+                raise BadInput(f"The fallback `{written}` has a comma. Write a list: [{written}]")
             # A command may hold a colon of its own.
             name, _, model = (written, "", "") if host_named(written) else written.partition(":")
             if written == NO_FALLBACK:

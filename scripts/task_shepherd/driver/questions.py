@@ -15,6 +15,7 @@ from task_shepherd.engine import budget
 from task_shepherd.engine.names import Setting, Value
 from task_shepherd.engine.state import START, State
 from task_shepherd.errors import NotNow
+from task_shepherd.kinds.pulls import authority
 from task_shepherd.kinds.review.model.skills import LOOK_UP
 from task_shepherd.plan.model import Budget
 from task_shepherd.runner import sandbox
@@ -70,7 +71,7 @@ class Questions:
             self._ask_limits(able, user, with_cost=any(host.reports_cost for host in hosts))
         for entry in choices:
             if entry in able:
-                said[entry] = [*_remarks(entry.store.read(), choices[entry]), *said[entry]]
+                said[entry] = [*_remarks(entry.store, choices[entry]), *said[entry]]
                 said[entry] += host_warnings(choices[entry], entry.store)
             else:
                 said[entry] = [f"No agent can start. {entry.obstacle}"] if entry.obstacle else []
@@ -205,8 +206,10 @@ def _shell_question(choices: list[AgentChoice], *, in_sandbox: bool = False) -> 
     )
 
 
-def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
+def _remarks(store: Store, choices: dict[AgentChoice, set[str]]) -> list[str]:
     """Who will work, within what limits, and where the user will be needed."""
+    state = store.read()
+    may_push = bool(state.plan.worktree) and authority.may_push(store.plan.checkout, state)
     roles: dict[str, set[str]] = {}
     for choice, its_roles in choices.items():
         roles.setdefault(str(choice), set()).update(its_roles)
@@ -216,7 +219,9 @@ def _remarks(state: State, choices: dict[AgentChoice, set[str]]) -> list[str]:
     hosts = {each.host for choice in choices for each in choice.in_order}
     costless = sorted(host.name for host in hosts if not host.reports_cost)
     stops = [
-        segment.id
+        f"{segment.id} (only for work with cautions or waivers)"
+        if may_push and segment.kind == "ship" and not segment.gate
+        else segment.id
         for segment in state.plan.segments.values()
         if (segment.gate or state.traits(segment.id).asks) and not state.finished(segment.id)
     ]

@@ -46,7 +46,10 @@ from task_shepherd.system.environment import AGENT_MARK
     help="Takes over while an agent is limited or signed out. Repeat it for several, in order.",
 )
 @click.option(
-    "--agent-cmd", metavar="CMD", help="Any program as the agent, with the brief on stdin."
+    "--agent-cmd",
+    metavar="CMD",
+    help="Any program as the agent. It gets the brief on stdin, and its last line of output is "
+    'JSON such as {"status": "done"}.',
 )
 @click.option(
     "--agent-args",

@@ -33,6 +33,10 @@ def holds(checkout: Checkout, deed: Deed) -> bool:
     return _file(checkout, deed).is_file()
 
 
+def may_push(checkout: Checkout | None, state: State) -> bool:
+    return PUSH_AUTHORITY.get(state) or bool(checkout and holds(checkout, "push"))
+
+
 def _file(checkout: Checkout, deed: Deed) -> Path:
     return checkout.common_dir / "task-shepherd" / f"{deed}-authority.json"
 

@@ -106,4 +106,7 @@ def _keep_aside(common: Path, sandbox: str, name: str, commit: str) -> None:
     kept = f"refs/task-shepherd/sandbox/{sandbox}/{file_name(name.removeprefix('refs/'))}"
     if commit != tip_of(common, name) and move_ref(common, kept, commit, ""):
         said = f"warning: {name} was written in the sandbox, and is left as it was outside."
-        print(plain(f"{said} That work is kept as {kept}."), file=sys.stderr)
+        ways = (
+            f"`git show {kept}` shows that work, and `git update-ref -d` with that name drops it."
+        )
+        print(plain(f"{said} {ways}"), file=sys.stderr)

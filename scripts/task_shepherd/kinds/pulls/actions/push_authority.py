@@ -5,7 +5,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.forges.model import ForgeError, Pull
 from task_shepherd.kinds.pulls import authority
 from task_shepherd.kinds.pulls.actions.remote import checkout_of
-from task_shepherd.kinds.pulls.model.ship import PUSH_AUTHORITY, Offer, Ship
+from task_shepherd.kinds.pulls.model.ship import Offer, Ship
 from task_shepherd.kinds.pulls.sites import forge_of
 from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.task.model.verify import verified_commit
@@ -16,8 +16,7 @@ from task_shepherd.system.git import refs, remotes
 
 
 def is_given(context: ActionContext) -> bool:
-    checkout = repository(context.plan, context.state)
-    return PUSH_AUTHORITY.get(context.state) or authority.holds(checkout, "push")
+    return authority.may_push(repository(context.plan, context.state), context.state)
 
 
 def objections(context: ActionContext, ship: Ship, offer: Offer, pull: Pull | None) -> list[str]:
