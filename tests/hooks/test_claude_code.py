@@ -260,7 +260,7 @@ def test_init_gives_the_same_without_the_plugin(host, project):
     results = host.say("/task-shepherd demo", three_turns())
 
     assert "Each turn takes one step" in host.model.requests[0].text
-    assert "uv tools/bin/shepherd' finish" in host.model.requests[1].tool_output
+    assert "\nshepherd finish demo s1@1" in host.model.requests[1].tool_output
     assert_three_turns(host, results)
     overreach(host, project, shlex.quote(SHEPHERD))
 

@@ -37,7 +37,11 @@ def commands(command=shepherd, name="shepherd"):
 
 
 def assert_same_kind(released, now, where):
-    """There may be more choices than there were, and what was required may be optional."""
+    """There may be more choices than there were, and what was required may be optional.
+
+    An option that took one value may take several.
+    """
+    assert not released.pop("multiple") or now["multiple"], where
     assert set(released.pop("choices", ())) <= set(now.get("choices", ())), where
     assert released.pop("required") or not now["required"], where
     assert released == {key: now.get(key) for key in released}, where

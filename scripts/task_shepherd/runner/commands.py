@@ -63,6 +63,9 @@ def command(verb: str, plan: PlanDir, *args: str) -> str:
 
 def short_command(verb: str, plan: PlanDir, *args: str, workdir: Path | None = None) -> str:
     """For text that is printed now: as short as still runs in this shell, here and in `workdir`."""
+    if verb in USERS_VERBS and under_plugin():
+        # It may be pasted into another terminal, in any folder.
+        return command(verb, plan, *args)
     whole = program(verb)
     # An agent that activates its worktree's environment loses that of the user's checkout.
     in_project = workdir and plan.checkout and Path(whole[0]).is_relative_to(plan.checkout.root)

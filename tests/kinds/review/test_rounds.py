@@ -222,7 +222,7 @@ def test_a_terminal_walks_through_the_findings(task, local):
     process.communicate(timeout=120)
     os.close(keyboard), os.close(terminal)
     assert [(e["decision"], e["reason"], e["via"]) for e in local.ledger().values()] == [
-        ("reject", "why 1.1", "terminal"),
+        ("reject", "As recommended by the implementer, who said: why 1.1", "terminal"),
         ("modify", "throw on 0; accept 3", "terminal"),
         ("", "", ""),
         ("accept", "", "terminal"),
