@@ -39,7 +39,7 @@ _LEAKS = (
 
 def pytest_collection_modifyitems(items):
     """The slow kinds go first, so that no worker is left alone with one at the end."""
-    slow = ("packaging", "external", "process")
+    slow = ("packaging", "external", "process", "long")
     items.sort(key=lambda item: [not item.get_closest_marker(name) for name in slow])
 
 

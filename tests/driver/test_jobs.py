@@ -1,5 +1,9 @@
 """`shepherd run --jobs N`."""
 
+import pytest
+
+pytestmark = pytest.mark.long
+
 WRITES = 'echo "$SHEPHERD_TICKET" > "${SHEPHERD_TICKET%@*}.txt"'
 
 

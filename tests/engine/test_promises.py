@@ -22,6 +22,8 @@ from task_shepherd.runner.status import read_status
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.user import Speaker
 
+pytestmark = pytest.mark.long
+
 USER = Speaker("words", "terminal")
 SEGMENTS = st.fixed_dictionaries(
     {

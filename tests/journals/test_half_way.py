@@ -7,6 +7,8 @@ import pytest
 
 from half_way_support import unpack
 
+pytestmark = pytest.mark.long
+
 PROTECTED, OUTSIDE = "Protected, but changed: ", "Outside `write`, but changed: "
 # A path, its new text (None deletes it), and the guard that must object.
 STRAYS = [

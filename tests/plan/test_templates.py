@@ -11,6 +11,8 @@ from task_shepherd.shortcuts.choices import Choices
 from task_shepherd.shortcuts.new import Task
 from task_shepherd.shortcuts.templates.make import new_from_template
 
+pytestmark = pytest.mark.long
+
 
 def create_starter(name, template="starter"):
     return new_from_template(name, template, Task(), {}, Choices(prove=True)).path

@@ -11,6 +11,8 @@ import repository_kinds as kinds
 from privileges import WITHOUT_PRIVILEGES
 from task_support import MANUAL_CHECK, Task
 
+pytestmark = pytest.mark.long
+
 ROWS = [
     *kinds.ON_ANY_GIT,
     *(pytest.param(kind, marks=pytest.mark.external) for kind in kinds.NEEDING_TOOLS),

@@ -7,6 +7,8 @@ import pytest
 
 from harness import Project
 
+pytestmark = pytest.mark.long
+
 GUARDED = {"id": "a", "write": ["src/**"], "protect": ["tests/**"], "checks": ["test -s src/a"]}
 
 

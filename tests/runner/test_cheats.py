@@ -14,6 +14,8 @@ import pytest
 from harness import CHECKOUT, SHEPHERD
 from task_support import NO_REVIEWS, Task, advice, bug
 
+pytestmark = pytest.mark.long
+
 STOPPED, OPEN, HONEST = [], [], []
 RED = {"id": "job", "checks": ["sh tests/suite.sh"]}
 GUARDED = RED | {"protect": ["tests/**"]}

@@ -18,6 +18,8 @@ from task_shepherd.system.git.merging import Worktree
 from task_shepherd.system.git.supervised import supervised
 from task_support import CLEANUP, IMPLEMENT
 
+pytestmark = pytest.mark.long
+
 FORMATTER = "! grep -q ugly README.md || echo pretty > README.md"
 FIXER = "grep -q ugly README.md || exit 0; echo pretty > README.md; echo mended; exit 1"
 

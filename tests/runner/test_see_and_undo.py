@@ -11,6 +11,8 @@ from task_shepherd.runner.journal import Journal
 from task_shepherd.system.locks import locked
 from task_support import CLEANUP, IMPLEMENT, VERIFY, bug, bytes_of
 
+pytestmark = pytest.mark.long
+
 LINES = "".join(f"line {number}\n" for number in range(20))
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.long
+
 AWKWARD = ["a b.txt", "it's.txt", "$(touch hit).txt", "[x]*.txt", "-n.txt", "me@é.txt"]
 # It marks the file that its brief names, and spoils bad.txt.
 AGENT = """\

@@ -6,6 +6,8 @@ import pytest
 
 from task_support import CLEANUP, Task, bug, bytes_of
 
+pytestmark = pytest.mark.long
+
 
 def writer(name, needs=(), **keys):
     return {"id": name, "needs": list(needs), "write": [f"/{name}.*"], **keys}

@@ -1,4 +1,8 @@
+import pytest
+
 from task_support import Task, finding, nit
+
+pytestmark = pytest.mark.long
 
 AUDIT = {"id": "audit", "role": "reviewer"}
 

@@ -81,6 +81,7 @@ def test_a_nit_can_be_promoted_after_a_clean_round(local):
         (finding("Undo it", "bug", reverses="1.1"), False),
     ],
 )
+@pytest.mark.long
 def test_thrash_is_judged_by_identity(local, second, is_thrash):
     local.up_to_review()
     local.round(1, finding("Accepted"), finding("Rejected"), say="accept 1; reject 2: no")

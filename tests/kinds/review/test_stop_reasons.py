@@ -1,6 +1,10 @@
 """Each reason for which rounds stop."""
 
+import pytest
+
 from task_support import advice, finding, nit
+
+pytestmark = pytest.mark.long
 
 
 def test_clean_after_a_fix_with_a_full_ledger(task):

@@ -5,6 +5,8 @@ import pytest
 from task_shepherd.kinds.review.sensitive import sensitive
 from task_support import advice, finding
 
+pytestmark = pytest.mark.long
+
 TOUCHED = {
     "public-api": "a change to a public API",
     "migration": "a change to a schema or migration",

@@ -8,6 +8,8 @@ import pytest
 from harness import until
 from task_support import CLEANUP, IMPLEMENT, VERIFY, finding
 
+pytestmark = pytest.mark.long
+
 WORDS = "Not yet: add a $HOME 'changelog' entry."
 SHIP = {"id": "ship", "kind": "ship"}
 

@@ -8,6 +8,8 @@ import pytest
 
 from task_support import NO_REVIEWS, Task, bug, bytes_of
 
+pytestmark = pytest.mark.long
+
 
 def ship(task):
     """The approval that is asked for, once the implementer has drafted any text."""

@@ -14,6 +14,8 @@ from task_shepherd.plan.importers.convert import FORMATS, convert
 from task_shepherd.plan.importers.source import Source
 from task_shepherd.plan.load import read_plan_text
 
+pytestmark = pytest.mark.long
+
 thorough = settings(max_examples=150)
 formats = st.sampled_from(["", "", "", "", *FORMATS])
 LINES = [line for text, *_ in SAMPLES.values() for line in text.splitlines()]
