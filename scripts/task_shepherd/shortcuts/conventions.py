@@ -87,9 +87,16 @@ def _node(root: Path, ignored: list[str]) -> Conventions:
     # `npm init` writes a test script that only fails.
     tested = script and "no test specified" not in script
     setup = [install] if needs_install else []
-    if isinstance(scripts, dict) and "build" in scripts and _imports_built_files(root, ignored):
+    if _builds_apart(scripts) and _imports_built_files(root, ignored):
         setup.append(f"{install.split()[0]} run build")
     return Conventions(test if tested else "", setup)
+
+
+def _builds_apart(scripts: object) -> bool:
+    """Whether there is a `build` script that installing does not run."""
+    if not isinstance(scripts, dict) or "build" not in scripts:
+        return False
+    return not any("build" in str(scripts.get(each)) for each in ("prepare", "postinstall"))
 
 
 def _imports_built_files(root: Path, ignored: list[str]) -> bool:

@@ -75,6 +75,8 @@ def test_a_workspace_that_imports_its_built_files_is_built(project, package, bui
     project.commit()
     project.write("packages/core/dist/index.js")
     assert usual(project.root).setup[1:] == (["npm run build"] if builds else [])
+    project.write("package.json", '{"scripts": {"build": "tsc", "prepare": "npm run build"}}')
+    assert usual(project.root).setup == []
 
 
 @pytest.fixture
