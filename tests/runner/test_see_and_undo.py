@@ -172,6 +172,16 @@ def test_undo_in_place_keeps_the_users_edits_index_and_head(project):
     assert (bytes_of(project.root), project.git("rev-parse", "HEAD")) == (before, head)
 
 
+def test_a_file_of_the_users_that_undo_took_for_the_steps_comes_back_alone(project):
+    project.plan("a")
+    work(project, {"long.txt": ("line 1\n", "by a\n"), "notes.txt": "mine\n"})
+    said = project.user("undo", "a").stdout
+    assert "Files put back: long.txt.\nNew files removed: notes.txt." in said
+    paste(said.replace(" FILE", " notes.txt"), "as it was just now: ")
+    assert (project.root / "notes.txt").read_text() == "mine\n"
+    assert (project.root / "long.txt").read_text() == LINES
+
+
 def test_undo_changes_nothing_on_a_conflict(project):
     project.plan("a", "b")
     work(project, {"long.txt": ("line 1\n", "by a\n"), "a.txt": "a\n"})

@@ -22,8 +22,8 @@ from task_shepherd.runner.user import the_user
 def command(plan: str, segment: str, note: str, as_json: bool) -> None:
     """Take out a segment's work and what was built on it. The user's alone.
 
-    Those segments are pending again, and what was taken out is kept. Other edits stay; if they
-    conflict, it exits 3 and changes nothing.
+    Those segments are pending again, and what was taken out is kept. Edits made while none of their
+    steps was open stay; if they conflict, it exits 3 and changes nothing.
 
     Work that a step committed, or that was committed while it was open, also leaves the branch.
     Unpushed commits at the tip that hold nothing else are dropped. Otherwise it makes a commit that
@@ -32,9 +32,12 @@ def command(plan: str, segment: str, note: str, as_json: bool) -> None:
     user = the_user("undo", note)
     store = unarchived(open_store(plan, reading=True))
     done = undo(store, segment, user)
+    put_back = [each for each in done.files if each not in done.removed]
     lines = [
         f"Undone, and pending again: {guards.listed(done.segments)}.",
-        f"Files put back: {guards.listed(done.files)}." if done.files else "No file was changed.",
+        *([f"Files put back: {guards.listed(put_back)}."] if put_back else []),
+        *([f"New files removed: {guards.listed(done.removed)}."] if done.removed else []),
+        *([] if done.files else ["No file was changed."]),
         *done.remarks,
         *(f"To get the files back: {each}" for each in done.recover),
     ]

@@ -1,5 +1,6 @@
 """Taking out a segment's work and what was built on it, so that they are pending again."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from task_shepherd.system.git import refs, reverting, worktrees
 class Undone(NamedTuple):
     segments: list[str]
     files: list[str]
+    # Those of the files that the work had added.
+    removed: list[str]
     # Lines of shell that bring the files back, one for each workdir.
     recover: list[str]
     remarks: list[str]
@@ -76,6 +79,14 @@ def _roll_back(store: Store, state: State) -> None:
             replacing.roll_back(checkpoints, store.events())
 
 
+def _one_file_back(checkpoints: Checkpoints, ref: str) -> str:
+    restore = shlex.join(["git", "-C", str(checkpoints.root), "restore", f"--source={ref}", "--"])
+    return (
+        "An edit of your own, made while a step was open, counts as that step's. "
+        f"To get one file back as it was just now: {restore} FILE"
+    )
+
+
 class _Undoing:
     def __init__(self, plan: PlanDir, state: State, history: History) -> None:
         self._plan, self._state = plan, state
@@ -86,7 +97,7 @@ class _Undoing:
         segments, removals = self._separable(segment)
         event: WorkUndone = {"type": "work_undone", "segments": segments, "via": user.via}
         event["note"] = user.note
-        undone = Undone(segments, [], [], self._remarks)
+        undone = Undone(segments, [], [], [], self._remarks)
         named = f"segment{'s' * (len(segments) > 1)} {guards.listed(segments)}"
         subject = f"Revert {named} of the plan {self._plan.name}"
         replacements = {key: removal.replacement(subject) for key, removal in removals.items()}
@@ -101,7 +112,10 @@ class _Undoing:
             replacing.note_intent(checkpoints, replacement, event.setdefault("saved", kept.ref))
             replacing.replace(checkpoints, replacement, kept.ref)
             undone.files.extend(replacement.files)
+            undone.removed.extend(p for p, each in replacement.files.items() if not each.new)
             undone.recover.extend(filter(None, [kept.command]))
+            if key not in self._state.workspaces and len(replacement.files) > 1:
+                self._remarks.append(_one_file_back(checkpoints, kept.ref))
             if key == PLAN_WORKSPACE:
                 event["files"] = new_files(replacement.files)
                 event["head"] = replacement.head.new if replacement.head else ""
