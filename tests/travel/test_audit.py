@@ -156,3 +156,18 @@ def test_a_review_is_not_claimed_for_unmerged_commits_under_the_work(task, base)
     reviews = [each["outcome"] for each in audit(task)["evidence"] if each["kind"] == "review"]
     limit = f"only the changes after {under[:12]}"
     assert [limit in each for each in reviews] == [base == "other"] * 2
+
+
+def test_a_local_branch_that_is_out_of_date_is_named_as_such(task):
+    task.new(reviews=NO_REVIEWS)
+    task.implement()
+    early = task.head
+    task.verify({"more.txt": "more\n"})
+    task.verify()
+    task.approve()
+    task.run("push", "demo")
+    second = Clone(task)
+    second.git("fetch", "-q", str(task.root), early)
+    second.git("branch", "--no-track", "shepherd/demo", early)
+    assert "shepherd audit origin/shepherd/demo" in audit(second, code=1)["remarks"][0]
+    assert audit(second, "origin/shepherd/demo")["remarks"] == []

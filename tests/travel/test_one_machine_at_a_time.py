@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -86,11 +87,28 @@ def test_a_clone_that_only_looked_is_in_nobodys_way_and_one_that_is_behind_must_
     assert second.json("push")["changed"] is False
     first.step()
     first.run("push", "demo")
-    assert "`shepherd pull` takes that up" in second.run("push", "demo", code=3).stderr
+    assert "`shepherd pull demo` takes that up" in second.run("push", "demo", code=3).stderr
     assert second.json("pull")["changed"] is True
     assert second.step() == "three@1"
     assert second.json("pull")["changed"] is False
     assert second.status()["state"] == "complete"
+
+
+@pytest.mark.parametrize("prove", [False, True])
+def test_a_step_that_was_only_shown_here_stops_no_pull_and_loses_no_edit(task, prove):
+    task.plan("one", "two", worktree={}, checks="true", prove=prove)
+    task.change("one@1", {"one.txt": "1\n"})
+    task.run("push", "demo")
+    task.begin("two@1")
+    task.edit({"two.txt": "begun here\n"})
+    second = Clone(task)
+    second.accept()
+    second.change("two@1", {"two.txt": "2\n"})
+    second.run("push", "demo")
+    said = task.run("pull", "demo").stdout
+    assert task.status()["state"] == "complete"
+    kept = re.search(r"refs/task-shepherd/[\w/-]+", said)[0]
+    assert task.git("show", f"{kept}:two.txt") == "begun here"
 
 
 def test_a_commit_that_was_never_pushed_stops_a_pull(first):

@@ -58,7 +58,7 @@ def placements(
         if unsent and not force:
             raise WentOn(
                 f"The branch {branch} has commits here that were never pushed with the plan. "
-                "Nothing was changed or lost. `shepherd pull --force` sets them aside, and says "
+                "Nothing was changed or lost. With `--force` they are set aside, and it says "
                 "where."
             )
         place = place or unused(folder / _folder_name(branch))

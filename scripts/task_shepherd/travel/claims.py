@@ -1,5 +1,6 @@
 """The claim by which one machine at a time works on a pushed plan. It expires unless renewed."""
 
+import shlex
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -141,7 +142,7 @@ def refuse_if_ahead(remote: Remote, pushed: Pushed, plan: PlanDir, history: byte
     if theirs.startswith(history):
         raise WentOn(
             f"{name} has gone on since this clone had it: {one_line(pushed.manifest['by'])} "
-            "pushed it. Nothing was changed. `shepherd pull` takes that up."
+            f"pushed it. Nothing was changed. `{_command('pull', name)}` takes that up."
         )
     raise parted(remote, pushed, journals.same_plan(history, theirs))
 
@@ -155,9 +156,14 @@ def parted(remote: Remote, pushed: Pushed, same_plan: bool) -> WentOn:
     )
     return WentOn(
         f"{what} Nothing was changed or lost. The user chooses which goes on: "
-        "`shepherd pull --force` takes theirs, and `shepherd push --force` sends this one. "
+        f"`{_command('pull', name)} --force` takes theirs, and "
+        f"`{_command('push', name)} --force` sends this one. "
         "Either keeps the other and says where."
     )
+
+
+def _command(verb: str, name: str) -> str:
+    return shlex.join(["shepherd", verb, name])
 
 
 def describe(claim: Claim) -> str:

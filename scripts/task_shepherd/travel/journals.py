@@ -1,7 +1,11 @@
 """Comparing and replaying journals that come as bytes."""
 
+from collections.abc import Callable
+
 from task_shepherd.engine import fold
 from task_shepherd.engine.arrival import SET_UP_HERE
+from task_shepherd.engine.chores import CHECK_START
+from task_shepherd.engine.events import StoredEvent
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
 from task_shepherd.plan.directory import PlanDir
@@ -14,15 +18,31 @@ def history(plan: PlanDir) -> bytes:
 
     A clone that has only pulled, or run with nothing to do, has not gone on.
     """
-    data = read_if_there(plan.journal) or b""
+    return _less_last(read_if_there(plan.journal) or b"", _is_local)
+
+
+def before_open_step(journal: bytes) -> bytes:
+    """Without a step that was only shown. Its commits and edits are guarded by themselves."""
+    return _less_last(journal, lambda event: _is_local(event) or _opens_a_step(event))
+
+
+def _less_last(data: bytes, goes: Callable[[StoredEvent], bool]) -> bytes:
     end = journal_format.sound_end(data).size
-    while end and _is_local(data[(start := data.rfind(b"\n", 0, end - 1) + 1) : end]):
+    while end:
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        if not goes(*journal_format.decode(data[start:end])):
+            break
         end = start
     return data[:end]
 
 
-def _is_local(line: bytes) -> bool:
-    (event,) = journal_format.decode(line)
+def _opens_a_step(event: StoredEvent) -> bool:
+    if event["type"] == "action_started" or event["type"] == "action_ended":
+        return event["name"] == CHECK_START.name
+    return event["type"] in ("tree_seen", "checks_ran", "ticket_begun")
+
+
+def _is_local(event: StoredEvent) -> bool:
     if event["type"] == "action_started" or event["type"] == "action_ended":
         return event["name"] == SET_UP_HERE.name and "error" not in event
     return event["type"] in ("arrived", "user_notified", "driver_started", "driver_stopped")

@@ -79,7 +79,7 @@ def _take(
     if own and claims.is_known(remote, pushed, plan, mine):
         return Taken(remote.name, _claimed(remote, pushed, claim), plan, False, [])
     theirs = remote.journal(pushed)
-    if not (force or theirs.startswith(mine)):
+    if not (force or theirs.startswith(journals.before_open_step(mine))):
         raise claims.parted(remote, pushed, journals.same_plan(mine, theirs))
     refuse_if_active(plan)
     state, files = journals.replay(theirs, pushed.ref), other_files(remote, pushed)

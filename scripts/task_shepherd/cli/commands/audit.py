@@ -59,4 +59,4 @@ def _line(item: Item) -> str:
 def _later(later: Later) -> str:
     files = f"Changed: {', '.join(first_of(later['files'], _MOST_LISTED))}"
     lines = map(one_line, [*later["commits"], files])
-    return "\n  ".join([f"What came after {later['since'][:12]}:", *lines])
+    return "\n  ".join([f"How it differs from {later['since'][:12]}:", *lines])

@@ -72,6 +72,7 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
     if fitting:
         chosen, journal = max(fitting, key=lambda each: _last_moment(each[1]))
         _judge(found, checkout, chosen, journal, run_again)
+        remarks += _other_tip(checkout, remote, ref, commit)
         if lag := _lag(found, checkout, chosen, candidates):
             found["behind"] = True
             remarks.append(lag)
@@ -81,6 +82,16 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
         found["problems"].append("No plan is behind it. Its author sends one with `shepherd push`.")
     found["passed"] = not found["problems"] and all(each["holds"] for each in found["evidence"])
     return found
+
+
+def _other_tip(checkout: Checkout, remote: Remote | None, ref: str, commit: str) -> list[str]:
+    """A clone that once held the plan keeps its branch, which may be out of date."""
+    there = remote and f"{remote.name}/{ref}"
+    tip = there and refs.commit_named(checkout.root, f"refs/remotes/{there}")
+    if not (there and tip) or refs.is_ancestor(checkout.root, tip, commit):
+        return []
+    again = shlex.join(["shepherd", "audit", there])
+    return [f"This clone's {ref} lacks commits that {there} has. To audit that one: {again}"]
 
 
 def _lag(
