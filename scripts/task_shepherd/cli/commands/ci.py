@@ -78,7 +78,10 @@ def init(
         f"Wrote {' and '.join(written.files)}. Commit that to the default branch. It needs:\n"
         f"{bullets(written.needs)}\n"
         "CI then runs every plan that is pushed, unseen. So whoever can push to the repository "
-        "can run commands there, and use the model's key."
+        "can run commands there, and use the model's key.\n"
+        "Requests are posted on an issue or pull request, with the `/shepherd` comments that "
+        "answer them. No cost is limited unless a plan has a `budget`, or you add a flag such as "
+        "`--max-cost 10` after the `--` at the end of the file."
     )
     Output(text, {"forge": forge, **written._asdict()}).print(as_json)
 

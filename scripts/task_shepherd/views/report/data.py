@@ -152,7 +152,7 @@ def user_decisions(events: Sequence[Event]) -> Iterator[UserDecision]:
             case _:
                 continue
         if "via" in event and event["via"] != "ci":
-            note = joined("\n", event.get("note"), comment)
+            note = joined("\n", *dict.fromkeys([event.get("note"), comment]))
             said = UserDecision(
                 at=event["at"], verb=verb, segment=segment, about=about, note=note, via=event["via"]
             )
