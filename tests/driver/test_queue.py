@@ -203,3 +203,13 @@ def test_in_one_checkout_the_plan_whose_step_was_broken_off_goes_first(project, 
     script = NOTED + "echo $P > $P.txt; say done"
     run(project, "one", "two", *agent(script))
     assert [each.partition("@")[0] for each in order(agent)] == ["two:a", "one:b"]
+
+
+def test_the_summary_knows_of_an_answer_that_came_during_the_run(project, agent):
+    project.plan("a", name="works", worktree={})
+    project.plan({"id": "a", "gate": "May I?"}, name="asks", worktree={})
+    running = project.start("run", "--all", *agent("await go; say done"))
+    until(lambda: project.journal.exists() and project.events("driver_stopped"))
+    project.approve()
+    (agent.out / "go").touch()
+    assert re.search(r"asks +stopped +Answered since", running.communicate()[0])

@@ -65,7 +65,9 @@ def test_ship_says_all_that_its_answer_rests_on(task, moved):
     assert request["text"].splitlines()[2:] == [
         "Changed: 1 file, +1 -0",
         "  app.py +1 -0",
-        f"Base: origin/main {base if moved else 'has not moved.'}",
+        f"Base: origin/main {base}"
+        if moved
+        else "Base: the branch is up to date with origin/main.",
         "Tests: passed (true)",
         "  implement: passed. the checks did not run before the step",
         "Reviews:",

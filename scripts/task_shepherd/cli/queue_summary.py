@@ -88,5 +88,8 @@ def _row(result: Result) -> _Row:
         remark = joined("; ", tally(state), counted(cautions, "caution") if cautions else "")
         return _Row(plan.name, status.outcome, price, remark, fields)
     if status.requests and reason == "needs-user":
-        return _Row(plan.name, "needs you", price, status.requests[0].ask.text, fields)
+        question = status.requests[0].ask.text.partition("\n\n")[0]
+        return _Row(plan.name, "needs you", price, question, fields)
+    if reason == "needs-user":
+        shown = "Answered since. `--watch` would take it up."
     return _Row(plan.name, "stopped", price, shown, fields)

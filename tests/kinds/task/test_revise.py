@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import until
-from task_support import CLEANUP, IMPLEMENT, VERIFY, finding
+from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS, VERIFY, finding
 
 pytestmark = pytest.mark.long
 
@@ -151,3 +151,19 @@ def test_it_waits_for_a_push_that_is_running(task, tmp_path, monkeypatch):
     task.change("implement.revision.1", {"CHANGELOG": "New.\n"})
     task.approve()
     assert task.git("rev-parse", task.branch, cwd=task.remote) == task.head
+
+
+@pytest.mark.parametrize("amend", [True, False])
+def test_a_push_that_replaces_an_earlier_one_says_so_before_and_after(task, amend):
+    task.new(reviews=NO_REVIEWS)
+    task.implement()
+    task.verify()
+    assert "forced" not in task.approve()["text"]
+    first = task.head[:12]
+    task.run("revise", task.name, "Say more.")
+    task.change("implement.revision.1", {"more.txt": "more\n"}, amend=amend)
+    task.verify()
+    asked = task.request("ship")
+    said = task.user("approve", asked["id"]).stdout
+    assert (f"forced push. It replaces the plan's own {first}" in asked["text"]) == amend
+    assert (f"forced push, which replaced the plan's own {first}" in said) == amend

@@ -137,8 +137,9 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
     if verified["state"] != "done" or not verified["commit"]:
         return f"{verified['segment']} is {verified['state']}"
     which = "the final commit" if verified["of_final_commit"] else "not the final commit"
-    idle = report.state.progress[verified["segment"]].was_idle
-    how = "not run, with nothing to try" if idle else "done"
+    progress = report.state.progress[verified["segment"]]
+    how = "done" if progress.attempts else "only the checks were run"
+    how = "not run, with nothing to try" if progress.was_idle else how
     return f"{how} on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
 
 

@@ -77,6 +77,8 @@ def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
         offer["upstream"] = as_json(upstream, StoredSite)
     if PLAN_EDITION.get(context.state) == 1:
         return offer
+    if (there := _replaceable(context, ship, branch)) and not is_ancestor(checkout, there, commit):
+        offer["replaces"] = there
     if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
         offer["change"] = _change(checkout, start, commit, worktree.base_ref if worktree else "")
         offer["change"]["base"] = stacked.news(context.state) or offer["change"]["base"]
@@ -109,7 +111,7 @@ def _base_news(checkout: Path, ref: str, pinned: str, commit: str) -> str:
     if now.warning:
         return f"Base: {now.warning}"
     if is_ancestor(checkout, now.commit, commit):
-        return f"Base: {ref} has not moved."
+        return f"Base: the branch is up to date with {ref}."
     theirs = (
         diffs.incoming(checkout, commit, now.commit)
         if refs.merge_base(checkout, commit, now.commit)
@@ -157,14 +159,18 @@ def push(context: ActionContext, ship: Ship, _args: PushArgs) -> ShipResult:
     if push_address(checkout, remote) != address:
         raise NotNow(f"The push was approved for {address}, and {remote} points elsewhere now.")
     folder = remotes.pushing_folder(checkout, workdir_of(context.plan, context.state), remote)
+    there = _replaceable(context, ship, branch)
     try:
-        remotes.push(folder, remote, branch, commit, _replaceable(context, ship, branch))
+        remotes.push(folder, remote, branch, commit, there)
     except GitFailed:
         if not (context.resumed and _arrived_before(context, remote, branch, commit)):
             raise
     now = refs.branch_tip(checkout, branch)
     moved = f"{branch} has since moved to {now}, which was not approved and was not pushed."
-    return {"remarks": ([moved] if now and now != commit else []) + _retargeted(context, ship)}
+    remarks = [moved] if now and now != commit else []
+    if there and not is_ancestor(checkout, there, commit):
+        remarks.append(f"It was a forced push, which replaced the plan's own {there[:12]}.")
+    return {"remarks": remarks + _retargeted(context, ship)}
 
 
 def _has_lost_its_base(context: ActionContext, ship: Ship) -> bool:

@@ -57,6 +57,8 @@ class Offer(PushArgs):
     into: str
     # Absent in a plan of the first edition, whose question stays as it was and so keeps its id.
     change: NotRequired[Change]
+    # The plan's own earlier push, if the commit does not descend from it.
+    replaces: NotRequired[str]
     # Where the pull request is, if the push goes to a fork of that.
     upstream: NotRequired[StoredSite]
     # There only if the push is authorized: why the user is asked all the same.
@@ -212,6 +214,9 @@ class Ship(Kind):
             "Uncommitted changes are left out." if offer["uncommitted"] else "",
             f"This is not the commit that was {tried}, {verified[:12]}."
             if verified != commit
+            else "",
+            f"This is a forced push. It replaces the plan's own {offer['replaces'][:12]} there."
+            if "replaces" in offer
             else "",
             f"That updates {self._pull_line()}" if self.pull else "",
             f"`authorize push` does not cover this: {'; '.join(held)}." if held else "",
