@@ -2,7 +2,7 @@ import pytest
 
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner.store import Store
-from task_support import IMPLEMENT, MANUAL_CHECK, VERIFY
+from task_support import IMPLEMENT, MANUAL_CHECK, NO_REVIEWS, VERIFY
 
 
 def implemented(task, files=None, **keys):
@@ -92,6 +92,15 @@ def test_a_moved_base_is_rebased_onto_and_checked_again(task, tmp_path):
     assert f"Review range: {base}..{task.git('rev-parse', task.branch)}" in brief
     assert (tmp_path / "seen").read_text().endswith("greeting.txt\ntheirs.txt\n")
     assert task.git("rev-parse", "mine") == mine
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_ship_question_tells_of_a_rebase(task, moved):
+    task.new(reviews=NO_REVIEWS).implement()
+    if moved:
+        task.move_base({"theirs.txt": "new\n"})
+    task.verify()
+    assert ("onto which the runner rebased it." in task.request("ship")["text"]) == moved
 
 
 def test_checks_that_fail_on_the_new_base_go_to_the_implementer(task):

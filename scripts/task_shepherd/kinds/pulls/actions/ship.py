@@ -14,6 +14,7 @@ from task_shepherd.kinds.pulls.model.remote import Site, StoredSite
 from task_shepherd.kinds.pulls.model.ship import Offer, PushArgs, Ship, ShipResult
 from task_shepherd.kinds.pulls.model.summary import Change
 from task_shepherd.kinds.pulls.sites import forge_of, push_address, upstream_of
+from task_shepherd.kinds.task.model.verify import was_rebased
 from task_shepherd.runner.actions import ActionContext
 from task_shepherd.runner.travelled import travelled
 from task_shepherd.runner.workdirs import workdir_of
@@ -80,8 +81,9 @@ def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
     if (there := _replaceable(context, ship, branch)) and not is_ancestor(checkout, there, commit):
         offer["replaces"] = there
     if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
-        offer["change"] = _change(checkout, start, commit, worktree.base_ref if worktree else "")
-        offer["change"]["base"] = stacked.news(context.state) or offer["change"]["base"]
+        ref, rebased = worktree.base_ref if worktree else "", was_rebased(context.state)
+        news = ref and _base_news(checkout, ref, start, commit, rebased=rebased)
+        offer["change"] = _change(checkout, start, commit, stacked.news(context.state) or news)
     return offer
 
 
@@ -91,7 +93,7 @@ def _published_ancestor(checkout: Path, commit: str, remote: str) -> str:
     return refs.commit_named(checkout, f"{lines[-1].split()[0]}^") if lines else commit
 
 
-def _change(checkout: Path, start: str, commit: str, base_ref: str) -> Change:
+def _change(checkout: Path, start: str, commit: str, base_news: str) -> Change:
     counts = diffs.line_counts(checkout, start, commit)
     listed = [
         f"{one_line(path)} {'+{} -{}'.format(*lines) if lines else '(binary)'}"
@@ -102,16 +104,17 @@ def _change(checkout: Path, start: str, commit: str, base_ref: str) -> Change:
         added=sum(each[0] for each in counts.values() if each),
         removed=sum(each[1] for each in counts.values() if each),
         listed=first_of(listed, _MOST_FILES_LISTED),
-        base=_base_news(checkout, base_ref, start, commit) if base_ref else "",
+        base=base_news,
     )
 
 
-def _base_news(checkout: Path, ref: str, pinned: str, commit: str) -> str:
+def _base_news(checkout: Path, ref: str, pinned: str, commit: str, *, rebased: bool) -> str:
     now = base.latest(checkout, ref, pinned)
     if now.warning:
         return f"Base: {now.warning}"
     if is_ancestor(checkout, now.commit, commit):
-        return f"Base: the branch is up to date with {ref}."
+        how = ", onto which the runner rebased it" if rebased else ""
+        return f"Base: the branch is up to date with {ref}{how}."
     theirs = (
         diffs.incoming(checkout, commit, now.commit)
         if refs.merge_base(checkout, commit, now.commit)

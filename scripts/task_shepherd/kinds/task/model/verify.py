@@ -84,6 +84,10 @@ def verified_commit(state: State) -> str:
     return next((kind.commit for kind in reversed(state.kinds(Verify)) if kind.commit), "")
 
 
+def was_rebased(state: State) -> bool:
+    return any(kind.has_rebased for kind in state.kinds(Verify))
+
+
 def note_rebase(state: State, rebased: Rebased) -> None:
     head, base = rebased.get("head", ""), rebased.get("base", "")
     state.move_branch(PLAN_WORKSPACE, head, base, rebased["base_ref"])
@@ -93,7 +97,7 @@ class Verify(Kind):
     def start(self) -> None:
         self.up_to_date = self.passed = False
         # Whether the code has changed in this segment, by a rebase or by the implementer.
-        self.has_new_code = False
+        self.has_new_code = self.has_rebased = False
         # What the last rebase left to the implementer, and whether that is still to be mended.
         self.trouble: RebaseTrouble = {"onto": ""}
         self.must_mend = False
@@ -147,7 +151,8 @@ class Verify(Kind):
         elif (rebased := REBASE.result(outcome)) is not None:
             note_rebase(self.state, rebased)
             self.remarks += rebased["remarks"]
-            self.has_new_code = self.has_new_code or "head" in rebased
+            if "head" in rebased:
+                self.has_new_code = self.has_rebased = True
             self.trouble = rebased.get("trouble") or {"onto": ""}
             self.must_mend = bool(self.trouble["onto"])
             self.up_to_date = not self.must_mend
