@@ -158,16 +158,17 @@ def test_a_review_is_not_claimed_for_unmerged_commits_under_the_work(task, base)
     assert [limit in each for each in reviews] == [base == "other"] * 2
 
 
-def test_a_local_branch_that_is_out_of_date_is_named_as_such(task):
+@pytest.mark.parametrize("ref", ["shepherd/demo", "origin/shepherd/demo"])
+def test_a_branch_that_is_out_of_date_here_is_named_as_such_without_a_fetch(task, ref):
     task.new(reviews=NO_REVIEWS)
     task.implement()
-    early = task.head
+    task.run("push", "demo")
+    second = Clone(task)
+    second.git("branch", "--no-track", "shepherd/demo", "origin/shepherd/demo")
     task.verify({"more.txt": "more\n"})
     task.verify()
     task.approve()
     task.run("push", "demo")
-    second = Clone(task)
-    second.git("fetch", "-q", str(task.root), early)
-    second.git("branch", "--no-track", "shepherd/demo", early)
-    assert "shepherd audit origin/shepherd/demo" in audit(second, code=1)["remarks"][0]
-    assert audit(second, "origin/shepherd/demo")["remarks"] == []
+    said, _, newer = audit(second, ref, code=1)["remarks"][0].partition(": shepherd audit ")
+    assert said.startswith(f"This clone's {ref} lacks commits")
+    assert audit(second, newer)["remarks"] == []

@@ -72,7 +72,8 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
     if fitting:
         chosen, journal = max(fitting, key=lambda each: _last_moment(each[1]))
         _judge(found, checkout, chosen, journal, run_again)
-        remarks += _other_tip(checkout, remote, ref, commit)
+        if remote and not unreachable:
+            remarks += _other_tip(remote, ref, commit)
         if lag := _lag(found, checkout, chosen, candidates):
             found["behind"] = True
             remarks.append(lag)
@@ -84,14 +85,16 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
     return found
 
 
-def _other_tip(checkout: Checkout, remote: Remote | None, ref: str, commit: str) -> list[str]:
-    """A clone that once held the plan keeps its branch, which may be out of date."""
-    there = remote and f"{remote.name}/{ref}"
-    tip = there and refs.commit_named(checkout.root, f"refs/remotes/{there}")
-    if not (there and tip) or refs.is_ancestor(checkout.root, tip, commit):
+def _other_tip(remote: Remote, ref: str, commit: str) -> list[str]:
+    """A clone's copy of a branch may be out of date, so the remote is asked."""
+    branch = refs.branch_named(remote.root, ref).removeprefix(f"{remote.name}/")
+    tip = branch and remotes.fetch_branch(remote.root, remote.name, branch)
+    if not tip or refs.is_ancestor(remote.root, tip, commit):
         return []
-    again = shlex.join(["shepherd", "audit", there])
-    return [f"This clone's {ref} lacks commits that {there} has. To audit that one: {again}"]
+    return [
+        f"This clone's {ref} lacks commits that {branch} has on {remote.name}. "
+        f"To audit that one: shepherd audit {tip[:12]}"
+    ]
 
 
 def _lag(
