@@ -11,6 +11,7 @@ import pytest
 
 from harness import until
 from task_shepherd.travel import claims, pull
+from task_support import Task
 from travel_support import STATE_REF, Clone, hook, listed, on_remote, pushed_events, remote_refs
 
 pytestmark = pytest.mark.process
@@ -109,6 +110,32 @@ def test_a_step_that_was_only_shown_here_stops_no_pull_and_loses_no_edit(task, p
     assert task.status()["state"] == "complete"
     kept = re.search(r"refs/task-shepherd/[\w/-]+", said)[0]
     assert task.git("show", f"{kept}:two.txt") == "begun here"
+
+
+@pytest.mark.parametrize("done", range(4))
+def test_showing_any_step_of_a_reviewed_task_stops_no_pull(task, done):
+    steps = [Task.implement, Task.find, Task.find, Task.verify]
+    task.new()
+    for step in steps[:done]:
+        step(task)
+    task.run("push", "demo")
+    task.run("next", "demo", "--claim", f"{task.begin()['ticket']}=agent-1")
+    second = Clone(task)
+    second.accept()
+    steps[done](second)
+    second.run("push", "demo")
+    task.run("pull", "demo")
+    assert task.next().get("ticket") == second.next().get("ticket")
+    assert task.git("rev-parse", task.branch) == second.git("rev-parse", task.branch)
+
+
+def test_a_skip_that_was_never_pushed_stops_a_pull(first):
+    second = Clone(first)
+    second.accept()
+    second.step()
+    second.run("push", "demo")
+    first.user("skip", "three")
+    assert "went on both here and elsewhere" in first.run("pull", "demo", code=3).stderr
 
 
 def test_a_commit_that_was_never_pushed_stops_a_pull(first):

@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from task_support import NO_REVIEWS
 from travel_support import STATE_REF, Clone, listed
 
 pytestmark = pytest.mark.process
@@ -53,4 +54,14 @@ def test_a_plan_that_is_kept_taken_back_or_removed_there_raises_no_warning(task)
     task.run("push", "demo")
     task.git("push", "-q", "origin", "--delete", STATE_REF)
     task.run("pull", "demo", code=2)
+    assert told(task) == ""
+
+
+def test_the_record_of_a_complete_plan_is_no_handover_when_it_is_revised(task):
+    task.new(reviews=NO_REVIEWS).implement()
+    task.run("push", "demo", "--claim", "1h")
+    task.verify()
+    task.approve()
+    assert task.next()["outcome"] == "passed"
+    assert "handed over" not in task.run("revise", "demo", "Also wave.").stdout
     assert told(task) == ""

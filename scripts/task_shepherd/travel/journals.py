@@ -2,15 +2,28 @@
 
 from collections.abc import Callable
 
-from task_shepherd.engine import fold
+from task_shepherd.engine import chores, fold
 from task_shepherd.engine.arrival import SET_UP_HERE
-from task_shepherd.engine.chores import CHECK_START
 from task_shepherd.engine.events import StoredEvent
 from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput
+from task_shepherd.kinds.graph.model import foreach, split
+from task_shepherd.kinds.pulls.model import remote, ship, tracker
+from task_shepherd.kinds.review.model import review, skills
+from task_shepherd.kinds.task.model import start, verify
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import journal_format
 from task_shepherd.system.files import read_if_there
+
+# What `next` does on its way to a step or a question, and any machine would do again.
+_PREPARATIONS = {
+    each.name
+    for each in (
+        *(start.PIN_BASE, start.MAKE_WORKTREE, start.CHECK_BASE, verify.REBASE, verify.FIND_SKILLS),
+        *(chores.CHECK_START, chores.CHECK_FINAL, chores.RECHECK, skills.LOOK_UP, review.READ_FIX),
+        *(foreach.LIST, split.SURVEY, remote.FIND_FORGE, ship.FIND_OFFER, tracker.READ_ISSUES),
+    )
+}
 
 
 def history(plan: PlanDir) -> bytes:
@@ -38,8 +51,11 @@ def _less_last(data: bytes, goes: Callable[[StoredEvent], bool]) -> bytes:
 
 def _opens_a_step(event: StoredEvent) -> bool:
     if event["type"] == "action_started" or event["type"] == "action_ended":
-        return event["name"] == CHECK_START.name
-    return event["type"] in ("tree_seen", "checks_ran", "ticket_begun")
+        return event["name"] in _PREPARATIONS
+    if event["type"] == "segment_ended":
+        # A skip is the user's word. `done` follows from the events before it.
+        return event["state"] == "done"
+    return event["type"] in ("tree_seen", "checks_ran", "ticket_begun", "ticket_claimed")
 
 
 def _is_local(event: StoredEvent) -> bool:

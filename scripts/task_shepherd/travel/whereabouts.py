@@ -28,8 +28,8 @@ def whereabouts(status: PlanStatus) -> Hint | None:
     pushed, over = _moment(manifest["at"]), status.name == "complete"
     pull = command_by_name("pull", name)
     risk = "Work or answers here could not be merged with what is done there."
+    ended = manifest["standing"]["state"] in ("passed", "partial")
     if manifest["machine"] != here and manifest["content"] != record.content:
-        ended = manifest["standing"]["state"] in ("passed", "partial")
         return Hint(
             f"{name} has {'been completed' if ended else 'gone on'} elsewhere: "
             f"{one_line(manifest['by'])} pushed it at {pushed}. This clone's copy is out of date. "
@@ -44,7 +44,7 @@ def whereabouts(status: PlanStatus) -> Hint | None:
         )
     if record.behind:
         return record_is_behind(status)
-    if manifest["machine"] == here and not (claim or over):
+    if manifest["machine"] == here and not (claim or over or ended):
         return Hint(
             f"{name} was handed over to {remote.name} at {pushed}, and another machine may have "
             f"taken it up. {risk} The user takes it back with:",
