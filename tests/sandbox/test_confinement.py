@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -26,6 +27,10 @@ def run(project, *flags, code=0):
 
 def branch_of(keys):
     return "shepherd/demo" if "worktree" in keys else "main"
+
+
+def kept_as(said):
+    return re.search(r"`git show (\S+)`", said)[1]
 
 
 def script(project, path, text):
@@ -110,7 +115,7 @@ def test_only_the_workdir_and_its_own_branch_change(project, player, home, keys)
     assert player.code("scratch") == 0 and (home / ".cache/kept").exists()
     assert not Path(f"/tmp/{project.root.parent.name}.note").exists()
     # Nothing is lost, though it is not where the agent put it.
-    kept = next(line for line in said.splitlines() if "refs/stash" in line).split()[-1][:-1]
+    kept = kept_as(next(line for line in said.splitlines() if "refs/stash" in line))
     assert project.git("show", f"{kept}:made") == "stashed"
     assert project.git("stash", "list") == "" and project.git("fsck", "--no-dangling") == ""
     assert not list((project.root / ".git/task-shepherd/sandboxes").iterdir())
@@ -240,7 +245,7 @@ def test_a_commit_of_the_users_meanwhile_is_not_overwritten(project, player):
         until((player.out / "committed").exists)
         project.git("commit", "-q", "--allow-empty", "-m", "User")
         (player.out / "go").touch()
-        kept = driver.communicate()[1].split()[-1][:-1]
+        kept = kept_as(driver.communicate()[1])
     assert project.git("log", "--format=%s").split() == ["User", "Begin"]
     assert project.git("log", "-1", "--format=%s", kept) == "Agent"
 
