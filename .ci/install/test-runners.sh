@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs the test runners whose output the checks count: vitest, jest, mocha, go and cargo.
+# Prettier comes with them, as a check that reads every file.
 set -euo pipefail
 
 GO=1.24
-packages=(vitest@3.2.4 vite@6.3.5 jest@29.7.0 mocha@11.7.1)
+packages=(vitest@3.2.4 vite@6.3.5 jest@29.7.0 mocha@11.7.1 prettier@3.6.2)
 
 mkdir -p "$(dirname "$0")/../../.tools/bin"
 # Beside the real folder, so that the links hold where `bin` is itself a link.
@@ -16,7 +17,7 @@ if [[ "$(cat "$runners/installed" 2>/dev/null)" != "${packages[*]}" ]]; then
     "${packages[@]}"
   echo "${packages[*]}" >"$runners/installed"
 fi
-for command in vitest jest mocha; do
+for command in vitest jest mocha prettier; do
   ln -sfn "../test-runners/node_modules/.bin/$command" "$tools/bin/$command"
 done
 

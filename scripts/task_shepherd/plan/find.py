@@ -1,6 +1,7 @@
 """From what the user typed to a plan directory."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +15,8 @@ PLANS = Path(".shepherd", "plans")
 ARCHIVES = Path(".shepherd", "archives")
 HAND_WRITTEN = Path("shepherds")
 _BUNDLED = bundled("shepherds", "archives").resolve()
+# Its JSON parser does not ask for the pragma.
+_FORMAT_NOTHING = "requirePragma: true\noverrides: [{files: '*.json', options: {parser: yaml}}]\n"
 
 
 def project_root() -> Path:
@@ -104,6 +107,9 @@ def ignored_folder(path: Path) -> Path:
     path.mkdir(parents=True, exist_ok=True)
     if not (path / ".gitignore").exists():
         (path / ".gitignore").write_text("*\n")
+    # Prettier reads no inner .gitignore, so `prettier --check .` would fail on the runner's files.
+    with suppress(OSError), (path / ".prettierrc").open("x") as file:
+        file.write(_FORMAT_NOTHING)
     return path
 
 
