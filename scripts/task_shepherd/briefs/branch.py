@@ -57,14 +57,22 @@ def branch_text(plan: PlanDir, state: State) -> str:
     assert block
     pull = merged_pull(state)
     sentences = [
-        say("branch.merged", base=pull.base, url=pull.url)
-        if pull
-        else say("branch.result", branch=block.branch, commit=block.commit[:12]),
+        say("branch.merged", base=pull.base, url=pull.url) if pull else _place(plan, state, block),
         say("branch.result-tests", tests=_tests(state, block)) if is_task(state) else "",
         say("branch.still-there", worktree=block.worktree) if Path(block.worktree).exists() else "",
     ]
     text, commands = joined(" ", *sentences), branch_commands(plan, state)
     return "\n  ".join([f"{text}\n{say('branch.take')}", *commands]) if commands else text
+
+
+def _place(plan: PlanDir, state: State, block: StatusBlock) -> str:
+    """By what git says now, since the user may have merged the branch or removed it."""
+    root, name = plan.checkout.root if plan.checkout else None, "branch.result"
+    if root and has_work(state) and refs.is_ancestor(root, block.commit, "HEAD"):
+        name = "branch.in-checkout"
+    elif root and not refs.branch_tip(root, block.branch):
+        name = "branch.removed"
+    return say(name, branch=block.branch, commit=block.commit[:12])
 
 
 def branch_commands(plan: PlanDir, state: State) -> list[str]:

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from harness import SHEPHERD
-from task_support import CLEANUP, IMPLEMENT
+from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS
 
 
 @pytest.fixture
@@ -87,3 +87,23 @@ def test_a_commit_that_only_a_submodule_of_the_worktree_holds_is_at_stake(task):
     task.commit("Mend the library", cwd=task.workdir / "lib")
     task.implement()
     assert "in a submodule" in task.request("cleanup")["text"]
+
+
+@pytest.mark.parametrize(
+    ("merge", "told"),
+    [
+        (None, "and not in the user's checkout."),
+        ("--ff-only", "is in the user's checkout."),
+        ("--squash", "is no longer in this clone."),
+    ],
+)
+def test_a_complete_plan_says_where_its_work_is_now(task, merge, told):
+    task.new(reviews=NO_REVIEWS).implement()
+    task.verify()
+    task.approve()
+    assert task.next()["outcome"] == "passed"
+    if merge:
+        task.git("merge", "-q", merge, task.branch)
+        task.git("commit", "-q", "--allow-empty", "-m", "Take the work")
+        task.run("gc", "--yes")
+    assert told in task.run("next", "demo").stdout
