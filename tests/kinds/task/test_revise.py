@@ -167,3 +167,11 @@ def test_a_push_that_replaces_an_earlier_one_says_so_before_and_after(task, amen
     said = task.user("approve", asked["id"]).stdout
     assert (f"forced push. It replaces the plan's own {first}" in asked["text"]) == amend
     assert (f"forced push, which replaced the plan's own {first}" in said) == amend
+
+
+def test_the_reviewer_is_not_told_that_a_revision_is_a_fix(task):
+    task.new().through_verify()
+    task.run("revise", "demo", "Also wave.")
+    task.change(None, {"wave.txt": "o/\n"})
+    brief = task.begin()["brief"]
+    assert "Look at what is new first" in brief and "last fix" not in brief

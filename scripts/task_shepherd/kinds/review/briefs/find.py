@@ -22,6 +22,7 @@ from task_shepherd.kinds.review.model.review import Clarity
 from task_shepherd.kinds.review.wording import say
 from task_shepherd.plan import model
 from task_shepherd.plan.model import RULES_FILE
+from task_shepherd.system.git import refs
 from task_shepherd.system.git.files import file_at
 from task_shepherd.text import bullets, fence, first_of, joined
 
@@ -143,13 +144,17 @@ def _overview(change: ReviewedChange, files: Sequence[str]) -> str:
 
 
 def _last_fix(context: BriefContext, change: ReviewedChange, before: Round) -> str:
+    if before.commit and not refs.is_ancestor(change.root, change.start, before.commit):
+        # A diff from that round's commit would show other people's work as the fix.
+        return say("find.base-moved", round=before.number)
     patch = change.patch_since(before.commit) if before.commit else ""
     if not patch:
         unchanged = before.fixes and not before.fix_changed
         return say("find.empty-fix", round=before.number) if unchanged else ""
     shown = _shown(context, "fix", patch)
     span = f"{before.commit[:12]}..{change.head[:12]}"
-    return say("find.last-fix", round=before.number, range=span, diff=shown)
+    name = "find.last-fix" if before.fixes else "find.new-work"
+    return say(name, round=before.number, range=span, diff=shown)
 
 
 def _shown(context: BriefContext, name: str, patch: str) -> str:

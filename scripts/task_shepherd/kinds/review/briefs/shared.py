@@ -36,7 +36,8 @@ def flags(context: BriefContext) -> str:
     if context.state.plan.unsupervised:
         listed = bullets(f"`{name}`: {what}" for name, what in escalation.CATEGORIES.items())
     else:
-        listed = ", ".join(escalation.CATEGORIES)
+        # By its name alone, `tests` is also given for a fix that adds one.
+        listed = ", ".join(escalation.CATEGORIES).replace("tests", "tests (deleted or weakened)")
     return say("round.flags", categories=listed)
 
 
