@@ -172,3 +172,22 @@ def test_a_branch_that_is_out_of_date_here_is_named_as_such_without_a_fetch(task
     said, _, newer = audit(second, ref, code=1)["remarks"][0].partition(": shepherd audit ")
     assert said.startswith(f"This clone's {ref} lacks commits")
     assert audit(second, newer)["remarks"] == []
+
+
+def test_reviews_that_a_rebase_outdated_are_mended_by_the_command_that_is_printed(task):
+    task.new().implement()
+    task.find()
+    task.find()
+    task.run("push", "demo")
+    task.move_base({"theirs.txt": "new\n"})
+    task.verify()
+    assert "was amended or rebased, so this replaced" in task.run("push", "demo").stdout
+    found = audit(task, code=1)
+    assert set(failing(found)) == {"review", "clarity"}
+    task.run(*found["remarks"][0].partition("runs: shepherd ")[2].split())
+    brief = task.find()["brief"]
+    assert "moved onto a newer base" in brief and "theirs.txt" not in brief
+    task.decide("redo")
+    task.find()
+    task.verify()
+    audit(task)

@@ -288,6 +288,8 @@ def _branch_move(
             "The plan's commits go with the plan."
         )
         return {}, last
+    if there and not refs.is_ancestor(remote.root, there, commit):
+        remarks.append(f"{name} was amended or rebased, so this replaced its {there[:12]} there.")
     # Before the push, so that `ship` knows the commit even if this command is killed.
     remember(plan, travelled(plan)._replace(tips=list(filter(None, [there, commit]))))
     return {refs.HEADS + name: (there, commit)}, commit

@@ -100,7 +100,7 @@ def test_the_ship_question_tells_of_a_rebase(task, moved):
     if moved:
         task.move_base({"theirs.txt": "new\n"})
     task.verify()
-    assert ("onto which the runner rebased it." in task.request("ship")["text"]) == moved
+    assert ("onto which `verify` rebased it." in task.request("ship")["text"]) == moved
 
 
 def test_checks_that_fail_on_the_new_base_go_to_the_implementer(task):

@@ -74,6 +74,7 @@ def audit(ref: str, remote_name: str = "", *, run_again: bool = False) -> Audit:
         _judge(found, checkout, chosen, journal, run_again)
         if remote and not unreachable:
             remarks += _other_tip(remote, ref, commit)
+        remarks += _review_again(found, chosen)
         if lag := _lag(found, checkout, chosen, candidates):
             found["behind"] = True
             remarks.append(lag)
@@ -95,6 +96,15 @@ def _other_tip(remote: Remote, ref: str, commit: str) -> list[str]:
         f"This clone's {ref} lacks commits that {branch} has on {remote.name}. "
         f"To audit that one: shepherd audit {tip[:12]}"
     ]
+
+
+def _review_again(found: Audit, chosen: find.Candidate) -> list[str]:
+    """Where the plan itself has changed the tree since its reviews, as by a rebase."""
+    failing = [each for each in found["evidence"] if not each["holds"]]
+    if found["problems"] or not failing or any(each["kind"] != "review" for each in failing):
+        return []
+    reopen = shlex.join(["shepherd", "reopen", chosen.name, failing[0]["name"]])
+    return [f"To have this tree reviewed, whoever has the plan runs: {reopen}"]
 
 
 def _lag(

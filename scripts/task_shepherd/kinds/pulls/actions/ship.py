@@ -113,7 +113,7 @@ def _base_news(checkout: Path, ref: str, pinned: str, commit: str, *, rebased: b
     if now.warning:
         return f"Base: {now.warning}"
     if is_ancestor(checkout, now.commit, commit):
-        how = ", onto which the runner rebased it" if rebased else ""
+        how = ", onto which `verify` rebased it" if rebased else ""
         return f"Base: the branch is up to date with {ref}{how}."
     theirs = (
         diffs.incoming(checkout, commit, now.commit)
