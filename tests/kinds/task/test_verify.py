@@ -103,6 +103,16 @@ def test_the_ship_question_tells_of_a_rebase(task, moved):
     assert ("onto which `verify` rebased it." in task.request("ship")["text"]) == moved
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_verify_with_no_agent_says_whether_it_ran_the_checks(task, moved):
+    (task.root / MANUAL_CHECK).unlink()
+    task.new(reviews=NO_REVIEWS).implement()
+    if moved:
+        task.move_base({"theirs.txt": "new\n"})
+    ran, idle = "verify (done): The checks passed on the final code.", "verify (not run): No manual"
+    assert (ran if moved else idle) in task.run("next", "demo").stdout
+
+
 def test_checks_that_fail_on_the_new_base_go_to_the_implementer(task):
     implemented(task, checks="test ! -f strict -o -f adapted")
     task.move_base({"strict": ""})

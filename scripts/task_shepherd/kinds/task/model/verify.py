@@ -172,7 +172,8 @@ class Verify(Kind):
         self.passed, self.commit, progress.note = True, commit, ""
         own_check = not all(map(self._passed_elsewhere, progress.checks))
         progress.was_idle = not (own_check or (self.has_new_code and progress.checks))
-        self.remarks.append(_NOTHING_TO_TRY)
+        ran = "" if progress.was_idle else "The checks passed on the final code."
+        self.remarks.append(joined(" ", ran, _NOTHING_TO_TRY))
         if self.state.worktree:
             self.state.move_branch(PLAN_WORKSPACE, commit)
 
