@@ -94,3 +94,12 @@ def test_a_url_among_the_references_stays_a_url_and_a_file_gets_its_path(project
     lines = project.next()["brief"].splitlines()
     assert f"- {url}" in lines
     assert f"- {folder / 'notes.md'}" in lines
+
+
+def test_a_claim_is_confirmed_only_while_its_ticket_is_open(task):
+    ticket = task.new().begin("implement")["ticket"]
+    claim = ("next", "demo", "--claim", f"{ticket}=agent-1")
+    assert task.run(*claim).stdout.startswith("Recorded: agent-1 has implement@1, which is still")
+    task.implement()
+    said = task.run(*claim).stdout
+    assert "# review.1.find@1: delegate" in said and "Recorded:" not in said

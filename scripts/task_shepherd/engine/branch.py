@@ -88,8 +88,9 @@ def is_task(state: State) -> bool:
     return any(KINDS[kind].task for kind in state.kinds_in_plan)
 
 
-def task_of(state: State) -> str:
+def task_of(state: State, without: Sequence[str] = ()) -> str:
     """The task as the user gave it, with what they have added since."""
     tasks = (each for each in state.plan.segments.values() if KINDS[each.kind].task)
     given = "\n\n".join(filter(None, (each.instructions for each in tasks))) or state.plan.goal
-    return revisions.added_to(given, revisions.texts(state))
+    added = [each for each in revisions.texts(state) if each not in without]
+    return revisions.added_to(given, added)

@@ -94,6 +94,7 @@ class Draft:
         if "setup" not in written and (setup := self.usual.setup):
             worktree["setup"] = setup
             self.remarks.append(f"Proposed to set the worktree up with: {'; '.join(setup)}")
+            self.remarks.append("That runs unless you change `worktree.setup` in the plan.")
             self.lacking += self.usual.setup_warnings()
         return worktree
 

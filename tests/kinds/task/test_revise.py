@@ -1,6 +1,8 @@
 """The user adds to a task: before it, in the middle of it, at ship and after its end."""
 
+import re
 import shlex
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -175,3 +177,14 @@ def test_the_reviewer_is_not_told_that_a_revision_is_a_fix(task):
     task.change(None, {"wave.txt": "o/\n"})
     brief = task.begin()["brief"]
     assert "Look at what is new first" in brief and "last fix" not in brief
+
+
+def test_a_new_implementer_is_given_the_task_and_each_revision_once(at_ship):
+    for words in ("Also wave.", "Also bow."):
+        at_ship.run("revise", "demo", words)
+        at_ship.begin()
+        short = at_ship.run("next", "demo", "--brief").stdout
+        brief = Path(re.search(r"do not remember that, read (.*)", short)[1]).read_text()
+        assert (brief.count("Also wave."), brief.count(words)) == (1, 1), brief
+        assert "Add the exporter." in brief
+        at_ship.change(None, {"more.txt": words})

@@ -3,6 +3,7 @@
 from task_shepherd.briefs import implementer
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.engine import revisions
+from task_shepherd.engine.branch import task_of
 from task_shepherd.engine.state import START
 from task_shepherd.kinds.task.model.implement import IMPLEMENT, REVISE
 from task_shepherd.kinds.task.model.verify import MEND_REBASE, REOPENINGS, VERIFY
@@ -22,11 +23,11 @@ def implement(context: BriefContext) -> list[str]:
 
 
 def revise(context: BriefContext) -> list[str]:
-    state = context.state
+    state, words = context.state, _revisions(context)
     ships = (state.kind(each) for each in state.plan.segments if state.traits(each).delivers)
     return [
-        *implementer.sections(context),
-        say("revise.added", words="\n\n".join(_revisions(context))),
+        *implementer.sections(context, "" if context.continued else task_of(state, without=words)),
+        say("revise.added", words="\n\n".join(words)),
         say("revise.pushed") if any(each.status().get("pushed") for each in ships) else "",
     ]
 
