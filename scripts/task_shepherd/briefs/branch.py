@@ -67,12 +67,12 @@ def branch_text(plan: PlanDir, state: State) -> str:
 
 def _place(plan: PlanDir, state: State, block: StatusBlock) -> str:
     """By what git says now, since the user may have merged the branch or removed it."""
-    root, name = plan.checkout.root if plan.checkout else None, "branch.result"
+    root, commit = plan.checkout.root if plan.checkout else None, block.commit[:12]
     if root and has_work(state) and refs.is_ancestor(root, block.commit, "HEAD"):
-        name = "branch.in-checkout"
-    elif root and not refs.branch_tip(root, block.branch):
-        name = "branch.removed"
-    return say(name, branch=block.branch, commit=block.commit[:12])
+        return say("branch.in-checkout", branch=block.branch, commit=commit)
+    if root and not refs.branch_tip(root, block.branch):
+        return say("branch.removed", branch=block.branch, commit=commit)
+    return say("branch.result", branch=block.branch, commit=commit)
 
 
 def branch_commands(plan: PlanDir, state: State) -> list[str]:
