@@ -15,7 +15,7 @@ from task_shepherd.plan.directory import JOURNAL_FILE
 from task_shepherd.runner import journal_format
 from task_shepherd.system.git import exchange
 from task_shepherd.travel import journals
-from task_shepherd.travel.manifest import live_claim, work_due
+from task_shepherd.travel.manifest import has_ended, live_claim, work_due
 from task_shepherd.travel.remote import Pushed, Remote
 
 # How long the threads of a complete plan are still read, for a `revise`.
@@ -91,7 +91,7 @@ def _read(remote: Remote) -> tuple[list[_Plan], set[str], list[str]]:
 
 
 def _may_go_on(pushed: Pushed) -> bool:
-    over = pushed.manifest["standing"]["state"] in ("passed", "partial")
+    over = has_ended(pushed.manifest)
     return not over or pushed.manifest["at"] > time.time() - _HEARD_SECONDS
 
 

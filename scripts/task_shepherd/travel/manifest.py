@@ -80,6 +80,10 @@ def is_plain_name(name: str) -> bool:
     return name.isprintable() and bool(name.strip()) and name[0] not in ".-" and "/" not in name
 
 
+def has_ended(manifest: Manifest) -> bool:
+    return manifest["standing"]["state"] in ("passed", "partial")
+
+
 def live_claim(manifest: Manifest) -> Claim | None:
     claim = manifest["claim"]
     return claim if claim and claim["until"] > time.time() else None

@@ -24,7 +24,7 @@ from task_shepherd.text import one_line
 from task_shepherd.travel import acceptance, branches, claims, contents, journals
 from task_shepherd.travel.acceptance import NotAccepted
 from task_shepherd.travel.contents import File
-from task_shepherd.travel.manifest import is_plain_name
+from task_shepherd.travel.manifest import has_ended, is_plain_name
 from task_shepherd.travel.remote import FILES, Pushed, Remote
 
 
@@ -70,7 +70,7 @@ def _take(
     if pushed is None:
         raise BadInput(f"{remote.name} has no plan {name}. `shepherd list --remote` shows them.")
     manifest = pushed.manifest
-    if manifest["standing"]["state"] in ("passed", "partial"):
+    if has_ended(manifest):
         claim = 0
     if claim and not force:
         claims.refuse_if_claimed(remote, pushed)

@@ -282,13 +282,14 @@ def _branch_move(
             remarks.append(f"{name} was shipped and stays as it is. Its commits go with the plan.")
         return {}, last
     ours = [last, *travelled(plan).tips]
-    if there and there not in ours and not refs.is_ancestor(remote.root, there, commit):
+    replaces = there and not refs.is_ancestor(remote.root, there, commit)
+    if replaces and there not in ours:
         remarks.append(
             f"{name} on {remote.name} has commits that are not the plan's, and stays as it is. "
             "The plan's commits go with the plan."
         )
         return {}, last
-    if there and not refs.is_ancestor(remote.root, there, commit):
+    if replaces:
         remarks.append(f"{name} was amended or rebased, so this replaced its {there[:12]} there.")
     # Before the push, so that `ship` knows the commit even if this command is killed.
     remember(plan, travelled(plan)._replace(tips=list(filter(None, [there, commit]))))

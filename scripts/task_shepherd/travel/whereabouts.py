@@ -7,7 +7,7 @@ from task_shepherd.runner.commands import Hint, command_by_name
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.travelled import travelled
 from task_shepherd.text import one_line
-from task_shepherd.travel.manifest import live_claim
+from task_shepherd.travel.manifest import has_ended, live_claim
 from task_shepherd.travel.milestones import record_is_behind
 from task_shepherd.travel.remote import Remote
 
@@ -28,7 +28,7 @@ def whereabouts(status: PlanStatus) -> Hint | None:
     pushed, over = _moment(manifest["at"]), status.name == "complete"
     pull = command_by_name("pull", name)
     risk = "Work or answers here could not be merged with what is done there."
-    ended = manifest["standing"]["state"] in ("passed", "partial")
+    ended = has_ended(manifest)
     if manifest["machine"] != here and manifest["content"] != record.content:
         return Hint(
             f"{name} has {'been completed' if ended else 'gone on'} elsewhere: "

@@ -13,6 +13,7 @@ from task_shepherd.text import joined
 from task_shepherd.travel.acceptance import NotAccepted
 from task_shepherd.travel.claims import CLAIM_SECONDS
 from task_shepherd.travel.listing import described
+from task_shepherd.travel.manifest import has_ended
 from task_shepherd.travel.pull import Taken, pull_plan
 from task_shepherd.travel.remote import Remote
 
@@ -64,7 +65,7 @@ def _told(taken: Taken) -> Output:
         else f"This clone has all that {taken.remote} holds of {name}.",
         *taken.remarks,
         claim and f"It is {claim}. `shepherd push` from there hands it on.",
-        "" if there["state"] in ("passed", "partial") else SENT_AGAIN,
+        "" if has_ended(taken.pushed.manifest) else SENT_AGAIN,
         f"To see where it stands: {commands.command('status', taken.plan)}",
     )
     fields = {**there, "remote": taken.remote, "accepted": True, "changed": taken.changed}

@@ -5,6 +5,7 @@ from task_shepherd.cli.travel_output import SENT_AGAIN, claim_option, claim_word
 from task_shepherd.runner.user import the_user
 from task_shepherd.text import counted, first_of, joined
 from task_shepherd.travel.listing import RemotePlan, described
+from task_shepherd.travel.manifest import has_ended
 from task_shepherd.travel.push import Sent, push_plan
 from task_shepherd.travel.remote import Remote
 
@@ -44,5 +45,5 @@ def _text(sent: Sent, there: RemotePlan) -> str:
         f"{what}\n{never}" if sent.changed else f"{sent.remote} has all of {name} already.",
         *sent.remarks,
         f"It is {claim}." if claim else "Any clone can take it up with `shepherd pull`.",
-        "" if there["state"] in ("passed", "partial") else SENT_AGAIN,
+        "" if has_ended(sent.pushed.manifest) else SENT_AGAIN,
     )

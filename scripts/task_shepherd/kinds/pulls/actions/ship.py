@@ -5,6 +5,7 @@ from pathlib import Path
 from task_shepherd.engine import revisions, stack
 from task_shepherd.engine.events import as_json
 from task_shepherd.engine.names import PLAN_EDITION, Nothing
+from task_shepherd.engine.state import State
 from task_shepherd.errors import BadInput, NotNow
 from task_shepherd.forges import posted
 from task_shepherd.forges.model import Pull
@@ -81,9 +82,8 @@ def _offer(context: ActionContext, ship: Ship, upstream: Site | None) -> Offer:
     if (there := _replaceable(context, ship, branch)) and not is_ancestor(checkout, there, commit):
         offer["replaces"] = there
     if start := worktree.base if worktree else _published_ancestor(checkout, commit, remote):
-        ref, rebased = worktree.base_ref if worktree else "", was_rebased(context.state)
-        news = ref and _base_news(checkout, ref, start, commit, rebased=rebased)
-        offer["change"] = _change(checkout, start, commit, stacked.news(context.state) or news)
+        news = stacked.news(context.state) or _base_news(checkout, context.state, commit)
+        offer["change"] = _change(checkout, start, commit, news)
     return offer
 
 
@@ -108,12 +108,15 @@ def _change(checkout: Path, start: str, commit: str, base_news: str) -> Change:
     )
 
 
-def _base_news(checkout: Path, ref: str, pinned: str, commit: str, *, rebased: bool) -> str:
+def _base_news(checkout: Path, state: State, commit: str) -> str:
+    if not (state.worktree and state.worktree.base_ref):
+        return ""
+    ref, pinned = state.worktree.base_ref, state.worktree.base
     now = base.latest(checkout, ref, pinned)
     if now.warning:
         return f"Base: {now.warning}"
     if is_ancestor(checkout, now.commit, commit):
-        how = ", onto which `verify` rebased it" if rebased else ""
+        how = ", onto which `verify` rebased it" if was_rebased(state) else ""
         return f"Base: the branch is up to date with {ref}{how}."
     theirs = (
         diffs.incoming(checkout, commit, now.commit)
