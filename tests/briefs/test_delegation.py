@@ -103,3 +103,15 @@ def test_a_claim_is_confirmed_only_while_its_ticket_is_open(task):
     task.implement()
     said = task.run(*claim).stdout
     assert "# review.1.find@1: delegate" in said and "Recorded:" not in said
+
+
+def test_a_claim_neither_repeats_the_dispatch_nor_tells_the_agent_that_it_is_resuming(task):
+    shown = task.new().begin("implement")
+    brief = Path(shown["brief_path"])
+    before = brief.read_text()
+    said = task.run("next", "demo", "--claim", "implement@1=agent-1").stdout
+    assert len(said.splitlines()) == 1 and said.rstrip().endswith(" next demo")
+    assert brief.read_text() == before
+    # Its agent may be gone by now, so that a new one takes over.
+    assert "# implement@1: delegate" in task.run("next", "demo").stdout
+    assert "You are resuming" in brief.read_text()

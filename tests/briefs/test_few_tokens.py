@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import SHEPHERD
+from harness import CHECKOUT, SHEPHERD
 from task_support import bug
 
 RULES = "For every delegated step"
@@ -111,3 +111,11 @@ def test_the_way_that_a_brief_gives_to_change_the_plan_takes_one_answer(project)
     assert "Prepare for a." in project.approve()["text"]
     assert project.step() == "first@1"
     assert project.next()["segment"] == "a"
+
+
+@pytest.mark.process
+def test_commands_are_short_where_the_clones_own_launcher_is_on_path(project):
+    project.plan("one")
+    path = f"{CHECKOUT / 'bin'}{os.pathsep}{os.defpath}"
+    said = project.run("next", "demo", env=os.environ | {"PATH": path}, separately=True).stdout
+    assert "\nshepherd finish demo one@1" in said

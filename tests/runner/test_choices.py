@@ -69,7 +69,7 @@ def test_ship_says_all_that_its_answer_rests_on(task, moved):
         if moved
         else "Base: the branch is up to date with origin/main.",
         "Tests: passed (true)",
-        "  implement: passed. the checks did not run before the step",
+        "  implement: passed, proof unknown (the checks did not run before the step)",
         "Reviews:",
         "  review: 1 round, 1 deferred, nothing left to fix",
         "Open nits:",

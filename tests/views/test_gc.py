@@ -53,10 +53,12 @@ def test_it_lists_then_removes_and_the_plan_can_still_be_read(local):
     worktree = finished(local)
     local.write(worktree / "node_modules/big.js", "x" * 2_000_000)
     assert left(local) == {} and "Nothing is left" in local.run("gc").stdout
+    assert "not merged, and so left alone: demo." in local.run("gc").stdout
     local.git("merge", "--no-ff", "-m", "Merge", local.branch)
 
     said = local.run("gc").stdout
     assert f"remove   2.0 MB  worktree     {worktree}" in said and "Nothing was removed" in said
+    assert "left alone" not in said
     doctor = json.loads(local.run("doctor", "--json", code=None).stdout)["checks"]
     (disk,) = [each for each in doctor if each["subject"] == "disk"]
     assert "1 worktree, 1 branch, checkpoints and logs (2.0 MB)" in disk["text"]

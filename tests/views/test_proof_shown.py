@@ -203,7 +203,9 @@ def test_the_status_block_marks_a_pass_of_earlier_files(project):
 def test_a_verification_with_nothing_to_try_is_not_called_passed(task):
     task.new(check="true")
     task.implement(), task.find(), task.find()
-    assert "verify@1 is done (nothing to try)." in task.finish(task.begin()["ticket"]).stdout
+    assert (
+        "verify@1 is done (no manual check was made)." in task.finish(task.begin()["ticket"]).stdout
+    )
     assert "verify not run 1" in words(task, "status")
 
 

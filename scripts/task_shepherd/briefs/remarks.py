@@ -25,10 +25,12 @@ class Remark(NamedTuple):
     kind: str
     text: str
     counts: str = ""
+    # What to call the segments, where their ids would mislead.
+    names: Sequence[str] = ()
 
     @property
     def about(self) -> str:
-        return ", ".join(first_of(self.segments, _SEGMENTS_NAMED))
+        return ", ".join(first_of(self.names or self.segments, _SEGMENTS_NAMED))
 
     @property
     def line(self) -> str:
@@ -82,7 +84,8 @@ def plan_proofs(state: State) -> list[Remark]:
     """What the checks showed of each finished segment, as far as the runner could tell."""
     checked = (state.progress[each] for each in state.plan.segments)
     found = [_shown_by_checks(each) for each in checked if each.label in ("verified", "waived")]
-    return _grouped([each for each in found if each], list(_PROOF_WORDS))
+    grouped = _grouped([each for each in found if each], list(_PROOF_WORDS))
+    return [each._replace(names=[*map(state.work_of, each.segments)]) for each in grouped]
 
 
 def to_pass_on(state: State) -> list[str]:

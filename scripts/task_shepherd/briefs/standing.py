@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from task_shepherd.briefs.remarks import ranked
+from task_shepherd.engine.branch import is_task
 from task_shepherd.engine.due import IMPLEMENTER, SHEPHERD, Step
 from task_shepherd.engine.events import Caution, Proof
 from task_shepherd.engine.progress import SegmentProgress, SegmentState
@@ -15,6 +16,7 @@ from task_shepherd.text import counted, first_of, joined
 
 _LACKS = {"failed": "failed", "skipped": "was skipped", "done": "has a waiver"}
 _MOST_NAMED = 3
+_MOST_ACCOUNTED = 10
 
 # What people read in place of `Label`, whose values the JSON keeps.
 Word = (
@@ -76,7 +78,7 @@ def attempt_word(attempt: Attempt) -> str:
     if any(check.waived for check in attempt.checks):
         return "waived"
     if attempt.ruling and attempt.ruling.get("idle"):
-        return "nothing to try"
+        return "no manual check was made"
     if attempt.checks:
         return passed_word(attempt.proof)
     return "self-reported" if attempt.ticket.step.writes else ""
@@ -85,6 +87,18 @@ def attempt_word(attempt: Attempt) -> str:
 def tally(state: State) -> str:
     counts = Counter(word_for(state, state.progress[each]) for each in state.plan.segments)
     return ", ".join(f"{count} {word}" for word, count in counts.items())
+
+
+def account(state: State) -> str:
+    """A task's segments by name, as in "Proven: a, b. Not run: c". Any other plan's tally."""
+    if not is_task(state) or len(state.plan.segments) > _MOST_ACCOUNTED:
+        return tally(state)
+    by_word: dict[Word, list[str]] = {}
+    for each in state.plan.segments:
+        word = word_for(state, state.progress[each])
+        name = state.work_of(each) if word in ("proven", "passed", "self-reported") else each
+        by_word.setdefault(word, []).append(name)
+    return ". ".join(f"{word.capitalize()}: {', '.join(names)}" for word, names in by_word.items())
 
 
 def outcome_words(state: State) -> str:

@@ -16,17 +16,23 @@ from task_shepherd.runner.plan_edits import refuse_invalid
 from task_shepherd.runner.status import PlanStatus
 from task_shepherd.runner.store import Store
 from task_shepherd.runner.workdirs import workdir_of
-from task_shepherd.text import joined
+from task_shepherd.text import joined, one_line
 
 _SESSION_VARIABLES: Final = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
 def next_step(
-    store: Store, segment: str | None = None, agent: str = "", *, own: bool = False
+    store: Store,
+    segment: str | None = None,
+    agent: str = "",
+    *,
+    own: bool = False,
+    just_claimed: str = "",
 ) -> Output:
     """Begin a step, or find the open one, and give its brief. With none, give the plan's state.
 
     With `own`, the reader is the agent that a delegated step goes to, and not the shepherd.
+    `just_claimed` is a ticket that the reader has handed over, and so need not be shown again.
     """
     state = store.read()
     # A delegated agent closed that ticket, so the shepherd has not seen what ended with it.
@@ -35,7 +41,10 @@ def next_step(
     status, ticket = take_step(store, segment, agent=agent, session=session)
     refuse_invalid(status.requests)
     news = sent_record(status) if own else news_of(status)
-    return with_news(_shown(store, status, ticket, since, were_open, segment, own), news)
+    handed_over = ticket is not None and ticket.id == just_claimed and not own
+    again = ticket is not None and ticket.id in were_open and not handed_over
+    shown = _shown(store, status, ticket, since, segment, own, again, handed_over)
+    return with_news(shown, news)
 
 
 def _shown(
@@ -43,9 +52,10 @@ def _shown(
     status: PlanStatus,
     ticket: Ticket | None,
     since: int,
-    were_open: set[str],
     segment: str | None,
     own: bool,
+    again: bool,
+    handed_over: bool,
 ) -> Output:
     endings = turn.endings(status.state, since)
     fields: dict[str, object] = {**turn.state_json(status)}
@@ -54,10 +64,16 @@ def _shown(
         endings = ["Tell the user:", *endings]
     if ticket is None:
         return Output("\n\n".join([*endings, turn.status_message(status)]), fields)
-    context = BriefContext(store.plan, store.read(), ticket, again=ticket.id in were_open)
+    context = BriefContext(store.plan, store.read(), ticket, again=again)
     step = _brief(context, own)
     if own:
         return Output(step.text.rstrip("\n"), {**fields, **step.fields})
+    if handed_over and ticket.step.actor != SHEPHERD:
+        again_command = short_command("next", store.plan)
+        told = say(
+            "turn.claimed", ticket=ticket.id, agent=one_line(ticket.agent), next=again_command
+        )
+        step = step._replace(text=told)
     if status.requests:
         from task_shepherd.runner.request_text import describe_request
 

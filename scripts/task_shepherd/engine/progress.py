@@ -22,7 +22,7 @@ _WEAKEST_FIRST = ("unproven", "unknown", "proven")
 _UNCHECKED: Proof = {"label": "unknown", "reason": "no proof was tried"}
 
 
-def _is_prose(path: str) -> bool:
+def is_prose(path: str) -> bool:
     name, _, suffix = path.lower().partition(".")
     if name.rpartition("/")[2] in ("changelog", "changes", "news", "readme"):
         return suffix in ("md", "rst", "txt", "")
@@ -152,7 +152,7 @@ class SegmentProgress:
         if not (first and proofs):
             return first
         # No check can be expected to need a changelog entry.
-        prose = [at.ticket.id for at in accepted if at.changed and all(map(_is_prose, at.changed))]
+        prose = [at.ticket.id for at in accepted if at.changed and all(map(is_prose, at.changed))]
         code = [proof for ticket, proof in proofs.items() if ticket not in prose]
         if prose and code and all(each["label"] == "proven" for each in code):
             reason = f"{code[0]['reason']} ({', '.join(prose)} changed only documents)"

@@ -128,6 +128,10 @@ class State:
         """The segment, and those that its items became."""
         return [segment_id, *self.items.get(segment_id, ())]
 
+    def work_of(self, segment_id: str) -> str:
+        """What a segment's proof is about, for people. A review's is about the fixes it led to."""
+        return f"{segment_id}'s fixes" if self.traits(segment_id).reviews else segment_id
+
     def finished(self, segment_id: str) -> bool:
         return segment_id in self.progress and self.progress[segment_id].finished
 

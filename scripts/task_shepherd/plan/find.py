@@ -1,6 +1,7 @@
 """From what the user typed to a plan directory."""
 
 import os
+import shlex
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -99,7 +100,10 @@ def new_plan_dir(name: str) -> Path:
     for folder in (PLANS, HAND_WRITTEN):
         taken = PlanDir.at(project_root() / folder / name).original()
         if taken.path.exists() or taken.begun:
-            raise BadInput(f"{taken.path}: that plan exists. Choose another name, or archive it.")
+            archive = shlex.join(["shepherd", "archive", name])
+            raise BadInput(
+                f"{taken.path}: that plan exists. Choose another name, or put it away: {archive}"
+            )
     return ignored_folder(project_root() / PLANS) / name
 
 

@@ -86,7 +86,11 @@ def command_by_name(verb: str, name: str) -> str:
 def _is_on_path(script: str) -> bool:
     files = (Path(folder, "shepherd") for folder in os.get_exec_path())
     found = next((each for each in files if each.is_file() and os.access(each, os.X_OK)), None)
-    if found is None or not found.is_absolute() or found.resolve() != Path(script).resolve():
+    if found is None or not found.is_absolute():
+        return False
+    # A clone's `bin/shepherd` starts the script in the environment that it built.
+    launched = found.resolve().parent.parent / ".tools/env/bin/shepherd"
+    if Path(script).resolve() not in (found.resolve(), launched):
         return False
     # `uv run` and `uvx` put the script's own folder on PATH for this one command.
     return found != Path(script) or {"UV", "UV_RUN_RECURSION_DEPTH"}.isdisjoint(os.environ)

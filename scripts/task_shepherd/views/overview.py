@@ -60,6 +60,7 @@ class KindStatus(TypedDict, total=False):
     """What the views read of any kind's `status()`."""
 
     rounds: int
+    revisions: int
     stop_reason: StopReason | None
     verdict: str | None
     verified_commit: str | None

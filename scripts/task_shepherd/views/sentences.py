@@ -36,7 +36,8 @@ def detail(overview: Overview, row: Row) -> str:
     request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
     ended = _ENDED.get(status.get("stop_reason") or "")
     passing = f"{len(left):,} left out" if (left := status.get("left_out")) else ""
-    return joined(", ", passing, count, ended, request, status.get("verdict"))
+    revised = counted(added, "revision") if (added := status.get("revisions")) else ""
+    return joined(", ", passing, revised, count, ended, request, status.get("verdict"))
 
 
 def spending(overview: Overview, spent: Usage) -> str:

@@ -55,7 +55,7 @@ def test_an_unproven_revision_is_not_shown_as_proven_at_ship(task):
     task.change("implement.revision.1", {"more.py": "print(2)\n"})
     task.verify()
     asked = task.request("ship")["text"]
-    assert "implement: passed. in implement.revision.1@1, the checks pass without" in asked
+    assert "implement: passed, not proven (in implement.revision.1@1, the checks pass" in asked
     assert "implement: proven" not in asked
 
 
@@ -188,3 +188,25 @@ def test_a_new_implementer_is_given_the_task_and_each_revision_once(at_ship):
         assert (brief.count("Also wave."), brief.count(words)) == (1, 1), brief
         assert "Add the exporter." in brief
         at_ship.change(None, {"more.txt": words})
+
+
+def test_a_revision_of_documents_is_told_to_commit_and_is_said_to_need_no_proof(task):
+    task.plan(IMPLEMENT, VERIFY, SHIP, checks=["true"], prove=True)
+    task.implement()
+    task.run("revise", task.name, WORDS)
+    assert task.segment("implement")["revisions"] == 1
+    assert "1 revision" in task.run("status", task.name).stdout
+    shown = task.change("implement.revision.1", {"CHANGELOG.md": "New.\n"})
+    assert "Commit, and" in Path(shown["brief_path"]).with_suffix(".new.md").read_text()
+    assert "Not proven: only documents changed" in task.said
+
+
+def test_the_proof_of_a_review_is_said_to_be_about_its_fixes(task):
+    task.up_to_review(SHIP, CLEANUP, checks=["true"], prove=True)
+    task.round(1, finding("No version"))
+    task.find(round=2)
+    assert "review's fixes: passed, not proven (" in task.request("ship")["text"]
+    assert "review's fixes" in task.run("report", task.name).stdout
+    task.approve()
+    said = task.run("next", task.name).stdout
+    assert "Passed: implement, review's fixes. Done: ship, cleanup." in said

@@ -4,8 +4,9 @@ import click
 
 from task_shepherd.cli.options import complete_plan, json_option, show, show_json
 from task_shepherd.plan.find import find_plan
-from task_shepherd.runner.gc.survey import Left, remove, survey
+from task_shepherd.runner.gc.survey import Left, not_merged, remove, survey
 from task_shepherd.runner.user import how_heard, the_user
+from task_shepherd.text import one_line
 from task_shepherd.views import remains
 
 _NOTHING = (
@@ -27,7 +28,11 @@ def command(plans: Sequence[str], yes: bool, as_json: bool) -> None:
     """
     if yes:
         the_user("gc --yes")
-    found = survey([find_plan(each, reading=True) for each in plans])
+    only = [find_plan(each, reading=True) for each in plans]
+    found = survey(only)
+    if not as_json and (waiting := not_merged(only)):
+        names = ", ".join(one_line(each.name) for each in waiting)
+        show(f"Complete but not merged, and so left alone: {names}.")
     if as_json:
         show_json(remains.remains_json(remove(found) if yes else found, removed=yes))
     elif yes and remains.removable(found):

@@ -1,10 +1,8 @@
 import click
 
-from task_shepherd.briefs.wording import say
 from task_shepherd.cli.options import agent_id_option, open_store, plan_command
 from task_shepherd.cli.steps import next_step, ready_tickets
 from task_shepherd.runner.claims import claim
-from task_shepherd.text import one_line
 
 
 @plan_command("next")
@@ -39,8 +37,8 @@ def command(
     store = open_store(plan)
     # Some hosts give their agents no id, and then the command is pasted as it stands.
     claimed = None if agent in ("", "ID") else claim(store, ticket, agent)
-    output = ready_tickets(store) if list_all else next_step(store, segment, agent_id, own=own)
-    if claimed and not own and output.fields.get("ticket") == claimed.id:
-        recorded = say("turn.claimed", ticket=claimed.id, agent=one_line(agent))
-        output = output._replace(text=f"{recorded}\n\n{output.text}")
-    output.print(as_json)
+    if list_all:
+        ready_tickets(store).print(as_json)
+    else:
+        just_claimed = claimed.id if claimed else ""
+        next_step(store, segment, agent_id, own=own, just_claimed=just_claimed).print(as_json)

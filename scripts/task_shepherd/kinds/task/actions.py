@@ -201,7 +201,7 @@ def _removal_note(root: Path, workspace: Workspace, known: list[str]) -> str:
         return f"Removed the worktree {workspace.root}."
     count = len(unsaved_work.unpushed(root, tip, workspace.base, *known))
     local = f", with {count} commit(s) that are not pushed" if count else ""
-    return f"Removed the worktree {workspace.root}. The branch {workspace.branch} stays{local}."
+    return f"Removed the worktree {workspace.root}, and kept the branch {workspace.branch}{local}."
 
 
 ACTIONS = dict(

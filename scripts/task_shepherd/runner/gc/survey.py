@@ -42,6 +42,17 @@ def survey(only: Collection[PlanDir] = ()) -> list[Left]:
     return [each for each in found if each.remnants or each.error]
 
 
+def not_merged(only: Collection[PlanDir] = ()) -> list[PlanDir]:
+    """The complete plans that `survey` passes over, since their branches are not merged."""
+    project = _Project(only)
+    return [
+        plan
+        for plan, state in project.states.items()
+        if plan not in project.over and (not only or plan in only)
+        if state.worktree and not agenda.agenda(state)
+    ]
+
+
 def remove(shown: Sequence[Left]) -> list[Left]:
     """Remove what was shown as removable and still is. Returns each remnant's fate."""
     project = _Project([each.plan for each in shown])

@@ -16,6 +16,7 @@ from task_shepherd.runner import workdirs
 from task_shepherd.runner.check_locks import turn_at
 from task_shepherd.runner.checkpoints.model import Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
+from task_shepherd.runner.checks import PROGRESS_SECONDS
 from task_shepherd.runner.proof.counts import reading
 from task_shepherd.runner.sandbox import confined
 from task_shepherd.runner.worktrees import ports
@@ -135,15 +136,23 @@ class Copies:
             confined(self.plan, state, workdir, shell(check.run), env, copy) as command,
             ProcessGroup(command.argv, workdir, command.env, stdout=out.inlet) as run,
         ):
-            if (code := run.wait(min(_QUIET_SECONDS, check.timeout))) is None:
-                print(f"{self.label}: running a check on {what}, in a copy", file=sys.stderr)
-                code = run.wait(max(0, check.timeout - _QUIET_SECONDS))
+            code = self._await(run, check, what)
         with log.open("rb") as file:
             file.seek(max(0, log.stat().st_size - _OUTPUT_BYTES))
             output = plain(file.read().decode("utf-8", "replace"))
         report = workdir / check.junit
         tally = reading.of_run(log, report if check.junit and report.is_file() else None, workdir)
         return Trial(code, output, tally.failing if tally else None)
+
+    def _await(self, run: ProcessGroup, check: Check, what: str) -> int | None:
+        started, pause = time.monotonic(), _QUIET_SECONDS
+        while (left := started + check.timeout - time.monotonic()) > 0:
+            if (code := run.wait(min(pause, left))) is not None:
+                return code
+            pause, seconds = PROGRESS_SECONDS, time.monotonic() - started
+            doing = f"running a check on {what}, in a copy, to see what it proves"
+            print(f"{self.label}: {doing} ({seconds:.0f} s)", file=sys.stderr, flush=True)
+        return None
 
 
 def _is_cache(folder: Path) -> bool:

@@ -1,6 +1,7 @@
 """Saying whether the checks show that a step's change did the task."""
 
 from task_shepherd.engine.events import Proof
+from task_shepherd.engine.progress import is_prose
 from task_shepherd.engine.records import CheckRecord
 from task_shepherd.runner.cautions.paths import is_test
 from task_shepherd.runner.judge import Judge, Verdict
@@ -44,6 +45,8 @@ def _proof(judge: Judge, verdict: Verdict) -> Proof:
         found.append(old_code.proof_by(record))
         if found[-1]["label"] == "proven":
             return found[-1]
+    if all(map(is_prose, changes)) and all(each["label"] == "unproven" for each in found):
+        return {"label": "unproven", "reason": "only documents changed, and no check needs that"}
     return next((each for each in found if each["label"] == "unknown"), found[0])
 
 

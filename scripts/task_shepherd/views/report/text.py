@@ -139,7 +139,7 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
     which = "the final commit" if verified["of_final_commit"] else "not the final commit"
     progress = report.state.progress[verified["segment"]]
     how = "done" if progress.attempts else "only the checks were run"
-    how = "not run: there was nothing to try" if progress.was_idle else how
+    how = "no manual check was made" if progress.was_idle else how
     return f"{how} on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
 
 

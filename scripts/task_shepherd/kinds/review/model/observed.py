@@ -13,6 +13,7 @@ from task_shepherd.engine.state import State
 from task_shepherd.text import first_of, one_line
 
 _MOST_LINES = 12
+_WORDS = {"proven": "proven", "unproven": "passed, not proven", "unknown": "passed, proof unknown"}
 # These say what a step did to a file, and start with its path.
 _OF_A_FILE: tuple[CautionKind, ...] = (
     "fewer-tests", "tests-changed", "setup-changed", "skip-added", "early-exit", "suppression",
@@ -38,13 +39,10 @@ def observed(state: State, segments: Collection[str] | None = None) -> Observed:
     attempts = sorted(every, key=lambda each: each.closed_at)
     chosen = [each for each in state.progress.values() if segments is None or each.id in segments]
     meant = {each.id for each in chosen}
-    proofs = [(each.id, each.proof) for each in chosen if each.proof]
+    proofs = [(state.work_of(each.id), each.proof) for each in chosen if each.proof]
     # What is not proven comes first, since a long list is cut.
     proofs.sort(key=lambda each: each[1]["label"] == "proven")
-    labels = [
-        f"{name}: {'proven' if proof['label'] == 'proven' else 'passed'}. {proof['reason']}"
-        for name, proof in proofs
-    ]
+    labels = [f"{name}: {_WORDS[proof['label']]} ({proof['reason']})" for name, proof in proofs]
     checks = _checks([each for each in attempts if each.ticket.segment in meant])
     counts = [f"{run}: {describe(*each)}" for run, each in checks.items()]
     cautions = [

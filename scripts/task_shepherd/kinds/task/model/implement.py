@@ -1,7 +1,7 @@
 """The task's first version and its revisions, which the implementer commits."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from task_shepherd.engine import revisions
 from task_shepherd.engine.branch import TestsVerdict, status_block
@@ -13,7 +13,7 @@ from task_shepherd.engine.records import Attempt
 from task_shepherd.kinds.work.model import Work
 
 
-class ImplementStatus(TypedDict, total=False):
+class BranchStatus(TypedDict, total=False):
     worktree: str
     branch: str
     commit: str
@@ -21,6 +21,10 @@ class ImplementStatus(TypedDict, total=False):
     tests: TestsVerdict
     checks: Sequence[str]
     open_questions: Sequence[str]
+
+
+class ImplementStatus(BranchStatus, total=False):
+    revisions: int
 
 
 class Revisions(TypedDict, total=False):
@@ -61,4 +65,7 @@ class Implement(Work):
 
     def status(self) -> ImplementStatus:
         block = status_block(self.state)
-        return as_json(block, ImplementStatus) if block else {}
+        status = cast(ImplementStatus, as_json(block, BranchStatus) if block else {})
+        if count := len(revisions.texts(self.state, self.id)):
+            status["revisions"] = count
+        return status
