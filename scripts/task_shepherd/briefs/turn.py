@@ -146,14 +146,13 @@ def _needs_user(status: PlanStatus, wait: str) -> str:
 
 def _complete(status: PlanStatus) -> str:
     from task_shepherd.briefs.remarks import to_pass_on
-    from task_shepherd.briefs.standing import account, outcome_words
+    from task_shepherd.briefs.standing import account
 
     plan, state = status.plan, status.state
     text = say(
         "turn.complete",
         plan=plan.name,
-        outcome=outcome_words(state),
-        counts=account(state),
+        account=account(state),
         report=short_command("report" if state.worktree else "status", plan),
     )
     if remarks := to_pass_on(state):

@@ -3,7 +3,7 @@
 from task_shepherd.briefs import turn
 from task_shepherd.briefs.branch import branch_text
 from task_shepherd.briefs.remarks import to_pass_on
-from task_shepherd.briefs.standing import account, outcome_words
+from task_shepherd.briefs.standing import account
 from task_shepherd.cli.options import Output
 from task_shepherd.driver.progress import describe_cost
 from task_shepherd.driver.queue.scheduler import Result
@@ -50,7 +50,7 @@ def _complete(status: PlanStatus) -> str:
     remarks = to_pass_on(state)
     return joined(
         "\n",
-        f"{plan.name} is complete: {outcome_words(state)}. {account(state)}.",
+        f"{plan.name} is complete: {account(state)}.",
         f"Cautions:\n{bullets(remarks)}" if remarks else "",
         branch_text(plan, state) if has_work(state) else "",
         f"See: {command('report' if state.worktree else 'status', plan)}",

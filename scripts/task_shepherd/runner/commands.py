@@ -79,8 +79,13 @@ def short_command(verb: str, plan: PlanDir, *args: str, workdir: Path | None = N
 
 def command_by_name(verb: str, name: str) -> str:
     """For a command that takes no plan's path, such as `pull`."""
+    return shlex.join([*short_program(verb), verb, name])
+
+
+def short_program(verb: str = "") -> list[str]:
+    """`shepherd`, if that starts this very program in this shell. Otherwise its whole path."""
     whole = program(verb)
-    return shlex.join([*(["shepherd"] if _is_on_path(whole[0]) else whole), verb, name])
+    return ["shepherd"] if _is_on_path(whole[0]) else whole
 
 
 def _is_on_path(script: str) -> bool:

@@ -20,7 +20,7 @@ from task_shepherd.plan.model import Check
 from task_shepherd.runner import claims
 from task_shepherd.runner.activity import announce, claim_segment
 from task_shepherd.runner.advance import do_chores, read_and_notify
-from task_shepherd.runner.cautions.find import cautioned
+from task_shepherd.runner.cautions.find import cautioned, in_result
 from task_shepherd.runner.judge import Judge, Verdict
 from task_shepherd.runner.plan_edits import require_accepted_plan
 from task_shepherd.runner.store import Store
@@ -111,8 +111,10 @@ def _accepted(judge: Judge, verdict: Verdict, report: AgentReport) -> Verdict:
         from task_shepherd.runner.commits import commit_accepted
 
         verdict = commit_accepted(judge, verdict, report.message)
-    if not (verdict.passed and judge.step.writes):
+    if not verdict.passed:
         return verdict
+    if not judge.step.writes:
+        return verdict.cautioning(*in_result(report.result or {}, f"The agent on {judge.step.id}"))
     if verdict.checked.records:
         from task_shepherd.runner.proof.label import labelled
 

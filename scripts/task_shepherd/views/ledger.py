@@ -122,7 +122,8 @@ def _review(review: Reviewing, only: str) -> Iterator[str]:
     for ticket, ref in review.set_aside.items():
         yield f"{ticket} changed the tree and was refused. What it changed is kept in {ref}"
     if review.stop_reason and isinstance(review, Review) and not review.report_only:
-        yield f"{review.id}: {messages.ending(review.id, review.rounds, review.stop_reason)}"
+        ending = messages.ending(review.state, review.id, review.rounds, review.stop_reason)
+        yield f"{review.id}: {ending}"
 
 
 def _heading(review: Reviewing, found: Round) -> Iterator[str]:

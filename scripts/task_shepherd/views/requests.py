@@ -1,7 +1,6 @@
 """A request as a person reads it, and the commands that answer it."""
 
 import shlex
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
@@ -17,7 +16,7 @@ from task_shepherd.kinds.review.model.base import Reviewing
 from task_shepherd.kinds.review.model.records import Entry
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.plan.find import find_plan
-from task_shepherd.runner import commands
+from task_shepherd.runner.commands import short_program
 from task_shepherd.runner.request_text import choice_lines
 from task_shepherd.text import joined, one_line
 
@@ -70,12 +69,12 @@ def _failure_output(state: State, request: Request) -> str:
 
 def command(verb: str, plan: PlanDir, *args: str) -> str:
     """The command, as short as it can be and still run from the current folder."""
-    return shlex.join([*_program(), verb, _reference(plan), *args])
+    return shlex.join([*short_program(), verb, _reference(plan), *args])
 
 
 def project_command(verb: str, *plans: PlanDir) -> str:
     """The same for a command that takes any number of plans."""
-    return shlex.join([*_program(), verb, *map(_reference, plans)])
+    return shlex.join([*short_program(), verb, *map(_reference, plans)])
 
 
 def run_again(arguments: Sequence[str]) -> str:
@@ -87,12 +86,6 @@ def run_again(arguments: Sequence[str]) -> str:
 
 def answers(plan: PlanDir, request: Request) -> list[str]:
     return choice_lines(plan, request, command)
-
-
-def _program() -> list[str]:
-    whole, on_path = commands.program(), shutil.which("shepherd")
-    same = on_path and Path(on_path).resolve() == Path(whole[0]).resolve()
-    return ["shepherd"] if same else whole
 
 
 def _reference(plan: PlanDir) -> str:

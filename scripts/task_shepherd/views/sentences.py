@@ -16,7 +16,7 @@ _ENDED: dict[StopReason, str] = {
     "user": "stopped by you",
 }
 _AT_ONCE = 8
-_WORTH_TELLING_SECONDS = 60
+_WORTH_TELLING_SECONDS = 10
 
 
 def headline(overview: Overview) -> str:

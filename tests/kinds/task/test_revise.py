@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import until
-from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS, VERIFY, finding
+from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS, VERIFY, finding, nit
 
 pytestmark = pytest.mark.long
 
@@ -210,3 +210,24 @@ def test_the_proof_of_a_review_is_said_to_be_about_its_fixes(task):
     task.approve()
     said = task.run("next", task.name).stdout
     assert "Passed: implement, review's fixes. Done: ship, cleanup." in said
+
+
+def test_a_reviewers_risk_reaches_the_next_reviewer_the_ship_question_and_the_report(task):
+    risk = "Subclasses that override unsign break."
+    said = f"The agent on review.1.find reports a risk: {risk}"
+    task.up_to_review(SHIP, checks=["true"])
+    task.answer({"findings": [nit("Terse")], "risks": [risk], "blockers": "none"})
+    assert 'To have one fixed: shepherd decide PLAN "promote NUMBER" --request review' in task.said
+    asked = task.request("ship")["text"]
+    assert f"Caution: {said}" in asked and "blocker" not in asked and "changed since" not in asked
+    assert said in " ".join(task.run("report", task.name).stdout.split())
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"more.py": "print(2)\n"})
+    assert f"{said} (The work has changed since.)" in task.find(round=2)["brief"]
+
+
+def test_check_says_when_only_a_guard_would_refuse_the_step(task):
+    task.new().begin("implement")
+    task.edit({"greeting.txt": "hello\n"})
+    said = task.run("check", task.name, code=1).stdout
+    assert "The checks pass, but as things stand implement@1 would be refused." in said

@@ -23,6 +23,8 @@ def command(plan: str | None, ticket: str | None, as_json: bool) -> None:
     if verdict.obstacle:
         would = "be recorded as blocked, for the user to settle"
     summary = f"{meant.id} would {would}. No attempt was spent."
+    if verdict.checked.records and verdict.checked.passed and not verdict.passed:
+        summary = f"The checks pass, but as things stand {summary}"
     text = joined("\n", judged.text, verdict.obstacle, *caution_lines(verdict.cautions), summary)
     fields = {
         "ticket": meant.id,

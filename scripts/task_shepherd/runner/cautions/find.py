@@ -1,4 +1,4 @@
-"""Finding the cautions of a writing step that passed. No check runs for them."""
+"""Finding the cautions of a step that passed. No check runs for them."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def in_checks(records: Sequence[CheckRecord]) -> Iterator[Caution]:
             yield {"kind": "known-failures", "text": f"{text}: {_short(names)}" if names else text}
 
 
-def in_result(result: Facts) -> Iterator[Caution]:
+def in_result(result: Facts, who: str = "The agent") -> Iterator[Caution]:
     kinds: tuple[CautionKind, ...] = ("blocker", "risk")
     for kind in kinds:
         given = result.get(f"{kind}s") or []
@@ -59,9 +59,9 @@ def in_result(result: Facts) -> Iterator[Caution]:
         )
         meant = [text for text in texts if not re.fullmatch(_NOTHING, text)]
         for text in meant[:_MOST_LISTED]:
-            yield {"kind": kind, "text": f"The agent reports a {kind}: {text}"}
+            yield {"kind": kind, "text": f"{who} reports a {kind}: {text}"}
         if more := len(meant[_MOST_LISTED:]):
-            yield {"kind": kind, "text": f"The agent reports {counted(more, f'more {kind}')}."}
+            yield {"kind": kind, "text": f"{who} reports {counted(more, f'more {kind}')}."}
 
 
 def _short(text: str) -> str:

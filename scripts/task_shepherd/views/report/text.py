@@ -8,6 +8,7 @@ from rich.text import Text
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.engine import guards
+from task_shepherd.engine.due import Step
 from task_shepherd.engine.follow_ups import FollowUp, follow_ups
 from task_shepherd.engine.requests import describe_failure, name_of, why_failed
 from task_shepherd.kinds.review.model import ledger, messages
@@ -138,8 +139,10 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
         return f"{verified['segment']} is {verified['state']}"
     which = "the final commit" if verified["of_final_commit"] else "not the final commit"
     progress = report.state.progress[verified["segment"]]
-    how = "done" if progress.attempts else "only the checks were run"
-    how = "no manual check was made" if progress.was_idle else how
+    how = "done"
+    if progress.was_idle or not progress.attempts:
+        checked = report.state.kind(progress.id).checks(Step(progress.id))
+        how = "only the checks were run" if checked else "nothing was run"
     return f"{how} on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
 
 
@@ -211,10 +214,14 @@ def _question(asked: data.AgentQuestion) -> DigestItem:
 
 
 def _said(said: UserDecision) -> DigestItem:
-    about = "" if said["about"] in (said["verb"], "waiver") else said["about"]
+    about = "" if said["about"] in (said["verb"], said["segment"], "waiver") else said["about"]
     via = "through an agent" if said["via"] == "relayed" else ""
     via = f"by {said['by']}, in a comment" if "by" in said else via
-    title = joined(" ", said["verb"], name_of(said["segment"]))
+    subject = name_of(said["segment"])
+    if said["verb"] == "decide" and about:
+        # What is decided is the question, and not the segment that asked it.
+        subject, about = f"{about} of {subject}", ""
+    title = joined(" ", said["verb"], subject)
     return DigestItem(title, said["note"], aside=joined(", ", about, via, moment(said["at"])))
 
 

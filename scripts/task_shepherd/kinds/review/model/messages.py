@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from task_shepherd.engine.names import PLAN_EDITION
+from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.escalation import declared, describe
 from task_shepherd.kinds.review.model.phrases import FORMS
 from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round, StopReason
@@ -154,14 +156,18 @@ def flag_lines(flag: Flag) -> list[str]:
     return [f"  {describe(name)} ({name}): {', '.join(seen)}" for name, seen in flag.seen.items()]
 
 
-def ending(segment_id: str, rounds: Sequence[Round], stop_reason: StopReason) -> str:
+def ending(state: State, segment_id: str, rounds: Sequence[Round], stop_reason: StopReason) -> str:
     entries = [entry for each in rounds for entry in each.entries]
-    promote = f'decide "promote NUMBER" --request {segment_id}'
+    promote = f'"promote NUMBER" --request {segment_id}'
+    nits = f"Nits, non-blocking. To have one fixed: shepherd decide PLAN {promote}"
+    if PLAN_EDITION.get(state) == 1:
+        # This note is in the JSON, which stays as it was for the first release's plans.
+        nits = f"Nits, non-blocking (`decide {promote}` has one fixed):"
     parts = [
         f"{counted(len(rounds), 'round')}, {STOPS[stop_reason]}.",
         *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
         *_paragraph("Still open:", _open_points(rounds, stop_reason)),
-        *nit_list(entries, f"Nits, non-blocking (`{promote}` has one fixed):"),
+        *nit_list(entries, nits),
     ]
     return "\n".join(parts)
 

@@ -85,6 +85,8 @@ def _as_it_stands(
         if any(each == segment or not state.traits(each).authors for each in doers):
             return None
         return {"kind": kind, "text": f"{attempt.ticket.step.id}: {text}"}
+    if not attempt.ticket.step.writes and any(each.changed for each in later):
+        return {"kind": kind, "text": f"{text} (The work has changed since.)"}
     paths = (path for path in attempt.changed if text.startswith(f"{path}:"))
     if kind in _OF_A_FILE and (path := next(paths, "")):
         touching = [each for each in attempts if path in each.changed]

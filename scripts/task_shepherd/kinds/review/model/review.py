@@ -73,7 +73,7 @@ class Review(Reviewing):
         if self.stop_reason and self.report_only and self.rounds:
             return End(note=messages.report(self.rounds[-1]))
         if self.stop_reason:
-            return End(note=messages.ending(self.id, self.rounds, self.stop_reason))
+            return End(note=messages.ending(self.state, self.id, self.rounds, self.stop_reason))
         if self.current and (unfinished := self._rest_of(self.current)):
             return unfinished
         if self.skill == NONE:
