@@ -78,7 +78,7 @@ def test_proof_counts_and_ranked_cautions_reach_every_view(folder):
         (
             {"proof": UNPROVEN, "changed": {"CHANGES.rst": "2", "docs/a.md": "2"}},
             "proven",
-            f"{PROVEN['reason']} (fix@2 changed only documents)",
+            f"{PROVEN['reason']}; the rest changed only documents",
         ),
         (
             {"proof": UNPROVEN, "changed": {"CHANGES.rst": "2", "news.py": "2"}},

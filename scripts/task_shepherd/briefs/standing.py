@@ -92,17 +92,25 @@ def tally(state: State) -> str:
 def account(state: State) -> str:
     """How a complete plan ended. A task's segments are named, and any other plan's counted."""
     outcome = outcome_words(state)
-    if not is_task(state) or len(state.plan.segments) > _MOST_ACCOUNTED:
+    if not (named := by_name(state)):
         return f"{outcome}. {tally(state)}"
     # Beside "proven", the outcome would read as the weaker word for a segment.
     outcome = "passed, as nothing failed or was skipped" if outcome == "passed" else outcome
+    return f"{outcome}. {named}"
+
+
+def by_name(state: State) -> str:
+    """A complete task's segments, as in "Proven: a, b. Not run: c". Empty for any other plan."""
+    if not is_task(state) or len(state.plan.segments) > _MOST_ACCOUNTED:
+        return ""
     by_word: dict[Word, list[str]] = {}
     for each in state.plan.segments:
         word = word_for(state, state.progress[each])
         name = state.work_of(each) if word in ("proven", "passed", "self-reported") else each
         by_word.setdefault(word, []).append(name)
-    listed = (f"{word.capitalize()}: {', '.join(names)}" for word, names in by_word.items())
-    return joined(". ", outcome, *listed)
+        if name != each:
+            by_word.setdefault("reviewed", []).append(each)
+    return ". ".join(f"{word.capitalize()}: {', '.join(names)}" for word, names in by_word.items())
 
 
 def outcome_words(state: State) -> str:

@@ -155,7 +155,7 @@ class SegmentProgress:
         prose = [at.ticket.id for at in accepted if at.changed and all(map(is_prose, at.changed))]
         code = [proof for ticket, proof in proofs.items() if ticket not in prose]
         if prose and code and all(each["label"] == "proven" for each in code):
-            reason = f"{code[0]['reason']} ({', '.join(prose)} changed only documents)"
+            reason = f"{code[0]['reason']}; the rest changed only documents"
             return {"label": "proven", "reason": reason}
         ticket, weakest = min(proofs.items(), key=lambda at: _WEAKEST_FIRST.index(at[1]["label"]))
         if all(each["label"] == weakest["label"] for each in proofs.values()):

@@ -169,6 +169,10 @@ def _cells(overview: Overview, row: Row) -> list[Text]:
 def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
     state = overview.status.state
     lines = screen.wrap(overview.tally + (". --all lists every segment." if has_folds else "."))
+    if "suspended" in overview.counts:
+        lines += screen.wrap(
+            "What is suspended keeps its work, and goes on after the earlier step."
+        )
     if overview.begun:
         lines += screen.wrap(sentences.spending(overview, usage.total(state)))
     if seconds := SETUP_TIME.get(state):

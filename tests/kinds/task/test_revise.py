@@ -39,6 +39,7 @@ def pasted(task, output):
 def test_at_ship_it_withdraws_the_request_and_the_new_work_is_offered(at_ship):
     task = at_ship
     assert task.asked["id"] in task.run("revise", task.name, WORDS).stdout
+    assert "What is suspended keeps its work" in task.run("status", task.name).stdout
     task.user("approve", task.asked["id"], code=3)
     through_to_ship(task)
     said = task.json("report")["user_decisions"]
@@ -209,7 +210,7 @@ def test_the_proof_of_a_review_is_said_to_be_about_its_fixes(task):
     assert "review's fixes" in task.run("report", task.name).stdout
     task.approve()
     said = task.run("next", task.name).stdout
-    assert "Passed: implement, review's fixes. Done: ship, cleanup." in said
+    assert "Passed: implement, review's fixes. Reviewed: review. Done: ship, cleanup." in said
 
 
 def test_a_reviewers_risk_reaches_the_next_reviewer_the_ship_question_and_the_report(task):

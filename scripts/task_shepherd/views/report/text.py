@@ -7,6 +7,7 @@ from rich.text import Text
 
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
+from task_shepherd.briefs.standing import by_name
 from task_shepherd.engine import guards
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.follow_ups import FollowUp, follow_ups
@@ -230,7 +231,8 @@ _LABEL = len("Verification  ")
 
 def report_text(screen: Screen, report: PlanReport) -> list[Text]:
     overview = report.overview
-    totals = [Fact("Segments", overview.tally)]
+    named = overview.status.name == "complete" and not overview.flaky and by_name(report.state)
+    totals = [Fact("Segments", named or overview.tally)]
     if overview.begun:
         totals.append(Fact("Spent", sentences.spending(overview, usage.total(report.state))))
     return paragraphs(
