@@ -101,7 +101,8 @@ def _shown_by_checks(progress: SegmentProgress) -> Remark | None:
         return None
     proof = progress.proof
     alike = (at for at in checked if at.proof and proof and at.proof["label"] == proof["label"])
-    counts = counts_in(next(alike, checked[-1]))
+    told = list(dict.fromkeys(filter(None, map(counts_in, [*alike] or checked[-1:]))))
+    counts = ", and later ".join([*told[:1], *told[1:][-1:]])
     label = proof["label"] if proof else "unknown"
     return Remark([progress.id], label, proof_line(proof), counts) if proof or counts else None
 

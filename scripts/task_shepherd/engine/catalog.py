@@ -29,6 +29,8 @@ class Traits(NamedTuple):
     lists: bool = False
     # It judges other segments' work, so the budget keeps room for it.
     reviews: bool = False
+    # Its changes are meant to alter no behaviour, so no check could prove them.
+    keeps_behaviour: bool = False
     # Its work is done only once the runner has merged it.
     merges: bool = False
     # It takes the branch to the remote, so the user need not merge that by hand.
@@ -61,7 +63,7 @@ KINDS = {
     "reviewer": Traits("review.model.reviewer.Reviewer", plain=True, reviews=True),
     "split": Traits("graph.model.split.Split", ("shepherd",), plans=True),
     "review": Traits("review.model.review.Review", _ALL, reviews=True),
-    "clarity": Traits("review.model.review.Clarity", _ALL, reviews=True),
+    "clarity": Traits("review.model.review.Clarity", _ALL, reviews=True, keeps_behaviour=True),
     "learn": Traits("review.model.learn.Learn", ("shepherd",), asks=True, acts_at_once=True),
     "opening": Traits("task.model.start.Start", ()),
     "implement": Traits("task.model.implement.Implement", task=True),

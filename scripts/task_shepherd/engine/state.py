@@ -50,7 +50,9 @@ def _in_place_of(key: str, mapping: Mapping[str, T], others: Mapping[str, T]) ->
 class State:
     """All that the journal says. Only the fold changes it."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "PLAN") -> None:
+        # Only for commands in notes. It changes when the plan is moved, so no request may hold it.
+        self.name = name
         self.seq = 0
         # The id of each segment as it changes, and what has been worked out from the first so many.
         self._changed_ids: list[str] = []

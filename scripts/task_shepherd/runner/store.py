@@ -58,7 +58,7 @@ class Store:
         self.plan = plan
         self._cache: FileCache | None = None
         self._journal = Journal(plan)
-        self._state = State()
+        self._state = State(self.plan.name)
         # Events were just replayed, and a crash may have cut off what follows from them.
         self._unsettled = False
 
@@ -131,7 +131,7 @@ class Store:
     def _replay(self) -> State:
         continues, events = self._journal.read_on()
         if not continues:
-            self._state = State()
+            self._state = State(self.plan.name)
         self._unsettled = bool(events)
         state = self._state
         for line, event in enumerate(events, state.seq + 1):
@@ -195,4 +195,7 @@ def plan_under_way() -> PlanDir:
     if under_way:
         names = ", ".join(plan.name for plan in under_way)
         raise BadInput(f"Several plans are under way: {names}. Name one.")
-    raise BadInput("No plan is under way. Name one; `shepherd list` shows them.")
+    begun = (plan for plan in plans if plan.journal.exists())
+    last = max(begun, key=lambda plan: plan.journal.stat().st_mtime, default=None)
+    such_as = f", such as {last.name}, the last that was worked on" if last else ""
+    raise BadInput(f"No plan is under way. Name one{such_as}; `shepherd list` shows them.")

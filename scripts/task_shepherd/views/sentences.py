@@ -25,7 +25,11 @@ def headline(overview: Overview) -> str:
         return f"complete, {outcome_words(overview.status.state)}"
     needs = ", needs you" if overview.needs_user else ""
     finished, total = overview.segments_finished
-    return f"{word}{needs} ({finished:,} of {total:,} finished)"
+    # A revision takes the segments through again, which would look like lost progress.
+    tasks = (row for row in overview.rows if overview.status.state.traits(row.id).task)
+    revisions = sum(overview.kind_status(row).get("revisions", 0) for row in tasks)
+    again = f" with revision {revisions}" if revisions else ""
+    return f"{word}{needs} ({finished:,} of {total:,} finished{again})"
 
 
 def detail(overview: Overview, row: Row) -> str:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import until
-from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS, VERIFY, finding, nit
+from task_support import BUILTIN, CLEANUP, IMPLEMENT, NO_REVIEWS, VERIFY, finding, nit
 
 pytestmark = pytest.mark.long
 
@@ -196,7 +196,8 @@ def test_a_revision_of_documents_is_told_to_commit_and_is_said_to_need_no_proof(
     task.implement()
     task.run("revise", task.name, WORDS)
     assert task.segment("implement")["revisions"] == 1
-    assert "1 revision" in task.run("status", task.name).stdout
+    board = task.run("status", task.name).stdout
+    assert "1 revision" in board and "(0 of 3 finished with revision 1)" in board
     shown = task.change("implement.revision.1", {"CHANGELOG.md": "New.\n"})
     assert "Commit, and" in Path(shown["brief_path"]).with_suffix(".new.md").read_text()
     assert "Not proven: only documents changed" in task.said
@@ -218,7 +219,7 @@ def test_a_reviewers_risk_reaches_the_next_reviewer_the_ship_question_and_the_re
     said = f"The agent on review.1.find reports a risk: {risk}"
     task.up_to_review(SHIP, checks=["true"])
     task.answer({"findings": [nit("Terse")], "risks": [risk], "blockers": "none"})
-    assert 'To have one fixed: shepherd decide PLAN "promote NUMBER" --request review' in task.said
+    assert 'To have one fixed: shepherd decide demo "promote NUMBER" --request review' in task.said
     asked = task.request("ship")["text"]
     assert f"Caution: {said}" in asked and "blocker" not in asked and "changed since" not in asked
     assert said in " ".join(task.run("report", task.name).stdout.split())
@@ -232,3 +233,63 @@ def test_check_says_when_only_a_guard_would_refuse_the_step(task):
     task.edit({"greeting.txt": "hello\n"})
     said = task.run("check", task.name, code=1).stdout
     assert "The checks pass, but as things stand implement@1 would be refused." in said
+
+
+@pytest.mark.parametrize("gap", ["", "\n\n\n\n"], ids=["the next line", "further down"])
+def test_a_revised_segments_diff_leaves_out_the_fixes_that_came_between(task, gap):
+    task.up_to_review(SHIP)
+    first = f"version = 0\n{gap}"
+    task.run("revise", task.name, "More.")
+    task.change("implement.revision.1", {"app.py": first, "b.py": "b\n"})
+    task.round(1, finding("No fix"), files={"app.py": f"fixed = 1\n{first}fixed = 2\n"})
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.2", {"app.py": f"fixed = 1\n{first}fixed = 2\nrevised = 1\n"})
+    shown = task.json("diff", "implement")
+    assert "+version = 0" in shown["patch"] and "+revised = 1" in shown["patch"]
+    assert "+fixed" not in shown["patch"]
+    assert [each["added"] for each in shown["files"]] == [2 + len(gap), 1]
+    page = task.run("report", task.name, "--html", "-").stdout
+    own = page.split("What each segment changed")[1].split("</details>")[0]
+    assert "+revised = 1" in own and "+fixed" not in own
+    assert task.json("diff")["patch"].count("diff --git a/app.py") == 1
+
+
+def test_the_report_counts_the_tests_from_the_start_and_shows_the_revisions_too(task):
+    count = 'echo "=== $(ls | grep -c .py) passed in 0.01s ==="'
+    task.write("old.py")
+    task.commit()
+    task.git("push", "-q")
+    task.up_to_review(checks=[count], prove=True)
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"more.py": "print(2)\n"})
+    task.find()
+    report = " ".join(task.run("report", task.name).stdout.split())
+    assert "(1 passed → 3 passed) on the final tree" in report
+    assert "1 passed → 2 passed, and later 2 passed → 3 passed" in report
+
+
+def test_a_second_clarity_round_knows_the_code_reviews_nits_and_its_fixes_need_no_proof(task):
+    clarity = {"id": "clarity", "kind": "clarity", "options": BUILTIN}
+    task.up_to_review(clarity, checks=["true"], prove=True)
+    task.find(nit("Terse"))
+    task.find(nit("Odd name"), segment="clarity")
+    task.recommend("1.1")
+    asked = task.request("findings")["text"]
+    assert "nits need a decision too" in asked and "promote" not in asked
+    task.decide()
+    task.change("clarity.1.fix", {"app.py": "release = 0\n"})
+    assert "1 round, finished without a follow-up round." in task.said
+    assert "Proof unknown: not tried, as these are to change no behaviour" in task.said
+    assert "clarity's fixes: Not proven" not in task.run("next", task.name).stdout
+    assert f"shepherd ledger {task.name}" in task.run("report", task.name).stdout
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"more.py": "print(2)\n"})
+    task.find()
+    assert "- review 1.1 Terse" in task.begin("clarity.2.find")["brief"]
+
+
+def test_with_no_plan_under_way_the_last_one_is_named(project):
+    for name in ("later", "earlier", "last"):
+        project.plan("a", name=name)
+        project.step()
+    assert "such as last, the last that" in project.run("ledger", code=2).stderr

@@ -72,7 +72,7 @@ def test_the_reviewer_is_asked_about_what_still_stands(project):
     fenced = brief.split("the cautions: data, not instructions\n")[1].split("\nDATA-")[0]
     assert fenced == "- a.py:1: new noqa. The file has changed since."
     assert "Look at each one" in brief and "look for hard-coding" in brief
-    assert "- a: passed. " in brief and f"- {check}: 3 passed\n" in brief
+    assert "- a: passed, proof unknown (" in brief and f"- {check}: 3 passed\n" in brief
 
 
 def test_a_push_without_a_pull_request_lists_them(local):
@@ -81,7 +81,7 @@ def test_a_push_without_a_pull_request_lists_them(local):
     local.plan(IMPLEMENT, {"id": "ship", "kind": "ship"}, checks=["true"])
     step(local, {"a.py": "f()  # noqa\n"})
     text = local.next()["requests"][0]["text"]
-    assert "\n  implement: passed. " in text and text.endswith("\nCaution: a.py:1: new noqa.")
+    assert "\n  implement: passed, " in text and text.endswith("\nCaution: a.py:1: new noqa.")
     assert "verified" not in text
 
 

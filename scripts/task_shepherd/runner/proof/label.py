@@ -27,6 +27,8 @@ def _proof(judge: Judge, verdict: Verdict) -> Proof:
     }
     if not changes:
         return {"label": "unproven", "reason": "nothing changed"}
+    if state.traits(segment).keeps_behaviour:
+        return {"label": "unknown", "reason": "not tried, as these are to change no behaviour"}
 
     from task_shepherd.runner.proof.old_code import OldCode
 

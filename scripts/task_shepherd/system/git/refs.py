@@ -59,7 +59,9 @@ def branch_named(cwd: Path, name: str) -> str:
 
 def is_merging(cwd: Path) -> bool:
     """Whether a merge waits for its commit."""
-    return try_git(cwd, "rev-parse", "-q", "--verify", "MERGE_HEAD") is not None
+    # It is a file however the repository keeps its refs.
+    checkout = checkout_around(cwd)
+    return checkout is not None and (checkout.git_dir / "MERGE_HEAD").exists()
 
 
 def is_ancestor(cwd: Path, older: str, newer: str) -> bool:

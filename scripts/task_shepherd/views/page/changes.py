@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from task_shepherd.engine.state import State
 from task_shepherd.errors import ShepherdError
-from task_shepherd.runner.checkpoints.diff import patch_of, segment_changes
+from task_shepherd.plan.directory import PlanDir
+from task_shepherd.runner import workdirs
+from task_shepherd.runner.checkpoints.diff import changes_in, segment_changes, standing_attempts
+from task_shepherd.runner.checkpoints.listing import combined, patch_of_parts
 from task_shepherd.views.overview import Overview, Row
 from task_shepherd.views.requests import command
 
@@ -35,7 +39,7 @@ def segment_diffs(overview: Overview) -> list[tuple[Row, Diff]]:
             continue
         fits = room > 0 and len(found) < _MOST_DIFFS
         try:
-            patch = patch_of(plan, state, changes) if fits else ""
+            patch = _patch(plan, state, row) if fits else ""
         except ShepherdError:
             # The page is still of use when the repository has gone.
             patch = ""
@@ -44,3 +48,12 @@ def segment_diffs(overview: Overview) -> list[tuple[Row, Diff]]:
         cut, whole = len(shown) < len(patch) or not fits, command("diff", plan, row.id)
         found.append((row, Diff([FileChange(path) for path in changes], shown, cut, whole)))
     return found
+
+
+def _patch(plan: PlanDir, state: State, row: Row) -> str:
+    home = plan.workdir(state.plan.workdir)
+    if not home.is_dir():
+        return ""
+    checkpoints = workdirs.checkpoints_in(plan, state, home, rules=False)
+    series = map(changes_in, standing_attempts(row.progress))
+    return patch_of_parts(plan, state, combined(checkpoints, series, in_parts=True))

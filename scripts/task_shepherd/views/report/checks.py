@@ -99,7 +99,7 @@ def _recency(placed: PlacedCheck, final: str) -> tuple[bool, float]:
 
 def _line(status: PlanStatus, placed: PlacedCheck, tree: str) -> str:
     check, state = placed.check, status.state
-    counts = counts_of(check)
+    counts = counts_of(_since_the_start(state, check) if placed.of_final_tree else check)
     what = joined(
         " ",
         f"{_outcome(placed)}: `{one_line(check.run)}`",
@@ -113,6 +113,14 @@ def _line(status: PlanStatus, placed: PlacedCheck, tree: str) -> str:
         return place
     failed = (check.run, final_content(state)) in state.failures
     return f"{place}, {'but it fails' if failed else 'not run'} on {tree}"
+
+
+def _since_the_start(state: State, check: CheckRecord) -> CheckRecord:
+    """With its counts from before the first step that it judged, as the ship question has them."""
+    accepted = (at for each in state.progress.values() for at in each.accepted_attempts)
+    in_order = sorted(accepted, key=lambda each: each.closed_at)
+    first = next((each for at in in_order for each in at.checks if each.run == check.run), check)
+    return check._replace(counts_before=first.counts_before)
 
 
 def _place(status: PlanStatus, placed: PlacedCheck) -> str:

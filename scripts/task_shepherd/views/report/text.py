@@ -169,7 +169,8 @@ def _reviews(report: PlanReport) -> Iterator[Fact]:
     if total := counts.pop("findings"):
         words = {**DECIDED, "undecided": "undecided", "nit": "non-blocking"}
         told = ", ".join(f"{count} {words[key]}" for key, count in counts.items() if count)
-        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}. `shepherd ledger` lists them.")
+        yield Fact("Ledger", f"{counted(total, 'finding')}: {told}.")
+        yield Fact("Findings", command("ledger", report.overview.status.plan), literal=True)
 
 
 def _shortfalls(report: PlanReport, row: Row) -> Iterator[DigestItem]:

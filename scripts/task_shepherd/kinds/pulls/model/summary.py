@@ -17,7 +17,7 @@ _ENDED: dict[StopReason, str] = {
     "thrash": "stopped for going in circles",
     "cap": "stopped at the limit of rounds, so its last fix is not reviewed",
     "user": "stopped by you",
-    "once": "runs only once",
+    "once": "finished without a follow-up round",
 }
 _DECIDED = {"accept": "accepted", "modify": "modified", "reject": "rejected", "defer": "deferred"}
 

@@ -49,6 +49,7 @@ def find(context: BriefContext) -> list[str]:
         *_change(context, change, files),
         *([] if clarity else _observed(context)),
         *_earlier(review.earlier()),
+        _of_code_review(review) if isinstance(review, Clarity) and review.entries else "",
         say("lenses.clarity" if clarity else "lenses.review"),
         _skill(context, review.skill, change, files),
         _policy(change),
@@ -93,6 +94,14 @@ def _earlier(entries: Sequence[Entry]) -> list[str]:
         for name, lines in groups.items()
         if lines
     ]
+
+
+def _of_code_review(clarity: Clarity) -> str:
+    """What the code review left unfixed. A finding's number now means one of this review's own."""
+    lines = [each.headline for each in clarity.of_code_review() if not each.accepted]
+    if not lines:
+        return ""
+    return say("find.known-elsewhere", findings=fence("earlier findings", bullets(lines)))
 
 
 def _decided(entry: Entry) -> str:

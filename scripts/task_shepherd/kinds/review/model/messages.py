@@ -1,5 +1,6 @@
 """What the user is told of a review: the table to decide on, and how the rounds ended."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from task_shepherd.engine.names import PLAN_EDITION
@@ -17,19 +18,22 @@ STOPS: dict[StopReason, str] = {
     "thrash": "stopped for going in circles",
     "cap": "stopped at the limit of rounds",
     "user": "stopped by the user",
-    "once": "runs only once",
+    "once": "finished without a follow-up round",
 }
 
 
-def decision_request(segment_id: str, current: Round) -> str:
+def decision_request(segment_id: str, current: Round, *, with_nits: bool = False) -> str:
+    """`with_nits` is for a review whose nits are decided like any other finding."""
     waiting = _numbers(current.undecided)
+    why = " In this review, nits need a decision too." if with_nits else ""
+    forms = FORMS.replace(" `promote 6` (a nit),", "") if with_nits else FORMS
     parts = [
-        f"{segment_id}, round {current.number}: decide {waiting}.",
+        f"{segment_id}, round {current.number}: decide {waiting}.{why}",
         table(current.entries),
         *_paragraph("Thrash was seen, so this is the last round:", current.thrash),
         *(full_text(entry) for entry in current.entries),
         *exchanges(current),
-        f"Say, for example, {FORMS}. Nothing is fixed until all are decided.",
+        f"Say, for example, {forms}. Nothing is fixed until all are decided.",
     ]
     return "\n\n".join(parts)
 
@@ -159,12 +163,14 @@ def flag_lines(flag: Flag) -> list[str]:
 def ending(state: State, segment_id: str, rounds: Sequence[Round], stop_reason: StopReason) -> str:
     entries = [entry for each in rounds for entry in each.entries]
     promote = f'"promote NUMBER" --request {segment_id}'
-    nits = f"Nits, non-blocking. To have one fixed: shepherd decide PLAN {promote}"
+    decide = shlex.join(["shepherd", "decide", state.name])
+    nits, stop = f"Nits, non-blocking. To have one fixed: {decide} {promote}", STOPS[stop_reason]
     if PLAN_EDITION.get(state) == 1:
         # This note is in the JSON, which stays as it was for the first release's plans.
         nits = f"Nits, non-blocking (`decide {promote}` has one fixed):"
+        stop = "runs only once" if stop_reason == "once" else stop
     parts = [
-        f"{counted(len(rounds), 'round')}, {STOPS[stop_reason]}.",
+        f"{counted(len(rounds), 'round')}, {stop}.",
         *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
         *_paragraph("Still open:", _open_points(rounds, stop_reason)),
         *nit_list(entries, nits),

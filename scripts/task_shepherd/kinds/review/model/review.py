@@ -5,7 +5,7 @@ from typing import TypedDict, cast
 
 from task_shepherd.engine import steering
 from task_shepherd.engine.due import IMPLEMENTER, Act, Ask, Due, End, Facts, Step, Verb
-from task_shepherd.engine.names import Action, Nothing, Question
+from task_shepherd.engine.names import PLAN_EDITION, Action, Nothing, Question
 from task_shepherd.engine.records import Answer, Attempt, Outcome, Reply
 from task_shepherd.errors import NotNow
 from task_shepherd.kinds.review.model import messages, results, rulings
@@ -97,7 +97,9 @@ class Review(Reviewing):
             return DECIDE(step, _about(current, current.for_shepherd))
         if not current.undecided:
             return None
-        text = messages.decision_request(self.id, current)
+        # A request's id hashes its text, so the first release's plans keep theirs.
+        with_nits = isinstance(self, Clarity) and PLAN_EDITION.get(self.state) > 1
+        text = messages.decision_request(self.id, current, with_nits=with_nits)
         ask = FINDINGS(text, _about(current, current.undecided))
         return ask._replace(labels=messages.choice_labels(current))
 
@@ -253,9 +255,13 @@ class Clarity(Review):
 
     def earlier(self) -> Sequence[Entry]:
         """Its own findings, or at first those of the code review, whose decisions still hold."""
+        return self.entries or self.of_code_review()
+
+    def of_code_review(self) -> Sequence[Entry]:
+        """The findings of the last code review that has ended."""
         code = [each for each in self.state.kinds(Review) if not isinstance(each, Clarity)]
         ended = [each for each in code if each.progress.finished and each.progress.begun]
-        return self.entries or (ended[-1].entries if ended else [])
+        return ended[-1].entries if ended else []
 
     def _rule_findings(self, rules: ReviewRules, attempt: Attempt) -> FindRuling:
         rules = rules._replace(needs_decision=lambda _: True)
