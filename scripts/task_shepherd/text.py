@@ -33,6 +33,12 @@ def one_line(text: str) -> str:
     return " ".join(plain(text).split())
 
 
+def clipped(text: str, most: int) -> str:
+    """On one line of at most that many characters, with a mark where it is cut."""
+    line = one_line(text)
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
 def fence(label: str, text: str) -> str:
     """Text from a branch, a log or another person, between marks that it cannot contain."""
     seed = crc32(text.encode(errors="replace"))

@@ -9,7 +9,7 @@ from released_support import JOURNALS
 from task_shepherd.engine.choices import choices_of
 from task_shepherd.engine.due import Ask
 from task_shepherd.engine.requests import Request
-from task_support import finding, nit
+from task_support import advice, finding, nit
 
 
 def test_every_kept_request_has_distinct_choices_that_say_what_they_do():
@@ -101,8 +101,15 @@ def test_accept_all_says_that_it_leaves_the_nits_and_earlier_decisions(task):
     assert f"Rejected: 1.2. Still to decide: 1.1, 1.3. {nits}\n" in task.said
     followed, accepted, *_ = (each["does"] for each in task.request("findings")["choices"])
     assert followed == f"Decides 1.1, 1.3 as the implementer recommends. {nits}"
-    assert accepted == f"Has 1.1, 1.3 fixed. {nits}"
+    assert accepted == f"Has 1.1, 1.3 fixed. Here, that is the same. {nits}"
     task.decide("accept all")
     assert f"To be fixed: 1.1, 1.3. Rejected: 1.2. {nits}\n" in task.said
     brief = task.fix(round=1)["brief"]
     assert "Slow" in brief and "Curt" in brief and "Vague name" not in brief
+
+
+def test_accept_all_is_not_called_the_same_as_a_recommendation_to_reject(task):
+    task.up_to_review()
+    task.find(finding("Slow"), finding("Wrong"))
+    task.recommend("1.1", advice("1.2", "reject"))
+    assert not any("the same" in each["does"] for each in task.request("findings")["choices"])

@@ -8,7 +8,7 @@ from task_shepherd.engine.events import Caution, CautionKind, Proof
 from task_shepherd.engine.progress import SegmentProgress
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.engine.state import State
-from task_shepherd.text import counted, first_of, joined, one_line
+from task_shepherd.text import clipped, counted, first_of, joined, one_line
 
 MOST = 5
 _LONGEST = 300
@@ -39,8 +39,7 @@ class Remark(NamedTuple):
 
 
 def briefly(text: str) -> str:
-    line = one_line(text[: 4 * _LONGEST])
-    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+    return clipped(text[: 4 * _LONGEST], _LONGEST)
 
 
 def counts_of(check: CheckRecord) -> str:

@@ -95,7 +95,7 @@ def account(state: State) -> str:
     if not (named := by_name(state)):
         return f"{outcome}. {tally(state)}"
     # Beside "proven", the outcome would read as the weaker word for a segment.
-    outcome = "passed, as nothing failed or was skipped" if outcome == "passed" else outcome
+    outcome = "passed, with no failure or waiver" if outcome == "passed" else outcome
     return f"{outcome}. {named}"
 
 

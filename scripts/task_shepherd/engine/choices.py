@@ -79,7 +79,7 @@ _CHOICES: dict[str, list[Choice]] = {
     "findings": [
         Choice("decide", "Decides each as the implementer recommends.", "accept recommended"),
         Choice("decide", "Has every one of them fixed.", "accept all"),
-        Choice("decide", "Decides them one by one. Join the examples above with `;`.", "..."),
+        Choice("decide", "Decides them one by one, as in the examples above.", "..."),
         _STOP_REVIEW,
     ],
     "escalation approve": [

@@ -21,7 +21,7 @@ from task_shepherd.plan.model import Document, Role
 FORMAT_VERSION = 1
 # A plan keeps the steps and the requests' wording of the edition that began it. The first release
 # recorded none, and is edition 1.
-EDITION = 2
+EDITION = 3
 
 # File digests by path. An empty digest stands for a file that is not there.
 Files = Mapping[str, str]

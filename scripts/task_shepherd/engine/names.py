@@ -108,3 +108,8 @@ class Setting(Generic[Value]):
 
 
 PLAN_EDITION: Setting[int] = Setting("edition", 1)
+
+
+def has_early_wording(state: "State") -> bool:
+    """Whether a plan began before edition 3, which reworded reviews and proofs for the user."""
+    return PLAN_EDITION.get(state) < 3

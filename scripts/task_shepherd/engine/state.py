@@ -131,8 +131,13 @@ class State:
         return [segment_id, *self.items.get(segment_id, ())]
 
     def work_of(self, segment_id: str) -> str:
-        """What a segment's proof is about, for people. A review's is about the fixes it led to."""
-        return f"{segment_id}'s fixes" if self.traits(segment_id).reviews else segment_id
+        """What a segment's proof is about, for people."""
+        return f"{segment_id}'s fixes" if self.has_fixes(segment_id) else segment_id
+
+    def has_fixes(self, segment_id: str) -> bool:
+        """Whether its changes are the fixes that a review led to. A plain reviewer makes none."""
+        traits = self.traits(segment_id)
+        return traits.reviews and not traits.plain
 
     def finished(self, segment_id: str) -> bool:
         return segment_id in self.progress and self.progress[segment_id].finished

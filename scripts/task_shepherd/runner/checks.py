@@ -30,7 +30,7 @@ from task_shepherd.runner.workdirs import environment_in
 from task_shepherd.system.files import file_name
 from task_shepherd.system.logs import CappedLog
 from task_shepherd.system.processes import ProcessGroup, shell
-from task_shepherd.text import joined, one_line, plain
+from task_shepherd.text import clipped, joined, plain
 
 _FIRST_PROGRESS_SECONDS, PROGRESS_SECONDS = 2, 15
 _FAILED_TAIL_BYTES, _PASSED_TAIL_BYTES = 3000, 400
@@ -249,17 +249,12 @@ class Checker:
             if (code := group.wait(min(pause, left))) is not None:
                 return code
             pause = PROGRESS_SECONDS
-            latest = _shortened(_tail(log, 400).rpartition("\n")[2], 120)
+            latest = clipped(_tail(log, 400).rpartition("\n")[2], 120)
             # Set-up has just named its command.
-            name = "it" if self._sets_up else _shortened(plain(check.run), 60)
+            name = "it" if self._sets_up else clipped(check.run, 60)
             line = f"{self.label}: {name} has been running for {time.monotonic() - started:.0f} s"
             print(f"{line}: {latest}" if latest else line, file=sys.stderr, flush=True)
         return None
-
-
-def _shortened(text: str, most: int) -> str:
-    line = one_line(text)
-    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def _version(file: Path | None) -> tuple[int, int, int] | None:

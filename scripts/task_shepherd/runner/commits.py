@@ -27,6 +27,7 @@ from task_shepherd.system.git.stale_locks import require_unlocked
 from task_shepherd.system.ignores import OUTSIDE
 from task_shepherd.text import fence
 
+NOT_COMMITTED = "Not committed:"
 _UNNEST = (
     "Move that `.git` out of the worktree, `git rm --cached` the folder if git lists it, and add "
     "its files."
@@ -68,7 +69,7 @@ def git_violations(judge: Judge, start: Checkpoint, verdict: Verdict) -> list[st
         hint = f" {guards.listed(inner)} has a `.git` of its own. {_UNNEST}" if inner else ""
         if "pre-commit" in commit_setup.active_hooks(checkpoints.root):
             hint += " If the pre-commit hook refuses them, mend its cause or report blocked."
-        return [f"Not committed: {guards.listed(paths)}. Commit or remove these.{hint}"]
+        return [f"{NOT_COMMITTED} {guards.listed(paths)}. Commit or remove these.{hint}"]
     if workspace and judge.kind.needs_a_change(judge.step):
         base, head = checkpoints.of_commit(workspace.base), checkpoints.of_commit(end.head)
         if not checkpoints.changes(base, head):

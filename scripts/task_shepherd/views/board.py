@@ -154,9 +154,12 @@ def _table(screen: Screen, overview: Overview, lines: Sequence[Row | Fold]) -> l
 
 def _cells(overview: Overview, row: Row) -> list[Text]:
     flaky, size = toned(", flaky" if row.flaky else "", "warn"), row.size
+    of_fixes = row.label in ("proven", "passed") and overview.status.state.has_fixes(row.id)
     return [
         cell(row.id),
-        Text.assemble(toned(row.label, TONES[row.label]), flaky),
+        Text.assemble(
+            toned(f"fixes {row.label}" if of_fixes else row.label, TONES[row.label]), flaky
+        ),
         cell(str(row.attempts or "")),
         cell(duration(row.seconds) if row.attempts else ""),
         cell(row.usage.price, "idle" if row.usage.cost is None else ""),

@@ -29,7 +29,8 @@ def through_to_ship(task):
     assert WORDS in task.change("implement.revision.1", {"CHANGELOG": "New.\n"})["brief"]
     assert WORDS in task.find(round=2)["brief"]
     task.verify()
-    assert task.head in task.request("ship")["text"]
+    asked = task.request("ship")["text"]
+    assert task.head in asked and "Added to the task:\n" in asked and f"  {WORDS}\n" in asked
 
 
 def pasted(task, output):
@@ -209,6 +210,7 @@ def test_the_proof_of_a_review_is_said_to_be_about_its_fixes(task):
     task.find(round=2)
     assert "review's fixes: passed, not proven (" in task.request("ship")["text"]
     assert "review's fixes" in task.run("report", task.name).stdout
+    assert re.search(r"review +fixes passed", task.run("status", task.name).stdout)
     task.approve()
     said = task.run("next", task.name).stdout
     assert "Passed: implement, review's fixes. Reviewed: review. Done: ship, cleanup." in said
@@ -228,9 +230,13 @@ def test_a_reviewers_risk_reaches_the_next_reviewer_the_ship_question_and_the_re
     assert f"{said} (The work has changed since.)" in task.find(round=2)["brief"]
 
 
-def test_check_says_when_only_a_guard_would_refuse_the_step(task):
-    task.new().begin("implement")
+def test_check_says_when_only_the_commit_or_a_guard_would_refuse_the_step(task):
+    task.plan(IMPLEMENT | {"write": ["*.txt"]}, checks=["true"])
+    task.begin("implement")
     task.edit({"greeting.txt": "hello\n"})
+    said = task.run("check", task.name, code=1).stdout
+    assert "The checks pass, so commit now. Until then implement@1 would be refused." in said
+    task.edit({"stray.py": "\n"})
     said = task.run("check", task.name, code=1).stdout
     assert "The checks pass, but as things stand implement@1 would be refused." in said
 

@@ -5,6 +5,7 @@ import click
 from task_shepherd.briefs.remarks import caution_lines, ranked
 from task_shepherd.cli.closing import judgement
 from task_shepherd.cli.options import Output, open_store, plan_command
+from task_shepherd.runner.commits import NOT_COMMITTED
 from task_shepherd.runner.finish import check
 from task_shepherd.text import joined
 
@@ -24,7 +25,9 @@ def command(plan: str | None, ticket: str | None, as_json: bool) -> None:
         would = "be recorded as blocked, for the user to settle"
     summary = f"{meant.id} would {would}. No attempt was spent."
     if verdict.checked.records and verdict.checked.passed and not verdict.passed:
-        summary = f"The checks pass, but as things stand {summary}"
+        other = verdict.obstacle or any(not v.startswith(NOT_COMMITTED) for v in verdict.violations)
+        but = "but as things stand" if other else "so commit now. Until then"
+        summary = f"The checks pass, {but} {summary}"
     text = joined("\n", judged.text, verdict.obstacle, *caution_lines(verdict.cautions), summary)
     fields = {
         "ticket": meant.id,

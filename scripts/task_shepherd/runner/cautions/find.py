@@ -9,7 +9,7 @@ from task_shepherd.engine.due import Facts
 from task_shepherd.engine.events import Caution, CautionKind
 from task_shepherd.engine.records import CheckRecord
 from task_shepherd.runner.judge import Judge, Verdict
-from task_shepherd.text import counted, first_of, one_line
+from task_shepherd.text import clipped, counted, first_of
 
 _MOST_LISTED = 3
 _LONGEST_TEXT = 200
@@ -65,5 +65,4 @@ def in_result(result: Facts, who: str = "The agent") -> Iterator[Caution]:
 
 
 def _short(text: str) -> str:
-    line = one_line(text)
-    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 1]}…"
+    return clipped(text, _LONGEST_TEXT)

@@ -2,15 +2,18 @@
 
 from typing import TypedDict
 
+from task_shepherd.engine import revisions
 from task_shepherd.engine.branch import status_block
 from task_shepherd.engine.follow_ups import follow_ups
+from task_shepherd.engine.names import has_early_wording
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.review.model.records import StopReason
-from task_shepherd.text import counted, first_of, joined, one_line
+from task_shepherd.text import clipped, counted, first_of, joined, one_line
 
 _MOST_LISTED = 10
+_LONGEST_REVISION = 200
 _ENDED: dict[StopReason, str] = {
     "": "not finished",
     "clean": "nothing left to fix",
@@ -42,9 +45,16 @@ def summary(state: State, change: Change, *, with_evidence: bool) -> list[str]:
         f"Changed: {size}",
         *(f"  {each}" for each in change["listed"]),
         change["base"],
+        *([] if has_early_wording(state) else _listed("Added to the task:", _revisions(state))),
         *(_evidence(state) if with_evidence else []),
         *_listed("Follow-ups:", later),
     ]
+
+
+def _revisions(state: State) -> list[str]:
+    tasks = (each for each in state.plan.segments if state.traits(each).task)
+    words = (text for each in tasks for text in revisions.texts(state, each))
+    return [clipped(each, _LONGEST_REVISION) for each in words]
 
 
 def _evidence(state: State) -> list[str]:
@@ -76,6 +86,8 @@ def _reviews(state: State) -> list[str]:
             )
             skipped = state.progress[each.segment].state == "skipped"
             ended = "skipped by you" if skipped else _ENDED[each.stop_reason]
+            if ended == _ENDED["once"] and has_early_wording(state):
+                ended = "runs only once"
             told = joined(", ", counted(each.rounds, "round"), *decided, ended)
             lines[each.segment] = f"{each.segment}: {told}"
     return list(lines.values())

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from task_shepherd.engine.names import PLAN_EDITION
+from task_shepherd.engine.names import has_early_wording
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.escalation import declared, describe
 from task_shepherd.kinds.review.model.phrases import FORMS
@@ -22,11 +22,15 @@ STOPS: dict[StopReason, str] = {
 }
 
 
-def decision_request(segment_id: str, current: Round, *, with_nits: bool = False) -> str:
+def decision_request(state: State, segment_id: str, current: Round, *, with_nits: bool) -> str:
     """`with_nits` is for a review whose nits are decided like any other finding."""
     waiting = _numbers(current.undecided)
-    why = " In this review, nits need a decision too." if with_nits else ""
-    forms = FORMS.replace(" `promote 6` (a nit),", "") if with_nits else FORMS
+    why, forms = "", f"{FORMS}, or several joined by `;`. `2` means {current.number}.2"
+    if has_early_wording(state):
+        forms = FORMS
+    elif with_nits:
+        why = " In this review, nits need a decision too."
+        forms = forms.replace(" `promote 6` (a nit),", "")
     parts = [
         f"{segment_id}, round {current.number}: decide {waiting}.{why}",
         table(current.entries),
@@ -38,16 +42,20 @@ def decision_request(segment_id: str, current: Round, *, with_nits: bool = False
     return "\n\n".join(parts)
 
 
-def choice_labels(current: Round) -> dict[str, str]:
+def choice_labels(state: State, current: Round) -> dict[str, str]:
     """`all` means the undecided findings, which may be fewer than the table shows."""
-    if len(current.undecided) == len(current.entries):
-        return {}
     waiting, left = _numbers(current.undecided), _nits_left(current)
+    advised = {each.recommendation and each.recommendation.action for each in current.undecided}
+    same = (
+        "Here, that is the same." if advised == {"accept"} and not has_early_wording(state) else ""
+    )
+    if len(current.undecided) == len(current.entries) and not same:
+        return {}
     return {
         "accept recommended": joined(
             " ", f"Decides {waiting} as the implementer recommends.", left
         ),
-        "accept all": joined(" ", f"Has {waiting} fixed.", left),
+        "accept all": joined(" ", f"Has {waiting} fixed.", same, left),
     }
 
 
@@ -165,8 +173,7 @@ def ending(state: State, segment_id: str, rounds: Sequence[Round], stop_reason: 
     promote = f'"promote NUMBER" --request {segment_id}'
     decide = shlex.join(["shepherd", "decide", state.name])
     nits, stop = f"Nits, non-blocking. To have one fixed: {decide} {promote}", STOPS[stop_reason]
-    if PLAN_EDITION.get(state) == 1:
-        # This note is in the JSON, which stays as it was for the first release's plans.
+    if has_early_wording(state):
         nits = f"Nits, non-blocking (`decide {promote}` has one fixed):"
         stop = "runs only once" if stop_reason == "once" else stop
     parts = [

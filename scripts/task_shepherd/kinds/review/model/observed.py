@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, get_args
 
 from task_shepherd.engine.counts import describe
-from task_shepherd.engine.events import Caution, CautionKind, Counts
+from task_shepherd.engine.events import Caution, CautionKind, Counts, Proof
+from task_shepherd.engine.names import has_early_wording
 from task_shepherd.engine.records import Attempt, CheckRecord
 from task_shepherd.engine.state import State
 from task_shepherd.text import first_of, one_line
@@ -39,10 +40,10 @@ def observed(state: State, segments: Collection[str] | None = None) -> Observed:
     attempts = sorted(every, key=lambda each: each.closed_at)
     chosen = [each for each in state.progress.values() if segments is None or each.id in segments]
     meant = {each.id for each in chosen}
-    proofs = [(state.work_of(each.id), each.proof) for each in chosen if each.proof]
+    proofs = [(each.id, each.proof) for each in chosen if each.proof]
     # What is not proven comes first, since a long list is cut.
     proofs.sort(key=lambda each: each[1]["label"] == "proven")
-    labels = [f"{name}: {_WORDS[proof['label']]} ({proof['reason']})" for name, proof in proofs]
+    labels = [_proof_line(state, *each) for each in proofs]
     checks = _checks([each for each in attempts if each.ticket.segment in meant])
     counts = [f"{run}: {describe(*each)}" for run, each in checks.items()]
     cautions = [
@@ -56,6 +57,13 @@ def observed(state: State, segments: Collection[str] | None = None) -> Observed:
     cautions.sort(key=lambda each: get_args(CautionKind).index(each["kind"]))
     texts = [each["text"] for each in cautions]
     return Observed(*(_listed(each) for each in (labels, counts, texts)))
+
+
+def _proof_line(state: State, segment: str, proof: Proof) -> str:
+    label, reason = proof["label"], proof["reason"]
+    if has_early_wording(state):
+        return f"{segment}: {'proven' if label == 'proven' else 'passed'}. {reason}"
+    return f"{state.work_of(segment)}: {_WORDS[label]} ({reason})"
 
 
 def _listed(lines: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import TypedDict, cast
 
 from task_shepherd.engine import steering
 from task_shepherd.engine.due import IMPLEMENTER, Act, Ask, Due, End, Facts, Step, Verb
-from task_shepherd.engine.names import PLAN_EDITION, Action, Nothing, Question
+from task_shepherd.engine.names import Action, Nothing, Question
 from task_shepherd.engine.records import Answer, Attempt, Outcome, Reply
 from task_shepherd.errors import NotNow
 from task_shepherd.kinds.review.model import messages, results, rulings
@@ -97,11 +97,10 @@ class Review(Reviewing):
             return DECIDE(step, _about(current, current.for_shepherd))
         if not current.undecided:
             return None
-        # A request's id hashes its text, so the first release's plans keep theirs.
-        with_nits = isinstance(self, Clarity) and PLAN_EDITION.get(self.state) > 1
-        text = messages.decision_request(self.id, current, with_nits=with_nits)
+        with_nits = isinstance(self, Clarity)
+        text = messages.decision_request(self.state, self.id, current, with_nits=with_nits)
         ask = FINDINGS(text, _about(current, current.undecided))
-        return ask._replace(labels=messages.choice_labels(current))
+        return ask._replace(labels=messages.choice_labels(self.state, current))
 
     def _fix(self, current: Round) -> Step | Ask | Act | None:
         if self._unread:
