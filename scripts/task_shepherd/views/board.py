@@ -178,6 +178,8 @@ def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
         )
     if overview.begun:
         lines += screen.wrap(sentences.spending(overview, usage.total(state)))
+    if retries := sentences.retries(state):
+        lines += screen.wrap(retries)
     if seconds := SETUP_TIME.get(state):
         lines += screen.wrap(f"Set-up took {duration(seconds)}.")
     if limits := sentences.budget_use(state):

@@ -28,8 +28,9 @@ def headline(overview: Overview) -> str:
     # A revision takes the segments through again, which would look like lost progress.
     tasks = (row for row in overview.rows if overview.status.state.traits(row.id).task)
     revisions = sum(overview.kind_status(row).get("revisions", 0) for row in tasks)
-    again = f" with revision {revisions}" if revisions else ""
-    return f"{word}{needs} ({finished:,} of {total:,} finished{again})"
+    if revisions:
+        return f"{word}{needs} (revision {revisions} is through {finished:,} of {total:,} segments)"
+    return f"{word}{needs} ({finished:,} of {total:,} finished)"
 
 
 def detail(overview: Overview, row: Row) -> str:
@@ -56,6 +57,14 @@ def spending(overview: Overview, spent: Usage) -> str:
     if spent.cost is None and spent.tokens is None:
         return steps
     return f"{steps} Cost {spent.price}{partial}{tokens}."
+
+
+def retries(state: State) -> str:
+    """For a plan whose segments have several steps, where attempts would all look like retries."""
+    if all(len(each.steps) < 2 for each in state.progress.values()):
+        return ""
+    failed = sum(each.outcome in ("refused", "error") for each in state.attempts)
+    return f"Each step takes at least one attempt. {f'{failed:,}' if failed else 'None'} failed."
 
 
 def budget_use(state: State) -> str:

@@ -198,7 +198,7 @@ def test_a_revision_of_documents_is_told_to_commit_and_is_said_to_need_no_proof(
     task.run("revise", task.name, WORDS)
     assert task.segment("implement")["revisions"] == 1
     board = task.run("status", task.name).stdout
-    assert "1 revision" in board and "(0 of 3 finished with revision 1)" in board
+    assert "1 revision" in board and "(revision 1 is through 0 of 3 segments)" in board
     shown = task.change("implement.revision.1", {"CHANGELOG.md": "New.\n"})
     assert "Commit, and" in Path(shown["brief_path"]).with_suffix(".new.md").read_text()
     assert "Not proven: only documents changed" in task.said
@@ -299,3 +299,13 @@ def test_with_no_plan_under_way_the_last_one_is_named(project):
         project.plan("a", name=name)
         project.step()
     assert "such as last, the last that" in project.run("ledger", code=2).stderr
+
+
+def test_the_board_tells_a_segments_steps_from_its_retries(task):
+    task.up_to_review(checks=["test ! -e broken"])
+    assert "Each step" not in task.run("status", task.name).stdout
+    task.round(1, finding("No version"))
+    assert "at least one attempt. None failed." in task.run("status", task.name).stdout
+    task.run("revise", task.name, WORDS)
+    task.change("implement.revision.1", {"broken": ""}, code=1)
+    assert "at least one attempt. 1 failed." in task.run("status", task.name).stdout
