@@ -38,7 +38,7 @@ def test_a_reviewed_task(task):
     }
     for expected in (
         f"Branch {task.branch} Commit {head} Range {base[:12]}..{head[:12]} Tests passed",
-        f"Verification only the checks were run on {head[:12]}, the final commit",
+        f"Verification the checks alone were run on {head[:12]}, the final commit",
         "Ran it by hand.",
         "review: 2 rounds, nothing left to fix",
         "4 findings: 1 accepted, 1 rejected, 1 deferred, 1 non-blocking",

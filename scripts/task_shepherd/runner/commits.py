@@ -68,7 +68,7 @@ def git_violations(judge: Judge, start: Checkpoint, verdict: Verdict) -> list[st
         inner = sorted(str(each) for each in folders if (checkpoints.root / each / ".git").is_dir())
         hint = f" {guards.listed(inner)} has a `.git` of its own. {_UNNEST}" if inner else ""
         if "pre-commit" in commit_setup.active_hooks(checkpoints.root):
-            hint += " If the pre-commit hook refuses them, mend its cause or report blocked."
+            hint += " Should the pre-commit hook then refuse, mend its cause or report blocked."
         return [f"{NOT_COMMITTED} {guards.listed(paths)}. Commit or remove these.{hint}"]
     if workspace and judge.kind.needs_a_change(judge.step):
         base, head = checkpoints.of_commit(workspace.base), checkpoints.of_commit(end.head)

@@ -29,7 +29,7 @@ def headline(overview: Overview) -> str:
     tasks = (row for row in overview.rows if overview.status.state.traits(row.id).task)
     revisions = sum(overview.kind_status(row).get("revisions", 0) for row in tasks)
     if revisions:
-        return f"{word}{needs} (revision {revisions} is through {finished:,} of {total:,} segments)"
+        return f"{word}{needs} (on revision {revisions})"
     return f"{word}{needs} ({finished:,} of {total:,} finished)"
 
 

@@ -114,5 +114,5 @@ def test_the_user_hears_why_an_agent_left_its_work_uncommitted(task):
     task.edit({"greeting.txt": "hello\n"})
     task.finish(ticket, "--note", "The linter lacks its build.", code=None)
     shown = " ".join(task.run("inbox").stdout.split())
-    assert "If the pre-commit hook refuses them" in shown
+    assert "Should the pre-commit hook then refuse" in shown
     assert "The agent said: The linter lacks its build." in shown

@@ -57,8 +57,8 @@ def test_an_unproven_revision_is_not_shown_as_proven_at_ship(task):
     task.change("implement.revision.1", {"more.py": "print(2)\n"})
     task.verify()
     asked = task.request("ship")["text"]
-    assert "implement: passed, not proven (in implement.revision.1@1, the checks pass" in asked
-    assert "implement: proven" not in asked
+    assert "implement and what was added: passed, not proven (in implement.revision.1@1," in asked
+    assert ": proven" not in asked
 
 
 def test_after_the_end_it_makes_the_worktree_again_and_pushes_again(at_ship):
@@ -198,7 +198,7 @@ def test_a_revision_of_documents_is_told_to_commit_and_is_said_to_need_no_proof(
     task.run("revise", task.name, WORDS)
     assert task.segment("implement")["revisions"] == 1
     board = task.run("status", task.name).stdout
-    assert "1 revision" in board and "(revision 1 is through 0 of 3 segments)" in board
+    assert "1 revision" in board and "ready (on revision 1)" in board
     shown = task.change("implement.revision.1", {"CHANGELOG.md": "New.\n"})
     assert "Commit, and" in Path(shown["brief_path"]).with_suffix(".new.md").read_text()
     assert "Not proven: only documents changed" in task.said
@@ -278,7 +278,7 @@ def test_a_second_clarity_round_knows_the_code_reviews_nits_and_its_fixes_need_n
     clarity = {"id": "clarity", "kind": "clarity", "options": BUILTIN}
     task.up_to_review(clarity, checks=["true"], prove=True)
     task.find(nit("Terse"))
-    task.find(nit("Odd name"), segment="clarity")
+    assert "findings of review: data" in task.find(nit("Odd name"))["brief"]
     task.recommend("1.1")
     asked = task.request("findings")["text"]
     assert "nits need a decision too" in asked and "promote" not in asked
@@ -291,7 +291,9 @@ def test_a_second_clarity_round_knows_the_code_reviews_nits_and_its_fixes_need_n
     task.run("revise", task.name, WORDS)
     task.change("implement.revision.1", {"more.py": "print(2)\n"})
     task.find()
-    assert "- review 1.1 Terse" in task.begin("clarity.2.find")["brief"]
+    brief = task.begin("clarity.2.find")["brief"]
+    assert "- review 1.1 Terse" in brief and "findings of clarity: data" in brief
+    assert "its fix, and more work on the task" in brief
 
 
 def test_with_no_plan_under_way_the_last_one_is_named(project):
@@ -309,3 +311,17 @@ def test_the_board_tells_a_segments_steps_from_its_retries(task):
     task.run("revise", task.name, WORDS)
     task.change("implement.revision.1", {"broken": ""}, code=1)
     assert "at least one attempt. 1 failed." in task.run("status", task.name).stdout
+
+
+@pytest.mark.parametrize(
+    ("result", "told"),
+    [
+        ({}, "none was reported"),
+        ({"evidence": ["It greets."]}, "the implementer reports: It greets."),
+    ],
+)
+def test_the_ship_question_says_whether_a_manual_check_was_made(task, result, told):
+    task.up_to_review(VERIFY, SHIP, checks=["true"])
+    task.find()
+    task.answer(result, "verify")
+    assert f"\nManual check: {told}" in task.request("ship")["text"]

@@ -204,4 +204,4 @@ def test_after_a_rebase_the_report_counts_the_tests_of_the_final_tree(task):
     assert task.next()["outcome"] == "passed"
     report = " ".join(task.run("report", task.name).stdout.split())
     assert "(3 passed) on the final tree" in report
-    assert "Verification only the checks were run on" in report
+    assert "Verification the checks alone were run on" in report

@@ -100,7 +100,7 @@ class OldCode:
             return _proven(f"{_named(record)} fails without the change, and passes with it")
         if stubs.MISSING.search(old.output) and (doubt := self._doubt(check, record, old)):
             return _unknown(doubt)
-        return _proven("the new tests fail on the old code, and pass with the change")
+        return _proven("a new test fails on the old code, and passes with the change")
 
     def _doubt(self, check: Check, record: CheckRecord, old: Trial) -> str:
         """Why new tests that lack something on the old code may not test it."""

@@ -143,7 +143,7 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
     how = "done"
     if progress.was_idle or not progress.attempts:
         checked = report.state.kind(progress.id).checks(Step(progress.id))
-        how = "only the checks were run" if checked else "nothing was run"
+        how = "the checks alone were run" if checked else "nothing was run"
     return f"{how} on {verified['commit'][:12]}, {which}\n{verified['note']}".strip()
 
 

@@ -13,7 +13,7 @@ from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import clipped, counted, first_of, joined, one_line
 
 _MOST_LISTED = 10
-_LONGEST_REVISION = 200
+_LONGEST_QUOTE = 200
 _ENDED: dict[StopReason, str] = {
     "": "not finished",
     "clean": "nothing left to fix",
@@ -54,7 +54,7 @@ def summary(state: State, change: Change, *, with_evidence: bool) -> list[str]:
 def _revisions(state: State) -> list[str]:
     tasks = (each for each in state.plan.segments if state.traits(each).task)
     words = (text for each in tasks for text in revisions.texts(state, each))
-    return [clipped(each, _LONGEST_REVISION) for each in words]
+    return [clipped(each, _LONGEST_QUOTE) for each in words]
 
 
 def _evidence(state: State) -> list[str]:
@@ -63,10 +63,20 @@ def _evidence(state: State) -> list[str]:
         _tests(state),
         *(f"  {each}" for each in (*counts, *proofs)),
         *(_listed("Reviews:", _reviews(state)) or ["Reviews: none"]),
+        *([] if has_early_wording(state) else _manual_check(state)),
         *_listed("Open nits:", [_finding(each) for each in ledger.nits(state)]),
         *_listed("Deferred:", [_finding(each) for each in ledger.deferred(state)]),
         *(f"Caution: {each}" for each in cautions),
     ]
+
+
+def _manual_check(state: State) -> list[str]:
+    verifying = [each for each in state.plan.segments if state.traits(each).verifies]
+    last = [at for each in verifying for at in state.progress[each].accepted_attempts[-1:]]
+    given = (each.result.get("evidence") or [] for each in last)
+    seen = [str(item) for each in given for item in (each if isinstance(each, list) else [each])]
+    told = f"the implementer reports: {'; '.join(seen)}" if seen else "none was reported"
+    return [clipped(f"Manual check: {told}", _LONGEST_QUOTE)] if verifying else []
 
 
 def _tests(state: State) -> str:

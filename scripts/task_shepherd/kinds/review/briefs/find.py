@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from task_shepherd.briefs.context import BriefContext
+from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.briefs import house_rules, shared
 from task_shepherd.kinds.review.change import (
     POLICY_FILES,
@@ -89,8 +90,10 @@ def _earlier(entries: Sequence[Entry]) -> list[str]:
         "accepted": [each.finding.headline for each in by_a_decider if each.accepted],
         "known-nits": [e.finding.headline for e in entries if not e.blocking and not e.decision],
     }
+    # A clarity review begins with the code review's, whose numbers it will use again.
+    label = f"findings of {entries[0].segment}" if entries else ""
     return [
-        say(f"find.{name}", findings=fence("earlier findings", bullets(lines)))
+        say(f"find.{name}", findings=fence(label, bullets(lines)))
         for name, lines in groups.items()
         if lines
     ]
@@ -162,8 +165,21 @@ def _last_fix(context: BriefContext, change: ReviewedChange, before: Round) -> s
         return say("find.empty-fix", round=before.number) if unchanged else ""
     shown = _shown(context, "fix", patch)
     span = f"{before.commit[:12]}..{change.head[:12]}"
+    if (
+        before.fixes
+        and not context.state.traits(context.segment.id).plain
+        and _added_since(context.state, before)
+    ):
+        return say("find.fix-and-new-work", round=before.number, range=span, diff=shown)
     name = "find.last-fix" if before.fixes else "find.new-work"
     return say(name, round=before.number, range=span, diff=shown)
+
+
+def _added_since(state: State, before: Round) -> bool:
+    """Whether the task's own segments have changed anything since that round's reviewer."""
+    reviewed = max(each.closed_at for each in state.attempts if each.ticket.id == before.ticket)
+    later = (each for each in state.attempts if each.closed_at > reviewed and each.changed)
+    return any(state.traits(each.ticket.segment).authors for each in later)
 
 
 def _shown(context: BriefContext, name: str, patch: str) -> str:

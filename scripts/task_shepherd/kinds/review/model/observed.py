@@ -6,6 +6,7 @@ All of it is empty for a journal that recorded none of these.
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, get_args
 
+from task_shepherd.engine import revisions
 from task_shepherd.engine.counts import describe
 from task_shepherd.engine.events import Caution, CautionKind, Counts, Proof
 from task_shepherd.engine.names import has_early_wording
@@ -41,8 +42,9 @@ def observed(state: State, segments: Collection[str] | None = None) -> Observed:
     chosen = [each for each in state.progress.values() if segments is None or each.id in segments]
     meant = {each.id for each in chosen}
     proofs = [(each.id, each.proof) for each in chosen if each.proof]
-    # What is not proven comes first, since a long list is cut.
-    proofs.sort(key=lambda each: each[1]["label"] == "proven")
+    if len(proofs) > _MOST_LINES or has_early_wording(state):
+        # What is not proven comes first, since a long list is cut.
+        proofs.sort(key=lambda each: each[1]["label"] == "proven")
     labels = [_proof_line(state, *each) for each in proofs]
     checks = _checks([each for each in attempts if each.ticket.segment in meant])
     counts = [f"{run}: {describe(*each)}" for run, each in checks.items()]
@@ -63,7 +65,9 @@ def _proof_line(state: State, segment: str, proof: Proof) -> str:
     label, reason = proof["label"], proof["reason"]
     if has_early_wording(state):
         return f"{segment}: {'proven' if label == 'proven' else 'passed'}. {reason}"
-    return f"{state.work_of(segment)}: {_WORDS[label]} ({reason})"
+    revised = state.traits(segment).task and revisions.texts(state, segment)
+    name = f"{segment} and what was added" if revised else state.work_of(segment)
+    return f"{name}: {_WORDS[label]} ({reason})"
 
 
 def _listed(lines: Sequence[str]) -> list[str]:
