@@ -79,7 +79,7 @@ def play(home: Path) -> Iterator[str]:
     yield shell.step("implement@1", Path(shell.found("Work in: (.*)")))
     shell.until_asked()
     yield shell.shepherd("next")
-    yield shell.shepherd("decide", "accept all")
+    yield shell.shepherd("decide", "accept recommended")
     shell.until_asked()
     yield shell.shepherd("next")
     yield shell.shepherd("revise", task.ADDITION)

@@ -95,21 +95,27 @@ def test_a_resume_after_the_approval_still_works_and_its_words_arrive(project):
 def test_accept_all_says_that_it_leaves_the_nits_and_earlier_decisions(task):
     task.up_to_review()
     task.find(finding("Slow"), finding("Wrong"), finding("Curt"), nit("Vague name"))
-    task.recommend("1.1", "1.2", "1.3")
+    task.recommend("1.1", "1.2", advice("1.3", "reject"))
     nits = "Nits are not fixed unless you promote them: 1.4."
     task.decide("reject 2: it is right")
     assert f"Rejected: 1.2. Still to decide: 1.1, 1.3. {nits}\n" in task.said
     followed, accepted, *_ = (each["does"] for each in task.request("findings")["choices"])
     assert followed == f"Decides 1.1, 1.3 as the implementer recommends. {nits}"
-    assert accepted == f"Has 1.1, 1.3 fixed. Here, that is the same. {nits}"
+    assert accepted == f"Has 1.1, 1.3 fixed. {nits}"
     task.decide("accept all")
     assert f"To be fixed: 1.1, 1.3. Rejected: 1.2. {nits}\n" in task.said
     brief = task.fix(round=1)["brief"]
     assert "Slow" in brief and "Curt" in brief and "Vague name" not in brief
 
 
-def test_accept_all_is_not_called_the_same_as_a_recommendation_to_reject(task):
-    task.up_to_review()
+def test_no_choice_is_offered_twice_or_speaks_of_a_pull_request_that_there_is_not(task):
+    task.up_to_review({"id": "ship", "kind": "ship"})
     task.find(finding("Slow"), finding("Wrong"))
-    task.recommend("1.1", advice("1.2", "reject"))
-    assert not any("the same" in each["does"] for each in task.request("findings")["choices"])
+    task.recommend("1.1", "1.2")
+    choices = task.request("findings")["choices"]
+    assert choices[0]["does"] == "Has 1.1, 1.2 fixed, as the implementer recommends."
+    assert not any("accept all" in each["command"] for each in choices)
+    task.decide("accept all")
+    task.fix(round=1)
+    task.find()
+    assert task.request("ship")["choices"][0]["does"] == "Pushes this commit now."

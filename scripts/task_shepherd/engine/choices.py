@@ -153,9 +153,9 @@ _ABOUT_THE_WORK = ("ship", "cleanup", "findings", "merge")
 def choices_of(request: Request) -> list[Choice]:
     ask = request.ask
     own = [
-        each._replace(does=ask.labels.get(each.words, each.does))
+        each._replace(does=does)
         for each in _described(ask)
-        if each.verb in ask.verbs
+        if each.verb in ask.verbs and (does := ask.labels.get(each.words or each.verb, each.does))
     ]
     covered = {each.verb for each in own}
     rest = [v for v in ask.verbs if v not in covered and (ask.reason, v) not in _SYNONYMS]

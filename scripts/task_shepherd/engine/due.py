@@ -67,7 +67,8 @@ class Ask(NamedTuple):
     example: str = "..."
     # Goes on being performed while the user has not answered.
     meanwhile: Act | None = None
-    # By the words for `decide`: what they do here, where the usual label would be untrue.
+    # By verb, or by the words for `decide`: what a choice does here, where the usual label would
+    # be untrue. An empty one leaves the choice out.
     labels: Mapping[str, str] = {}
 
     @property

@@ -164,8 +164,8 @@ def _how_to_use(workspace: Workspace) -> list[str]:
     """For agents in a conversation, whose environment the runner does not set."""
     own = (Path(workspace.root, each) for each in read_record(Path(workspace.root))["environments"])
     return [
-        f"Checks use the worktree's own Python environment. Run its programs from "
-        f"{os.path.relpath(each, workspace.workdir)}/bin."
+        f"Checks use the worktree's own Python environment. The implementer finds its programs in "
+        f"the worktree's {os.path.relpath(each, workspace.workdir)}/bin."
         for each in filter(is_python_environment, own)
     ][:1]
 

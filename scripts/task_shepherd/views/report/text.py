@@ -108,7 +108,7 @@ def _changed_files(overview: Overview) -> list[Section]:
     ]
     if (more := len(items) - _MOST_CHANGES) > 1:
         items[_MOST_CHANGES:] = [DigestItem(f"And {more:,} more segments, which `--json` lists.")]
-    return [Section("Changed files", items)] if items else []
+    return [Section("Changed files, with each step's lines added up", items)] if items else []
 
 
 def _remark(remark: remarks.Remark) -> DigestItem:
@@ -235,7 +235,8 @@ def report_text(screen: Screen, report: PlanReport) -> list[Text]:
     named = overview.status.name == "complete" and not overview.flaky and by_name(report.state)
     totals = [Fact("Segments", named or overview.tally)]
     if overview.begun:
-        totals.append(Fact("Spent", sentences.spending(overview, usage.total(report.state))))
+        spent = sentences.spending(overview, usage.total(report.state))
+        totals.append(Fact("Spent", joined(" ", spent, sentences.retries(report.state))))
     return paragraphs(
         board.heading(screen, overview),
         board.requests(screen, overview),

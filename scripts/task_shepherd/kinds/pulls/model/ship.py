@@ -5,7 +5,7 @@ from typing import NotRequired, Required, TypedDict, cast
 
 from task_shepherd.engine.due import IMPLEMENTER, Ask, Due, End, Facts, Step, Verb
 from task_shepherd.engine.kind import Kind
-from task_shepherd.engine.names import Action, Brief, Nothing, Question, Setting
+from task_shepherd.engine.names import Action, Brief, Nothing, Question, Setting, has_early_wording
 from task_shepherd.engine.records import Answer, Attempt, Outcome
 from task_shepherd.engine.state import State
 from task_shepherd.forges import posted
@@ -223,7 +223,8 @@ class Ship(Kind):
             *self._about(offer),
         )
         if not (into := offer["into"]):
-            return _MAY_PUSH(text, facts)
+            labels = {} if has_early_wording(self.state) else {"approve": "Pushes this commit now."}
+            return _MAY_PUSH(text, facts)._replace(labels=labels)
         where = f"{into} of {facts['upstream']}" if "upstream" in facts else into
         text += f"\nThis is then opened against {where}:\n\n{facts['title']}\n\n{facts['body']}"
         return _MAY_OPEN(text, facts)

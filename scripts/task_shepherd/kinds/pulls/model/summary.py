@@ -76,6 +76,7 @@ def _manual_check(state: State) -> list[str]:
     given = (each.result.get("evidence") or [] for each in last)
     seen = [str(item) for each in given for item in (each if isinstance(each, list) else [each])]
     told = f"the implementer reports: {'; '.join(seen)}" if seen else "none was reported"
+    told = told if last else "none"
     return [clipped(f"Manual check: {told}", _LONGEST_QUOTE)] if verifying else []
 
 

@@ -46,16 +46,17 @@ def choice_labels(state: State, current: Round) -> dict[str, str]:
     """`all` means the undecided findings, which may be fewer than the table shows."""
     waiting, left = _numbers(current.undecided), _nits_left(current)
     advised = {each.recommendation and each.recommendation.action for each in current.undecided}
-    same = (
-        "Here, that is the same." if advised == {"accept"} and not has_early_wording(state) else ""
-    )
-    if len(current.undecided) == len(current.entries) and not same:
+    if advised == {"accept"} and not has_early_wording(state):
+        # `accept all` would do the same, and so is no choice of its own.
+        fixed = joined(" ", f"Has {waiting} fixed, as the implementer recommends.", left)
+        return {"accept recommended": fixed, "accept all": ""}
+    if len(current.undecided) == len(current.entries):
         return {}
     return {
         "accept recommended": joined(
             " ", f"Decides {waiting} as the implementer recommends.", left
         ),
-        "accept all": joined(" ", f"Has {waiting} fixed.", same, left),
+        "accept all": joined(" ", f"Has {waiting} fixed.", left),
     }
 
 
