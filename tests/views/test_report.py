@@ -40,7 +40,7 @@ def test_a_reviewed_task(task):
         f"Branch {task.branch} Commit {head} Range {base[:12]}..{head[:12]} Tests passed",
         f"Verification the checks alone were run on {head[:12]}, the final commit",
         "Ran it by hand.",
-        "review: 2 rounds, nothing left to fix",
+        "review: 2 rounds, only nits left",
         "4 findings: 1 accepted, 1 rejected, 1 deferred, 1 non-blocking",
         "Too curt Rejected by the user: Short is the point.",
     ):

@@ -6,6 +6,7 @@ from task_shepherd.briefs import history, neighbours
 from task_shepherd.briefs.context import BriefContext
 from task_shepherd.briefs.wording import say
 from task_shepherd.engine import agenda, catalog, questions
+from task_shepherd.engine.branch import task_of
 from task_shepherd.engine.counts import KNOWN_FAILURES
 from task_shepherd.engine.due import SHEPHERD
 from task_shepherd.plan.model import RULES_FILE, Check, is_url
@@ -91,7 +92,7 @@ def _background(context: BriefContext) -> list[str]:
     # A Markdown heading must begin its line.
     gap = "\n" if shared.startswith("#") else " "
     return [
-        say("core.goal", goal=plan.goal.strip()) if plan.goal else "",
+        say("core.goal", goal=plan.goal.strip()) if _needs_goal(context) else "",
         say("core.context", context=gap + shared) if plan.context else "",
         say("core.notes", notes=listed) if notes else "",
     ]
@@ -208,3 +209,12 @@ def with_result(finish: str) -> str:
     """A `finish` command that takes its JSON on standard input."""
     # Claude Code asks about a here-document that holds JSON, whatever the allow rules say.
     return say("shell.here-string" if in_claude_code() else "shell.here-document", command=finish)
+
+
+def _needs_goal(context: BriefContext) -> bool:
+    """Not one that is the task cut short, where the brief has the whole task."""
+    state = context.state
+    goal, traits = state.plan.goal.strip(), state.traits(context.segment.id)
+    if goal.endswith(" ...") and (traits.task or traits.reviews) and context.step.actor != SHEPHERD:
+        return goal.removesuffix(" ...") not in one_line(task_of(state))
+    return bool(goal)

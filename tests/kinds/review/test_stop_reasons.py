@@ -28,7 +28,7 @@ def test_clean_after_a_fix_with_a_full_ledger(task):
     brief = task.find(round=2)["brief"]
     assert f"{first[:12]}..{task.head[:12]}" in brief and "-version = 0\n+version = 1" in brief
     assert "Add the exporter." in brief and "reject. it runs once a day" in brief
-    assert "nothing left to fix" in task.said and "1.3 Typo" in task.said
+    assert "only nits left" in task.said and "1.3 Typo" in task.said
     assert task.stopped() == (2, "clean")
 
     ledger = task.json("ledger")

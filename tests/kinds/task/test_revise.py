@@ -325,3 +325,16 @@ def test_the_ship_question_says_whether_a_manual_check_was_made(task, result, to
     task.find()
     task.answer(result, "verify")
     assert f"\nManual check: {told}" in task.request("ship")["text"]
+
+
+def test_a_goal_that_is_the_task_cut_short_is_left_out_of_briefs_that_have_the_task(task):
+    long = "Add a greeting" + ", and make it very polite" * 8 + "."
+    task.new(task=long)
+    for shown in (task.implement(), task.find()):
+        assert long in shown["brief"] and "Goal:" not in shown["brief"]
+
+
+def test_tests_and_documents_alone_are_said_to_leave_no_code_to_prove(task):
+    task.plan(IMPLEMENT, checks=["true"], prove=True)
+    task.implement({"README.md": "More.\n", "test_a.py": "def test_a():\n    assert f()\n"})
+    assert "Not proven: only tests and documents changed" in task.said

@@ -47,8 +47,9 @@ def _proof(judge: Judge, verdict: Verdict) -> Proof:
         found.append(old_code.proof_by(record))
         if found[-1]["label"] == "proven":
             return found[-1]
-    if all(map(is_prose, changes)) and all(each["label"] == "unproven" for each in found):
-        return {"label": "unproven", "reason": "only documents changed, and no check needs that"}
+    if all(map(is_prose, old_code.parts.code)) and all(e["label"] == "unproven" for e in found):
+        what = "tests and documents" if old_code.parts.tests else "documents"
+        return {"label": "unproven", "reason": f"only {what} changed, so there is no code to prove"}
     return next((each for each in found if each["label"] == "unknown"), found[0])
 
 

@@ -150,11 +150,14 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
 def _reviews(report: PlanReport) -> Iterator[Fact]:
     state = report.state
     rounds, lines = ledger.rounds(state), []
+    with_nits = {each.segment for each in ledger.nits(state)}
     for review in ledger.summaries(state):
         progress = state.progress[review.segment]
         own = [each for each in rounds if each.segment == review.segment]
         if progress.finished and not review.stop_reason:
             why = one_line(progress.note) or progress.state
+        elif review.stop_reason == "clean" and review.segment in with_nits:
+            why = messages.CLEAN_BUT_FOR_NITS
         else:
             why = messages.STOPS[review.stop_reason]
         ran = "not run" if progress.finished and not own else counted(review.rounds, "round")

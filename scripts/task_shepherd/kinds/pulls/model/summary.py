@@ -8,6 +8,7 @@ from task_shepherd.engine.follow_ups import follow_ups
 from task_shepherd.engine.names import has_early_wording
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model import ledger
+from task_shepherd.kinds.review.model.messages import CLEAN_BUT_FOR_NITS
 from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import clipped, counted, first_of, joined, one_line
@@ -59,12 +60,15 @@ def _revisions(state: State) -> list[str]:
 
 def _evidence(state: State) -> list[str]:
     proofs, counts, cautions = observed(state)
+    nits = (
+        "Open nits:" if has_early_wording(state) else "Open nits (to have one fixed, use revise):"
+    )
     return [
         _tests(state),
         *(f"  {each}" for each in (*counts, *proofs)),
         *(_listed("Reviews:", _reviews(state)) or ["Reviews: none"]),
         *([] if has_early_wording(state) else _manual_check(state)),
-        *_listed("Open nits:", [_finding(each) for each in ledger.nits(state)]),
+        *_listed(nits, [_finding(each) for each in ledger.nits(state)]),
         *_listed("Deferred:", [_finding(each) for each in ledger.deferred(state)]),
         *(f"Caution: {each}" for each in cautions),
     ]
@@ -95,13 +99,20 @@ def _reviews(state: State) -> list[str]:
             decided = (
                 f"{each.counts[k]} {word}" for k, word in _DECIDED.items() if k in each.counts
             )
-            skipped = state.progress[each.segment].state == "skipped"
-            ended = "skipped by you" if skipped else _ENDED[each.stop_reason]
-            if ended == _ENDED["once"] and has_early_wording(state):
-                ended = "runs only once"
-            told = joined(", ", counted(each.rounds, "round"), *decided, ended)
+            told = joined(", ", counted(each.rounds, "round"), *decided, _ended(state, each))
             lines[each.segment] = f"{each.segment}: {told}"
     return list(lines.values())
+
+
+def _ended(state: State, review: ledger.Summary) -> str:
+    if state.progress[review.segment].state == "skipped":
+        return "skipped by you"
+    if has_early_wording(state):
+        return "runs only once" if review.stop_reason == "once" else _ENDED[review.stop_reason]
+    nits = any(each.segment == review.segment for each in ledger.nits(state))
+    return (
+        CLEAN_BUT_FOR_NITS if nits and review.stop_reason == "clean" else _ENDED[review.stop_reason]
+    )
 
 
 def _finding(line: ledger.Line) -> str:

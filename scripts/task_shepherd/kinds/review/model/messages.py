@@ -10,6 +10,7 @@ from task_shepherd.kinds.review.model.phrases import FORMS
 from task_shepherd.kinds.review.model.records import Advice, Entry, Flag, Round, StopReason
 from task_shepherd.text import counted, joined
 
+CLEAN_BUT_FOR_NITS = "only nits left"
 _FOLLOWED = "As recommended"
 # How the rounds ended, in words. The keys are what the JSON has.
 STOPS: dict[StopReason, str] = {
@@ -177,6 +178,8 @@ def ending(state: State, segment_id: str, rounds: Sequence[Round], stop_reason: 
     if has_early_wording(state):
         nits = f"Nits, non-blocking (`decide {promote}` has one fixed):"
         stop = "runs only once" if stop_reason == "once" else stop
+    elif stop_reason == "clean" and nit_list(entries, nits):
+        stop = CLEAN_BUT_FOR_NITS
     parts = [
         f"{counted(len(rounds), 'round')}, {stop}.",
         *_paragraph("What was seen:", rounds[-1].thrash if rounds else ()),
