@@ -3,8 +3,11 @@
 from task_shepherd.engine import guards
 from task_shepherd.engine.agenda import AgendaItem
 from task_shepherd.engine.due import PLAN_WORKSPACE, Step
+from task_shepherd.engine.kind import Scope
+from task_shepherd.engine.progress import Baseline, SegmentProgress
 from task_shepherd.engine.requests import PROTECTED, Request
 from task_shepherd.engine.state import State
+from task_shepherd.errors import ShepherdError
 from task_shepherd.plan.directory import PlanDir
 from task_shepherd.runner import workdirs
 from task_shepherd.runner.checkpoints.model import Checkpoint
@@ -27,6 +30,17 @@ class ProtectedFiles:
         scope = self.state.kind(progress.id).scope(Step(progress.id))
         if not scope.protect or not self._at_rest(workspace):
             return None
+        try:
+            return self._request(progress, scope, workspace, under_way)
+        except (ShepherdError, OSError):
+            # No lock is held, so `cleanup` may have removed the worktree during the look.
+            if self._at_rest(workspace):
+                raise
+            return None
+
+    def _request(
+        self, progress: SegmentProgress, scope: Scope, workspace: str, under_way: list[Baseline]
+    ) -> Request | None:
         checkpoints, left, now = self._look(workspace)
         accepted = self.state.last_snapshots[workspace].accepted
         # A step under way answers for its own changes when it closes; one that failed has not.

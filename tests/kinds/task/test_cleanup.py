@@ -1,9 +1,12 @@
+import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
 from harness import SHEPHERD
+from task_shepherd.runner.checkpoints.store import Checkpoints
 from task_support import CLEANUP, IMPLEMENT, NO_REVIEWS
 
 
@@ -107,3 +110,37 @@ def test_a_complete_plan_says_where_its_work_is_now(task, merge, told):
         task.git("commit", "-q", "--allow-empty", "-m", "Take the work")
         task.run("gc", "--yes")
     assert told in task.run("next", "demo").stdout
+
+
+def test_a_command_that_looks_at_the_worktree_meanwhile_does_not_stop_its_removal(
+    done, monkeypatch
+):
+    """A sandboxed `git status`, as of a push of the record, makes a folder in git's entry."""
+    (entry,) = (done.root / ".git/worktrees").iterdir()
+    rmdir = os.rmdir
+
+    def after_a_look(*args, **options):
+        if entry.exists():
+            (entry / f"made-{time.time_ns()}").mkdir()
+        rmdir(*args, **options)
+
+    done.approve()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rmdir", after_a_look)
+        assert done.next()["state"] == "complete"
+    assert not entry.exists() and not list((done.root / ".git").glob("*/removed-*"))
+
+
+def test_a_worktree_that_goes_while_its_protected_files_are_looked_at_is_no_error(
+    task, monkeypatch
+):
+    task.plan(IMPLEMENT, CLEANUP, protect=["README.md"])
+    task.implement()
+    take = Checkpoints.take
+
+    def too_late(*args):
+        shutil.rmtree(task.workdir)
+        return take(*args)
+
+    monkeypatch.setattr(Checkpoints, "take", too_late)
+    assert task.status()["state"] == "ready" and not task.workdir.exists()

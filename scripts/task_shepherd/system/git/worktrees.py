@@ -10,7 +10,7 @@ from typing import Protocol
 from zlib import crc32
 
 from task_shepherd.errors import NotNow, ShepherdError
-from task_shepherd.system.files import read_if_there
+from task_shepherd.system.files import read_if_there, unused
 from task_shepherd.system.git.checkouts import Checkout
 from task_shepherd.system.git.run import git, try_git
 from task_shepherd.system.git.stale_locks import require_unlocked
@@ -197,7 +197,10 @@ def _forget(checkout: Checkout, root: Path) -> None:
     for link in checkout.common_dir.glob("worktrees/*/gitdir"):
         target = os.fsdecode(read_if_there(link) or b"").strip()
         if (link.parent / target).resolve() == (root / ".git").resolve():
-            rmtree(link.parent)
+            # Moved first, since a command that only looks may still be adding files there.
+            debris = checkout.common_dir / "task-shepherd" / "removed-worktree"
+            rmtree(debris, ignore_errors=True)
+            rmtree(link.parent.rename(unused(debris)), ignore_errors=True)
 
 
 def _registry(checkout: Checkout) -> AbstractContextManager[object]:
