@@ -113,7 +113,7 @@ def main():
             ("Commands run", now.commands, then.commands),
             ("Bytes that a work brief adds", work_brief(now), work_brief(then)),
         ):
-            print(f"{what}: {new:,} against {first:,}, {new / first:.0%}")
+            print(f"{what}: {new:,} against {first:,}, {new / first:.1%}")
 
 
 if __name__ == "__main__":

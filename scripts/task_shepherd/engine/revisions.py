@@ -53,3 +53,9 @@ def settle_round(state: State, review: SegmentProgress) -> bool:
     _UNSEEN.put(state, {key: count for key, count in owed.items() if key != review.id})
     since = review.attempts[owed[review.id] :]
     return not any(each.outcome == "done" and each.ticket.step.role == REVIEWER for each in since)
+
+
+def all_texts(state: State) -> list[str]:
+    """What the user has added to any of the plan's tasks."""
+    tasks = (each for each in state.plan.segments if state.traits(each).task)
+    return [text for each in tasks for text in texts(state, each)]

@@ -179,7 +179,7 @@ def _totals(screen: Screen, overview: Overview, has_folds: bool) -> list[Text]:
     if overview.begun:
         lines += screen.wrap(sentences.spending(overview, usage.total(state)))
     if retries := sentences.retries(state):
-        lines += screen.wrap(retries)
+        lines += screen.wrap(f"{retries} Lines are added up over the steps.")
     if seconds := SETUP_TIME.get(state):
         lines += screen.wrap(f"Set-up took {duration(seconds)}.")
     if limits := sentences.budget_use(state):

@@ -2,6 +2,7 @@
 
 from task_shepherd.briefs.standing import outcome_words, role_words
 from task_shepherd.engine import budget
+from task_shepherd.engine.revisions import all_texts
 from task_shepherd.engine.state import State
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import counted, joined
@@ -26,9 +27,7 @@ def headline(overview: Overview) -> str:
     needs = ", needs you" if overview.needs_user else ""
     finished, total = overview.segments_finished
     # A revision takes the segments through again, which would look like lost progress.
-    tasks = (row for row in overview.rows if overview.status.state.traits(row.id).task)
-    revisions = sum(overview.kind_status(row).get("revisions", 0) for row in tasks)
-    if revisions:
+    if revisions := len(all_texts(overview.status.state)):
         return f"{word}{needs} (on revision {revisions})"
     return f"{word}{needs} ({finished:,} of {total:,} finished)"
 

@@ -28,7 +28,10 @@ def _proof(judge: Judge, verdict: Verdict) -> Proof:
     if not changes:
         return {"label": "unproven", "reason": "nothing changed"}
     if state.traits(segment).keeps_behaviour:
-        return {"label": "unknown", "reason": "not tried, as these are to change no behaviour"}
+        return {
+            "label": "unknown",
+            "reason": "not tried, as a clarity fix is to change no behaviour",
+        }
 
     from task_shepherd.runner.proof.old_code import OldCode
 

@@ -25,6 +25,7 @@ _LACKED = re.compile(
     r"No module named|Cannot find (?:module|package)|command not found|No such file|ENOENT"
     r"|Connection refused|ECONNREFUSED"
 )
+_STUBBED = "the new code with its new functions emptied"
 _PASSES_ANYWAY: Proof = {"label": "unproven", "reason": "the checks pass without the change too"}
 
 
@@ -114,7 +115,7 @@ class OldCode:
         stubbed = {path: text for path in texts if (text := stubs.stubbed(path, *texts[path]))}
         if not stubbed:
             return only
-        if not self._is_worse(self.copies.run(check, "stubs", {}, stubbed), record):
+        if not self._is_worse(self.copies.run(check, _STUBBED, {}, stubbed), record):
             return f"{only}, and pass even if the new code does nothing"
         return ""
 

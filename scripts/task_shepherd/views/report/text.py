@@ -8,7 +8,7 @@ from rich.text import Text
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
 from task_shepherd.briefs.standing import by_name
-from task_shepherd.engine import guards
+from task_shepherd.engine import guards, revisions
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.follow_ups import FollowUp, follow_ups
 from task_shepherd.engine.requests import describe_failure, name_of, why_failed
@@ -52,6 +52,7 @@ def outcome_facts(report: PlanReport) -> list[Fact]:
     short_range = "..".join(commit[:12] for commit in (code["range"] or "").split(".."))
     places = {"Branch": code["branch"], "Commit": code["commit"], "Range": short_range}
     return [
+        *(Fact("Added", remarks.briefly(each)) for each in revisions.all_texts(report.state)),
         *(Fact(label, text, literal=True) for label, text in places.items() if text),
         *_whereabouts(report),
         *_shipping(overview),

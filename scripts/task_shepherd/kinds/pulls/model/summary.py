@@ -13,6 +13,7 @@ from task_shepherd.kinds.review.model.observed import observed
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import clipped, counted, first_of, joined, one_line
 
+_ADDED = "It includes the work for what you added:"
 _MOST_LISTED = 10
 _LONGEST_QUOTE = 200
 _ENDED: dict[StopReason, str] = {
@@ -41,21 +42,16 @@ class Change(TypedDict):
 def summary(state: State, change: Change, *, with_evidence: bool) -> list[str]:
     """Without `with_evidence`, it leaves out what a pull request's own text says."""
     size = f"{counted(change['files'], 'file')}, +{change['added']:,} -{change['removed']:,}"
+    added = [clipped(each, _LONGEST_QUOTE) for each in revisions.all_texts(state)]
     later = [f"{each['id']} {each['title']}" for each in follow_ups(state)]
     return [
         f"Changed: {size}",
         *(f"  {each}" for each in change["listed"]),
         change["base"],
-        *([] if has_early_wording(state) else _listed("Added to the task:", _revisions(state))),
+        *([] if has_early_wording(state) else _listed(_ADDED, added)),
         *(_evidence(state) if with_evidence else []),
         *_listed("Follow-ups:", later),
     ]
-
-
-def _revisions(state: State) -> list[str]:
-    tasks = (each for each in state.plan.segments if state.traits(each).task)
-    words = (text for each in tasks for text in revisions.texts(state, each))
-    return [clipped(each, _LONGEST_QUOTE) for each in words]
 
 
 def _evidence(state: State) -> list[str]:

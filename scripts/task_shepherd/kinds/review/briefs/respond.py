@@ -53,9 +53,11 @@ def decide(context: BriefContext) -> list[str]:
 
 def fix(context: BriefContext) -> list[str]:
     current, entries = shared.review_of(context).rounds[-1], shared.given_entries(context)
+    same = context.state.traits(context.segment.id).keeps_behaviour
+    tests = say("round.keep-behaviour" if same else "round.pin")
     return [
         *implementer.sections(context),
-        say("round.fix", findings=shared.fenced_findings(entries)) if entries else "",
+        say("round.fix", tests=tests, findings=shared.fenced_findings(entries)) if entries else "",
         *(_take_out(current.flags[-1]) if current.take_out else ()),
     ]
 

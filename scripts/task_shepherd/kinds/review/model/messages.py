@@ -26,7 +26,8 @@ STOPS: dict[StopReason, str] = {
 def decision_request(state: State, segment_id: str, current: Round, *, with_nits: bool) -> str:
     """`with_nits` is for a review whose nits are decided like any other finding."""
     waiting = _numbers(current.undecided)
-    why, forms = "", f"{FORMS}, or several joined by `;`. `2` means {current.number}.2"
+    first = current.undecided[0].finding.id
+    why, forms = "", f"{FORMS}, or several joined by `;`. `{first.split('.')[1]}` means {first}"
     if has_early_wording(state):
         forms = FORMS
     elif with_nits:
