@@ -91,3 +91,12 @@ def test_tests_and_documents_alone_are_said_to_leave_no_code_to_prove(task):
     task.plan(IMPLEMENT, checks=["true"], prove=True)
     task.implement({"README.md": "More.\n", "test_a.py": "def test_a():\n    assert f()\n"})
     assert "Not proven: only tests and documents changed" in task.said
+
+
+def test_a_caution_comes_with_the_reviewers_word_and_the_report_has_the_net_size(task):
+    task.up_to_review(SHIP)
+    task.round(1, finding("No version"), files={"app.py": "version = 1  # noqa\n"})
+    task.answer({"findings": [], "summary": "The noqa is needed."})
+    said = "Caution: app.py:1: new noqa.\nThe last code reviewer said: The noqa is needed."
+    assert said in task.request("ship")["text"]
+    assert re.search(r"In all +1 file, \+1 -0", task.run("report", task.name).stdout)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from task_shepherd.engine.records import CheckRecord
 from task_shepherd.runner.cautions.find import in_checks
 
@@ -91,3 +93,18 @@ def test_in_a_pull_request_the_agents_words_stay_text(desk):
     desk.step(result={"title": "Mend", "body": "Why."})
     text = desk.next()["requests"][0]["text"]
     assert "## Cautions\n\n- `` The agent reports a risk: @all `x` <b> # Closes #1 ``" in text
+
+
+OLD_MARK = "def old():\n    return f()  # type: ignore\n"
+NEW_MARK = "def new():\n    return f()  # type: ignore\n"
+
+
+@pytest.mark.parametrize(("first", "line"), [(OLD_MARK + NEW_MARK, 4), (NEW_MARK + OLD_MARK, 2)])
+def test_a_copied_suppression_is_named_where_the_copy_is(project, first, line):
+    project.write("a.py", OLD_MARK)
+    project.write("b.py", "x = g()  # type: ignore\n")
+    project.commit()
+    project.plan("a")
+    step(project, {"a.py": first, "b.py": "import g\nx = g()  # type: ignore\n"})
+    cautions = project.status()["segments"][0]["cautions"]
+    assert [each["text"] for each in cautions] == [f"a.py:{line}: new type: ignore."]

@@ -6,6 +6,7 @@ Each is counted before and after over all changed files, so one that moved is no
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from task_shepherd.engine.events import CautionKind
@@ -89,14 +90,36 @@ def new_markers(edits: Sequence[Edit]) -> Iterator[Hit]:
         return
     before = [(edit, marker) for edit in edits for marker in _markers(edit.old, edit, known)]
     spare = Counter((marker.what, marker.key) for _, marker in before)
-    old_lines = {line.strip() for edit in edits for line in edit.old.text.split("\n")}
-    lines = {edit.path: edit.new.text.split("\n") for edit in edits}
+    newness = _newness(edits)
     # Those on lines that were there before are matched first, which leaves the new ones over.
-    after.sort(key=lambda each: lines[each[0].path][each[1].line - 1].strip() not in old_lines)
+    after.sort(key=lambda each: newness[each[0].path][each[1].line - 1])
     for edit, (kind, line, what, key) in after:
         spare[what, key] -= 1
         if spare[what, key] < 0:
             yield Hit(kind, edit.path, line, what)
+
+
+def _newness(edits: Sequence[Edit]) -> dict[str, list[int]]:
+    """By file, for each line: 0 if the file had it, 1 if it is a copy or has moved, 2 if new."""
+    old = {edit.path: [line.strip() for line in edit.old.text.split("\n")] for edit in edits}
+    anywhere = {line for lines in old.values() for line in lines}
+    found = {}
+    for edit in edits:
+        was, now = old[edit.path], [line.strip() for line in edit.new.text.split("\n")]
+        # Of equal lines, the old ones are likelier to be in the file's unchanged start and end.
+        start = _alike(was, now)
+        same = _alike(was[start:][::-1], now[start:][::-1])
+        left, ranks = Counter(was[: len(was) - same]), []
+        for line in now[: len(now) - same]:
+            left[line] -= 1
+            ranks.append(0 if left[line] >= 0 else 1 if line in anywhere else 2)
+        found[edit.path] = ranks + [0] * same
+    return found
+
+
+def _alike(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines are the same from the start."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _markers(source: Source, edit: Edit, known_tests: set[str]) -> Iterator[_Marker]:

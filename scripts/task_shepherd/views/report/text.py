@@ -7,12 +7,17 @@ from rich.text import Text
 
 from task_shepherd.briefs import remarks
 from task_shepherd.briefs.branch import branch_commands
-from task_shepherd.briefs.standing import by_name
+from task_shepherd.briefs.standing import Size, by_name
 from task_shepherd.engine import guards, revisions
+from task_shepherd.engine.branch import is_task
 from task_shepherd.engine.due import Step
 from task_shepherd.engine.follow_ups import FollowUp, follow_ups
 from task_shepherd.engine.requests import describe_failure, name_of, why_failed
+from task_shepherd.errors import ShepherdError
 from task_shepherd.kinds.review.model import ledger, messages
+from task_shepherd.runner.checkpoints.listing import list_changes
+from task_shepherd.runner.status import PlanStatus
+from task_shepherd.runner.store import Store
 from task_shepherd.text import counted, joined, one_line
 from task_shepherd.views import board, sentences, usage
 from task_shepherd.views.overview import Overview, Row
@@ -97,7 +102,22 @@ def _whereabouts(report: PlanReport) -> Iterator[Fact]:
 
 def _changes(overview: Overview) -> Iterator[Fact]:
     if any(row.size.files for row in overview.rows):
+        yield from _net_size(overview.status)
         yield Fact("Changes", command("diff", overview.status.plan), literal=True)
+
+
+def _net_size(status: PlanStatus) -> Iterator[Fact]:
+    """A task's steps often change the same lines, so their sizes do not add up to its own."""
+    try:
+        files = (
+            list_changes(Store(status.plan), None, stat=True).files if is_task(status.state) else []
+        )
+    except ShepherdError:
+        # The report is still of use when the repository has gone.
+        return
+    if files and all(each["stored"] for each in files):
+        lines = sum(e["added"] or 0 for e in files), sum(e["removed"] or 0 for e in files)
+        yield Fact("In all", Size([each["path"] for each in files], lines).text)
 
 
 def _changed_files(overview: Overview) -> list[Section]:

@@ -67,7 +67,15 @@ def _evidence(state: State) -> list[str]:
         *_listed(nits, [_finding(each) for each in ledger.nits(state)]),
         *_listed("Deferred:", [_finding(each) for each in ledger.deferred(state)]),
         *(f"Caution: {each}" for each in cautions),
+        *(_reviewers_word(state) if cautions and not has_early_wording(state) else []),
     ]
+
+
+def _reviewers_word(state: State) -> list[str]:
+    """A code reviewer is asked to say in its summary whether the task calls for each caution."""
+    rounds = [e for e in ledger.rounds(state) if not state.traits(e.segment).keeps_behaviour]
+    said = clipped(rounds[-1].summary, 3 * _LONGEST_QUOTE) if rounds else ""
+    return [f"The last code reviewer said: {said}"] if said else []
 
 
 def _manual_check(state: State) -> list[str]:
