@@ -4,6 +4,7 @@ from task_shepherd.briefs.standing import outcome_words, role_words
 from task_shepherd.engine import budget
 from task_shepherd.engine.revisions import all_texts
 from task_shepherd.engine.state import State
+from task_shepherd.kinds.review.model import ledger
 from task_shepherd.kinds.review.model.records import StopReason
 from task_shepherd.text import counted, joined
 from task_shepherd.views.overview import Overview, Row
@@ -39,6 +40,10 @@ def detail(overview: Overview, row: Row) -> str:
     count = counted(rounds, "round") if rounds else ""
     request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
     ended = _ENDED.get(status.get("stop_reason") or "")
+    if status.get("stop_reason") == "clean" and any(
+        each.segment == row.id for each in ledger.nits(overview.status.state)
+    ):
+        ended = "nits left"
     passing = f"{len(left):,} left out" if (left := status.get("left_out")) else ""
     revised = counted(added, "revision") if (added := status.get("revisions")) else ""
     return joined(", ", passing, revised, count, ended, request, status.get("verdict"))

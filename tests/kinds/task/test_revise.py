@@ -216,6 +216,8 @@ def test_a_revised_segments_diff_leaves_out_the_fixes_that_came_between(task, ga
     shown = task.json("diff", "implement")
     assert "+version = 0" in shown["patch"] and "+revised = 1" in shown["patch"]
     assert "+fixed" not in shown["patch"]
+    said = task.run("diff", task.name, "implement").stdout
+    assert said.endswith("Left out: what other segments changed in app.py\n")
     assert [each["added"] for each in shown["files"]] == [2 + len(gap), 1]
     page = task.run("report", task.name, "--html", "-").stdout
     own = page.split("What each segment changed")[1].split("</details>")[0]

@@ -30,6 +30,7 @@ def test_a_reviewers_risk_reaches_the_next_reviewer_the_ship_question_and_the_re
     task.up_to_review(SHIP, checks=["true"])
     task.answer({"findings": [nit("Terse")], "risks": [risk], "blockers": "none"})
     assert 'To have one fixed: shepherd decide demo "promote NUMBER" --request review' in task.said
+    assert "1 round, nits left" in task.run("status", task.name).stdout
     asked = task.request("ship")["text"]
     assert f"Caution: {said}" in asked and "blocker" not in asked and "changed since" not in asked
     assert said in " ".join(task.run("report", task.name).stdout.split())

@@ -2,6 +2,7 @@ import click
 
 from task_shepherd.cli.options import Output, open_store, plan_command
 from task_shepherd.engine import guards
+from task_shepherd.runner.checkpoints.diff import segment_changes
 from task_shepherd.runner.checkpoints.listing import list_changes
 from task_shepherd.text import joined
 
@@ -21,7 +22,12 @@ def command(plan: str | None, segment: str | None, stat: bool, as_json: bool) ->
         remarks.append(f"Changed, but no checkpoint holds the content: {guards.listed(unstored)}")
     if unrecorded:
         remarks.append(f"An earlier release kept no changes of: {guards.listed(unrecorded)}")
-    progress = store.read().progress
+    state = store.read()
+    progress = state.progress
+    others = set(state.plan.segments) - set(state.with_items(segment)) if segment else set()
+    theirs = {path for each in others for path in segment_changes(state, each)}
+    if shared := [each["path"] for each in files if each["path"] in theirs]:
+        remarks.append(f"Left out: what other segments changed in {guards.listed(shared)}")
     left = (each for each in progress.values() if each.leftovers and segment in (None, each.id))
     remarks += [f"{each.id}: {each.leftovers}" for each in left]
     fields = {"plan": store.plan.name, "segment": segment, "files": files, "unrecorded": unrecorded}
