@@ -32,7 +32,7 @@ from task_shepherd.system.logs import CappedLog
 from task_shepherd.system.processes import ProcessGroup, shell
 from task_shepherd.text import clipped, joined, plain
 
-_FIRST_PROGRESS_SECONDS, PROGRESS_SECONDS = 2, 15
+_FIRST_PROGRESS_SECONDS = 2
 _FAILED_TAIL_BYTES, _PASSED_TAIL_BYTES = 3000, 400
 _OUTCOMES: dict[int | None, CheckOutcome] = {None: "timed out", 0: "passed", 127: "not found"}
 _NO_START = "`known_failures` does not cover this: the check did not run before the work began."
@@ -244,17 +244,15 @@ class Checker:
         return any(each.step.writes and file_name(each.id) == label for each in tickets)
 
     def _await(self, group: ProcessGroup, check: Check, started: float, log: Path) -> int | None:
-        pause: float = _FIRST_PROGRESS_SECONDS
-        while (left := started + check.timeout - time.monotonic()) > 0:
-            if (code := group.wait(min(pause, left))) is not None:
-                return code
-            pause = PROGRESS_SECONDS
+        def tell() -> None:
             latest = clipped(_tail(log, 400).rpartition("\n")[2], 120)
             # Set-up has just named its command.
             name = "it" if self._sets_up else clipped(check.run, 60)
             line = f"{self.label}: {name} has been running for {time.monotonic() - started:.0f} s"
             print(f"{line}: {latest}" if latest else line, file=sys.stderr, flush=True)
-        return None
+
+        left = started + check.timeout - time.monotonic()
+        return group.wait_telling(left, _FIRST_PROGRESS_SECONDS, tell)
 
 
 def _version(file: Path | None) -> tuple[int, int, int] | None:

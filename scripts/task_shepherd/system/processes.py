@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
@@ -11,6 +12,7 @@ from typing import IO, Self
 from task_shepherd.errors import ShepherdError
 
 GRACE_SECONDS = 2
+_TELLING_SECONDS = 15
 
 Stream = int | IO[bytes] | IO[str] | None
 
@@ -77,6 +79,16 @@ class ProcessGroup:
         except subprocess.TimeoutExpired:
             return None
         return status if status >= 0 else 128 - status
+
+    def wait_telling(self, seconds: float, first: float, tell: Callable[[], None]) -> int | None:
+        """As `wait`, and calls `tell` after `first` seconds and then at intervals."""
+        deadline, pause = time.monotonic() + seconds, first
+        while (left := deadline - time.monotonic()) > 0:
+            if (code := self.wait(min(pause, left))) is not None:
+                return code
+            pause = _TELLING_SECONDS
+            tell()
+        return None
 
     def end(self) -> None:
         """Safe to call again, and from another thread."""

@@ -40,9 +40,7 @@ def detail(overview: Overview, row: Row) -> str:
     count = counted(rounds, "round") if rounds else ""
     request = joined(" ", f"#{pull['number']}", pull.get("state")) if pull else ""
     ended = _ENDED.get(status.get("stop_reason") or "")
-    if status.get("stop_reason") == "clean" and any(
-        each.segment == row.id for each in ledger.nits(overview.status.state)
-    ):
+    if status.get("stop_reason") == "clean" and ledger.has_nits(overview.status.state, row.id):
         ended = "nits left"
     passing = f"{len(left):,} left out" if (left := status.get("left_out")) else ""
     revised = counted(added, "revision") if (added := status.get("revisions")) else ""

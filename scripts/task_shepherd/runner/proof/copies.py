@@ -16,7 +16,6 @@ from task_shepherd.runner import workdirs
 from task_shepherd.runner.check_locks import turn_at
 from task_shepherd.runner.checkpoints.model import Checkpoint
 from task_shepherd.runner.checkpoints.store import Checkpoints
-from task_shepherd.runner.checks import PROGRESS_SECONDS
 from task_shepherd.runner.proof.counts import reading
 from task_shepherd.runner.sandbox import confined
 from task_shepherd.runner.worktrees import ports
@@ -145,14 +144,14 @@ class Copies:
         return Trial(code, output, tally.failing if tally else None)
 
     def _await(self, run: ProcessGroup, check: Check, what: str) -> int | None:
-        started, pause = time.monotonic(), _QUIET_SECONDS
-        while (left := started + check.timeout - time.monotonic()) > 0:
-            if (code := run.wait(min(pause, left))) is not None:
-                return code
-            pause, seconds = PROGRESS_SECONDS, time.monotonic() - started
+        started = time.monotonic()
+
+        def tell() -> None:
+            seconds = time.monotonic() - started
             doing = f"running a check on {what}, in a copy, to see what it proves"
             print(f"{self.label}: {doing} ({seconds:.0f} s)", file=sys.stderr, flush=True)
-        return None
+
+        return run.wait_telling(check.timeout, _QUIET_SECONDS, tell)
 
 
 def _is_cache(folder: Path) -> bool:

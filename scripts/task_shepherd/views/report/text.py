@@ -108,10 +108,10 @@ def _changes(overview: Overview) -> Iterator[Fact]:
 
 def _net_size(status: PlanStatus) -> Iterator[Fact]:
     """A task's steps often change the same lines, so their sizes do not add up to its own."""
+    if not is_task(status.state):
+        return
     try:
-        files = (
-            list_changes(Store(status.plan), None, stat=True).files if is_task(status.state) else []
-        )
+        files = list_changes(Store(status.plan), None, stat=True).files
     except ShepherdError:
         # The report is still of use when the repository has gone.
         return
@@ -171,13 +171,12 @@ def _verification(report: PlanReport, verified: data.Verification) -> str:
 def _reviews(report: PlanReport) -> Iterator[Fact]:
     state = report.state
     rounds, lines = ledger.rounds(state), []
-    with_nits = {each.segment for each in ledger.nits(state)}
     for review in ledger.summaries(state):
         progress = state.progress[review.segment]
         own = [each for each in rounds if each.segment == review.segment]
         if progress.finished and not review.stop_reason:
             why = one_line(progress.note) or progress.state
-        elif review.stop_reason == "clean" and review.segment in with_nits:
+        elif review.stop_reason == "clean" and ledger.has_nits(state, review.segment):
             why = messages.CLEAN_BUT_FOR_NITS
         else:
             why = messages.STOPS[review.stop_reason]

@@ -113,10 +113,9 @@ def _ended(state: State, review: ledger.Summary) -> str:
         return "skipped by you"
     if has_early_wording(state):
         return "runs only once" if review.stop_reason == "once" else _ENDED[review.stop_reason]
-    nits = any(each.segment == review.segment for each in ledger.nits(state))
-    return (
-        CLEAN_BUT_FOR_NITS if nits and review.stop_reason == "clean" else _ENDED[review.stop_reason]
-    )
+    if review.stop_reason == "clean" and ledger.has_nits(state, review.segment):
+        return CLEAN_BUT_FOR_NITS
+    return _ENDED[review.stop_reason]
 
 
 def _finding(line: ledger.Line) -> str:

@@ -109,6 +109,10 @@ def rounds(state: State) -> list[RoundLine]:
     return [_round_line(review, each) for review in reviews(state) for each in review.rounds]
 
 
+def has_nits(state: State, segment_id: str) -> bool:
+    return any(each.segment == segment_id for each in nits(state))
+
+
 def summaries(state: State) -> list[Summary]:
     return [
         Summary(
